@@ -1,0 +1,23 @@
+/* Many small allocations that never move and are freed together. All zeros is an empty arena. */
+#pragma once
+
+#include "base/common.h"
+
+struct arena {
+    struct arena_block *block; /* the newest; it links to the older ones */
+    size_t used;               /* bytes of that block */
+    bool failed;               /* some allocation has returned NULL */
+};
+
+/* Zeroed memory for `count` items, or NULL. */
+MUST_CHECK void *arena_allocate(struct arena *arena, size_t count, size_t item_size);
+
+#define ARENA_NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
+
+/* A copy with a NUL after it, or NULL. */
+MUST_CHECK char *arena_copy(struct arena *arena, struct span bytes);
+
+/* Frees the allocations, but keeps some memory for the next ones. */
+void arena_clear(struct arena *arena);
+
+void arena_free(struct arena *arena);

@@ -1,0 +1,65 @@
+#include "base/buffer.h"
+
+#include "base/vector.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t needed;
+
+    /* One byte is always spare, for buffer_string(). */
+    if (!CHECKED_ADD(buffer->size + 1, extra, &needed) ||
+        !vector_reserve(&buffer->data, &buffer->capacity, needed, 1)) {
+        buffer->failed = true;
+        return false;
+    }
+    return true;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    size_t expected = 64;
+
+    for (;;) {
+        char *room = buffer_reserve(buffer, expected);
+        va_list arguments;
+
+        if (!room)
+            return;
+        va_start(arguments, format);
+        int size = vsnprintf(room, expected + 1, format, arguments);
+        va_end(arguments);
+        if (size < 0) {
+            buffer->failed = true;
+            return;
+        }
+        if ((size_t)size <= expected) {
+            buffer->size += (size_t)size;
+            return;
+        }
+        expected = (size_t)size;
+    }
+}
+
+void buffer_append_item(struct buffer *buffer, const char *separator, const char *item)
+{
+    if (buffer->size)
+        buffer_append_string(buffer, separator);
+    buffer_append_string(buffer, item);
+}
+
+const char *buffer_string(struct buffer *buffer)
+{
+    if (!buffer->data)
+        return "";
+    buffer->data[buffer->size] = '\0';
+    return buffer->data;
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}

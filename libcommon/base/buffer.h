@@ -1,0 +1,69 @@
+/*
+ * A growing run of bytes. All zeros is an empty buffer. Appending returns nothing: if memory runs
+ * out, `failed` is set and stays set, so a writer checks once, with buffer_check().
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+};
+
+MUST_CHECK bool buffer_grow(struct buffer *buffer, size_t extra);
+
+/* Room for `extra` bytes after the end, or NULL. The caller adds what it wrote to `size`. */
+MUST_CHECK ALWAYS_INLINE char *buffer_reserve(struct buffer *buffer, size_t extra)
+{
+    if (extra >= buffer->capacity - buffer->size && !buffer_grow(buffer, extra))
+        return NULL;
+    return buffer->data + buffer->size;
+}
+
+ALWAYS_INLINE void buffer_append(struct buffer *buffer, const void *data, size_t size)
+{
+    char *room = buffer_reserve(buffer, size);
+
+    if (room && size) {
+        memcpy(room, data, size);
+        buffer->size += size;
+    }
+}
+
+static inline void buffer_append_span(struct buffer *buffer, struct span span)
+{
+    buffer_append(buffer, span.data, span.size);
+}
+
+static inline void buffer_append_string(struct buffer *buffer, const char *string)
+{
+    buffer_append_span(buffer, span_from(string));
+}
+
+static inline void buffer_append_char(struct buffer *buffer, char c)
+{
+    buffer_append(buffer, &c, 1);
+}
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->size};
+}
+
+MUST_CHECK static inline bool buffer_check(const struct buffer *buffer, struct error *error)
+{
+    return !buffer->failed || FAIL_MEMORY(error);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Appends one more item of a list: the separator, unless the buffer is empty, and the item. */
+void buffer_append_item(struct buffer *buffer, const char *separator, const char *item);
+
+/* The contents as a C string, valid until the buffer changes. */
+const char *buffer_string(struct buffer *buffer);
+
+void buffer_free(struct buffer *buffer);

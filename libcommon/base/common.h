@@ -1,0 +1,77 @@
+/* What every file uses: the standard types, a view of bytes, and arithmetic that cannot wrap. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_GATE_TRIPPED = 3,
+};
+
+/* What asking for the next item gives. */
+enum next {
+    NEXT_ERROR,
+    NEXT_END,
+    NEXT_ITEM,
+};
+
+/* Bytes that someone else owns. They need not end in a NUL. */
+struct span {
+    const char *data;
+    size_t size;
+};
+
+/* The bytes of a variable, as a map's key. A struct must have no padding. */
+#define SPAN_OF(variable) ((struct span){(const char *)&(variable), sizeof(variable)})
+
+static inline struct span span_from(const char *string)
+{
+    return (struct span){string, string ? strlen(string) : 0};
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool span_is(struct span span, const char *string)
+{
+    return span_equal(span, span_from(string));
+}
+
+static inline struct span span_after(struct span span, size_t count)
+{
+    return count ? (struct span){span.data + count, span.size - count} : span;
+}
+
+/* A time that no sum over devices and hosts can overflow. */
+__extension__ typedef __int128 picoseconds;
+
+static inline double microseconds_from(picoseconds time_ps)
+{
+    return (double)time_ps / 1e6;
+}
+
+/* These store the result and return true, or return false if it does not fit. */
+#define CHECKED_ADD(a, b, result) (!__builtin_add_overflow(a, b, result))
+#define CHECKED_MULTIPLY(a, b, result) (!__builtin_mul_overflow(a, b, result))
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* -1, 0 or 1, as qsort() wants. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,250 @@
+#include "base/csv.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <iconv.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DELIMITERS "\t;,|"
+
+static const char *find_utf16(struct span text)
+{
+    if (text.size < 2)
+        return NULL;
+    if (span_starts_with(text, "\xff\xfe") || (text.data[0] && !text.data[1]))
+        return "UTF-16LE";
+    if (span_starts_with(text, "\xfe\xff") || (!text.data[0] && text.data[1]))
+        return "UTF-16BE";
+    return NULL;
+}
+
+static bool convert(struct span text, const char *encoding, struct buffer *out, struct error *error)
+{
+    size_t capacity = 2 * text.size;
+    size_t room = capacity;
+    char *to = buffer_reserve(out, capacity);
+    char *from = (char *)text.data;
+
+    if (!to)
+        return FAIL_MEMORY(error);
+
+    iconv_t converter = iconv_open("UTF-8", encoding);
+
+    if ((intptr_t)converter == -1)
+        return FAIL(error, "this system cannot read %s; save the file as UTF-8", encoding);
+    iconv(converter, &from, &text.size, &to, &room);
+    iconv_close(converter);
+    out->size = capacity - room;
+    return !text.size || FAIL(error, "it is neither UTF-8 nor %s; save it as UTF-8", encoding);
+}
+
+bool csv_open(struct csv *csv, struct span text, struct error *error)
+{
+    const char *encoding = find_utf16(text);
+
+    *csv = (struct csv){.next_line = 1};
+    if (encoding) {
+        if (!convert(text, encoding, &csv->converted, error))
+            return false;
+        text = buffer_span(&csv->converted);
+    }
+    if (span_starts_with(text, BYTE_ORDER_MARK))
+        text = span_after(text, strlen(BYTE_ORDER_MARK));
+    csv->rest = text;
+    return true;
+}
+
+static bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static size_t line_size(struct span text)
+{
+    size_t size = 0;
+
+    while (size < text.size && !is_line_end(text.data[size]))
+        size++;
+    return size;
+}
+
+static void skip_line(struct csv *csv)
+{
+    csv->rest = span_after(csv->rest, line_size(csv->rest));
+    csv->rest = span_after(csv->rest, span_starts_with(csv->rest, "\r"));
+    csv->rest = span_after(csv->rest, span_starts_with(csv->rest, "\n"));
+    csv->next_line++;
+}
+
+static char guess_delimiter(struct span line)
+{
+    char best = DELIMITERS[0];
+    size_t best_count = 0;
+
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        size_t count = 0;
+
+        for (size_t i = 0; i < line.size; i++)
+            count += line.data[i] == *delimiter;
+        if (count > best_count) {
+            best = *delimiter;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+/* `rest` starts at the opening quote. */
+static bool take_quoted(struct csv *csv, struct span *cell, struct error *error)
+{
+    struct span rest = csv->rest;
+    size_t end = 1;
+    size_t size = 0;
+
+    for (; end < rest.size; end++) {
+        if (rest.data[end] == '"' && (end + 1 == rest.size || rest.data[++end] != '"'))
+            break;
+        csv->next_line += rest.data[end] == '\n';
+    }
+    if (end == rest.size)
+        return FAIL(error, "a quote is never closed (line %zu); close or remove it", csv->line);
+    end += rest.data[end] == '"';
+
+    char *copy = arena_copy(&csv->unquoted, (struct span){rest.data + 1, end - 2});
+
+    if (!copy)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < end - 2; i += 1U + (copy[size - 1] == '"'))
+        copy[size++] = copy[i];
+    *cell = (struct span){copy, size};
+    csv->rest = span_after(rest, end);
+    return true;
+}
+
+static bool take_cell(struct csv *csv, struct error *error)
+{
+    struct span quoted = {0};
+    size_t size = 0;
+
+    while (span_starts_with(csv->rest, " "))
+        csv->rest = span_after(csv->rest, 1);
+    if (span_starts_with(csv->rest, "\"") && !take_quoted(csv, &quoted, error))
+        return false;
+    while (size < csv->rest.size && csv->rest.data[size] != csv->guess &&
+           !is_line_end(csv->rest.data[size]))
+        size++;
+
+    struct span plain = span_trim((struct span){csv->rest.data, size});
+
+    if (quoted.data && plain.size)
+        return FAIL(error, "text follows a closing quote (line %zu); quote the whole cell",
+                    csv->line);
+    csv->rest = span_after(csv->rest, size);
+    return VECTOR_PUSH(&csv->cells, quoted.data ? span_trim(quoted) : plain) || FAIL_MEMORY(error);
+}
+
+static bool take_row(struct csv *csv, struct error *error)
+{
+    csv->guess = csv->delimiter;
+    if (!csv->guess)
+        csv->guess = guess_delimiter((struct span){csv->rest.data, line_size(csv->rest)});
+    while (take_cell(csv, error)) {
+        if (!csv->rest.size || csv->rest.data[0] != csv->guess)
+            return true;
+        csv->rest = span_after(csv->rest, 1);
+    }
+    return false;
+}
+
+enum next csv_next(struct csv *csv, struct error *error)
+{
+    while (csv->rest.size) {
+        csv->cells.count = 0;
+        csv->line = csv->next_line;
+        arena_clear(&csv->unquoted);
+        if (!span_starts_with(csv->rest, "#") && !take_row(csv, error))
+            return NEXT_ERROR;
+        skip_line(csv);
+        while (csv->cells.count && !csv->cells.items[csv->cells.count - 1].size)
+            csv->cells.count--;
+        if (csv->cells.count && !span_starts_with(csv->cells.items[0], "#"))
+            return NEXT_ITEM;
+    }
+    return NEXT_END;
+}
+
+void csv_accept_header(struct csv *csv)
+{
+    csv->delimiter = csv->guess;
+}
+
+static int fold(char c)
+{
+    return c == ' ' || c == '-' ? '_' : tolower((unsigned char)c);
+}
+
+bool csv_cell_is(struct span cell, const char *name)
+{
+    size_t i = 0;
+
+    while (i < cell.size && name[i] && fold(cell.data[i]) == fold(name[i]))
+        i++;
+    return i == cell.size && !name[i];
+}
+
+/* The mark that is not the decimal one. */
+static char grouping_mark(const struct csv *csv, struct span cell)
+{
+    const char *comma = memrchr(cell.data, ',', cell.size);
+    const char *point = memrchr(cell.data, '.', cell.size);
+
+    if (!comma || point)
+        return comma && comma > point ? '.' : ',';
+
+    bool is_alone = comma == memchr(cell.data, ',', cell.size);
+    bool may_group = cell.data + cell.size - comma == 4 && cell.data[0] != '0';
+
+    return !is_alone || (may_group && csv->guess != ';') ? ',' : '.';
+}
+
+/* Marks that group thousands are followed by three digits, and no fourth. */
+static size_t grouping_size(struct span text, char mark)
+{
+    const char marks[][4] = {{mark}, " ", "'", "\xc2\xa0", "\xe2\x80\xaf"};
+
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        size_t size = strlen(marks[i]);
+        size_t end = size;
+
+        if (!span_starts_with(text, marks[i]))
+            continue;
+        while (end < text.size && isdigit((unsigned char)text.data[end]))
+            end++;
+        return end - size == 3 ? size : 0;
+    }
+    return 0;
+}
+
+bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number)
+{
+    char plain[64];
+    size_t size = 0;
+
+    if (!cell.size || cell.size > sizeof plain)
+        return false;
+    for (char mark = grouping_mark(csv, cell); cell.size; cell = span_after(cell, 1)) {
+        cell = span_after(cell, size ? grouping_size(cell, mark) : 0);
+        if (cell.data[0] == mark)
+            return false;
+        plain[size++] = (char)(cell.data[0] == ',' ? '.' : cell.data[0]);
+    }
+    return text_to_real((struct span){plain, size}, number);
+}
+
+void csv_close(struct csv *csv)
+{
+    VECTOR_FREE(&csv->cells);
+    buffer_free(&csv->converted);
+    arena_free(&csv->unquoted);
+}

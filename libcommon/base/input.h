@@ -1,0 +1,48 @@
+/*
+ * A file or standard input, read from start to end and inflated if it is gzip. The caller looks at
+ * `unread`, moves it on as it consumes, and calls input_fill() for more. Errors do not name the
+ * file: the caller knows best where to say that.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+struct input {
+    const char *name;   /* for messages */
+    struct span unread; /* moves at each input_fill() */
+    uint64_t filled;    /* bytes so far, after inflating, the unread ones included */
+    bool gzip_cut;      /* the end came in the middle of the gzip data */
+
+    int fd;
+    bool owns_fd;
+    struct buffer plain;
+    struct gzip *gzip;
+    struct buffer packed;
+    struct span unread_packed;
+};
+
+/* What messages call a path: "-" is standard input. */
+const char *input_name(const char *path);
+
+/* Opens the path, and reads its first bytes. Call input_close() whatever the result. */
+MUST_CHECK bool input_open(struct input *input, const char *path, struct error *error);
+
+/* The same for a descriptor, which stays the caller's. */
+MUST_CHECK bool input_attach(struct input *input, int fd, const char *name, struct error *error);
+
+/* Adds at least one byte to `unread`. Waits for no more than that. */
+MUST_CHECK enum next input_fill(struct input *input, struct error *error);
+
+/* Fills until `size` bytes are unread, or the input ends. */
+MUST_CHECK bool input_peek(struct input *input, size_t size, struct error *error);
+
+/* Fills until the input ends, which must be within `limit` bytes. */
+MUST_CHECK bool input_read_all(struct input *input, size_t limit, struct error *error);
+
+/* Where `unread` starts. */
+static inline uint64_t input_offset(const struct input *input)
+{
+    return input->filled - input->unread.size;
+}
+
+void input_close(struct input *input);

@@ -1,0 +1,29 @@
+/* How much input is too much. profpipe(7) states these for users. */
+#pragma once
+
+#include "base/common.h"
+
+/* One name, attribute or event. */
+#define LIMIT_STRING_BYTES (64 * MIB)
+
+/* One record of a stream, and so one HLO module; also one inflated attribute. */
+#define LIMIT_RECORD_BYTES (1024 * MIB)
+
+/* The values in one record, which take 24 bytes each once unpacked. */
+#define LIMIT_RECORD_VALUES ((size_t)1 << 20)
+
+/* Arrays and maps within a record; msgpack-c goes no deeper. */
+#define LIMIT_RECORD_NESTING 30
+
+/* Tuples within an HLO shape, and calls within calls. */
+#define LIMIT_HLO_NESTING 200
+
+/* The processes, tracks and ops of one source, each. */
+#define LIMIT_DEFINITIONS ((size_t)1 << 24)
+
+/* Past its first bytes, gzip may expand only so many times. Real profiles reach about 35. */
+#define LIMIT_INFLATED_FREE_BYTES (128 * MIB)
+#define LIMIT_INFLATED_RATIO 400
+
+/* The attributes of one event, op or process. */
+#define LIMIT_ATTRIBUTES 4096

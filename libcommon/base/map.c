@@ -1,0 +1,128 @@
+#include "base/map.h"
+
+#include <stdalign.h>
+
+enum {
+    FIRST_SLOT_COUNT = 64
+};
+
+struct map_entry {
+    const char *key;
+    uint32_t key_size;
+    uint32_t hash;
+    alignas(max_align_t) char value[];
+};
+
+/* Folds the two halves of a wide product, so that every input bit reaches every output bit. */
+static inline uint64_t mix(uint64_t a, uint64_t b)
+{
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(a ^ 0x9e3779b97f4a7c15U) * (b ^ 0xc2b2ae3d27d4eb4fU);
+
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t hash_bytes(struct span bytes)
+{
+    uint64_t hash = bytes.size;
+    uint64_t words[2] = {0};
+
+    for (; bytes.size >= sizeof words; bytes = span_after(bytes, sizeof words)) {
+        memcpy(words, bytes.data, sizeof words);
+        hash = mix(words[0], words[1] ^ hash);
+    }
+    if (bytes.size) {
+        memcpy(words, bytes.data, bytes.size);
+        hash = mix(words[0], words[1] ^ hash);
+    }
+    return mix(hash, 0);
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static struct map_entry **find_slot(const struct map *map, struct span key, uint32_t hash)
+{
+    for (size_t i = hash;; i++) {
+        struct map_entry **slot = &map->slots[i & (map->slot_count - 1)];
+        const struct map_entry *entry = *slot;
+
+        if (!entry || (entry->hash == hash && span_equal(map_key(entry->value), key)))
+            return slot;
+    }
+}
+
+static bool add_slots(struct map *map)
+{
+    struct map_entry **old = map->slots;
+    size_t old_count = map->slot_count;
+    size_t count = old_count ? 2 * old_count : FIRST_SLOT_COUNT;
+    struct map_entry **slots = calloc(count, sizeof(struct map_entry *));
+
+    if (!slots)
+        return false;
+    map->slots = slots;
+    map->slot_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        if (old[i])
+            *find_slot(map, map_key(old[i]->value), old[i]->hash) = old[i];
+    }
+    free(old);
+    return true;
+}
+
+void *map_find(const struct map *map, struct span key)
+{
+    if (!map->slots)
+        return NULL;
+
+    struct map_entry *entry = *find_slot(map, key, (uint32_t)hash_bytes(key));
+
+    return entry ? entry->value : NULL;
+}
+
+void *map_insert(struct map *map, struct span key, size_t value_size, bool *fresh)
+{
+    if (key.size > UINT32_MAX || (map->values.count >= map->slot_count / 2 && !add_slots(map)))
+        return NULL;
+
+    uint32_t hash = (uint32_t)hash_bytes(key);
+    struct map_entry **slot = find_slot(map, key, hash);
+
+    if (fresh)
+        *fresh = !*slot;
+    if (*slot)
+        return (*slot)->value;
+
+    struct map_entry *entry = arena_allocate(&map->arena, 1, sizeof *entry + value_size);
+    const char *copy = arena_copy(&map->arena, key);
+
+    if (!entry || !copy || !VECTOR_PUSH(&map->values, entry->value))
+        return NULL;
+    entry->key = copy;
+    entry->key_size = (uint32_t)key.size;
+    entry->hash = hash;
+    *slot = entry;
+    return entry->value;
+}
+
+struct span map_key(const void *value)
+{
+    const struct map_entry *entry =
+        (const void *)((const char *)value - offsetof(struct map_entry, value));
+
+    return (struct span){entry->key, entry->key_size};
+}
+
+const char *map_intern(struct map *map, struct span string)
+{
+    const void *value = map_insert(map, string, 0, NULL);
+
+    return value ? map_key(value).data : NULL;
+}
+
+void map_free(struct map *map)
+{
+    VECTOR_FREE(&map->values);
+    free(map->slots);
+    arena_free(&map->arena);
+    *map = (struct map){0};
+}

@@ -1,0 +1,54 @@
+/* Command lines. One table per program drives both the parsing and --help. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum option_type {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char * */
+    OPTION_CHOICE,   /* const char *, one of the argument's words, as in "model|device" */
+    OPTION_COUNT,    /* uint64_t */
+    OPTION_POSITIVE, /* double, above 0 */
+    OPTION_NUMBER,   /* double, 0 or above */
+};
+
+struct option_spec {
+    const char *name; /* "top" for --top; NULL ends a table */
+    enum option_type type;
+    void *value;          /* holds the default until the option is given */
+    const char *argument; /* what the help calls it; NULL for a flag */
+    const char *help;
+    char letter; /* the short form, if any */
+};
+
+struct program {
+    const char *name;
+    const char *operands; /* as in the usage line */
+    const char *purpose;
+    const char *example;
+    const struct option_spec *options; /* may be NULL */
+};
+
+struct command {
+    const struct program *program;
+    const char *const *operands; /* never empty: "-" if none was given */
+    size_t operand_count;
+    struct buffer line; /* the program and its options, without the operands */
+};
+
+/*
+ * Starts a program: parses its own options and `shared` ones (may be NULL), and makes a closed
+ * pipe or a file size limit an error of write() rather than a signal. Exits after --help or
+ * --version. Call command_free() whatever the result.
+ */
+MUST_CHECK bool command_start(struct command *command, const struct program *program,
+                              const struct option_spec *shared, int argc, char **argv,
+                              struct error *error);
+
+/* Fails if the command would wait for someone to type its input. */
+MUST_CHECK bool command_refuse_terminal(const struct command *command, struct error *error);
+
+/* Prints the error, unless it needs no word from this program, and gives the exit status. */
+enum exit_status command_fail(const struct command *command, const struct error *error);
+
+void command_free(struct command *command);

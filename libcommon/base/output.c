@@ -1,0 +1,175 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A roomy pipe lets its two ends run on without waking each other. */
+#define PIPE_SIZE (1 << 20)
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+static void hold_interrupts(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
+        struct sigaction action;
+
+        /* Under nohup, a held signal would be pending although it is ignored. */
+        if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, interrupts[i]);
+    }
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static bool is_interrupted(void)
+{
+    sigset_t set;
+
+    sigpending(&set);
+    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
+        if (sigismember(&set, interrupts[i]))
+            return true;
+    }
+    return false;
+}
+
+bool write_all(int fd, struct span bytes)
+{
+    while (bytes.size) {
+        ssize_t count = write(fd, bytes.data, bytes.size);
+
+        if (count < 0 && errno != EINTR)
+            return false;
+        bytes = span_after(bytes, (size_t)MAX(count, 0));
+    }
+    return true;
+}
+
+static bool fail_to_write(struct output *output, struct error *error)
+{
+    error_set(error, errno == EPIPE ? ERROR_CLOSED_PIPE : ERROR_SYSTEM, "%s: cannot write: %s",
+              buffer_string(&output->name), strerror(errno));
+    return false;
+}
+
+static mode_t default_mode(void)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static bool open_temporary(struct output *output, const char *path, mode_t mode,
+                           struct error *error)
+{
+    /* Replace the file that a link points to, not the link. */
+    char *resolved = realpath(path, NULL);
+
+    buffer_append_string(&output->target, resolved ? resolved : path);
+    free(resolved);
+
+    const char *target = buffer_string(&output->target);
+    const char *slash = strrchr(target, '/');
+
+    buffer_printf(&output->temporary, "%.*s.profpipe-XXXXXX", slash ? (int)(slash + 1 - target) : 0,
+                  target);
+    if (!buffer_check(&output->target, error) || !buffer_check(&output->temporary, error))
+        return false;
+    hold_interrupts();
+    output->fd = mkostemp(output->temporary.data, O_CLOEXEC);
+    output->owns_fd = output->fd >= 0;
+    if (output->fd < 0)
+        output->temporary.size = 0;
+    return (output->fd >= 0 && fchmod(output->fd, mode) == 0) || fail_to_write(output, error);
+}
+
+bool output_open(struct output *output, const char *path, struct error *error)
+{
+    bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    struct stat status;
+
+    *output = (struct output){.fd = STDOUT_FILENO};
+    buffer_append_string(&output->name, is_standard ? "standard output" : path);
+    if (!is_standard) {
+        if (stat(path, &status) != 0)
+            return open_temporary(output, path, default_mode(), error);
+        if (S_ISREG(status.st_mode))
+            return open_temporary(output, path, status.st_mode & 0777, error);
+        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+        if (output->fd < 0)
+            return fail_to_write(output, error);
+    }
+    output->owns_fd = true;
+    output->is_terminal = isatty(output->fd);
+#ifdef F_SETPIPE_SZ
+    (void)fcntl(output->fd, F_SETPIPE_SZ, PIPE_SIZE);
+#endif
+    return true;
+}
+
+bool output_flush(struct output *output, struct error *error)
+{
+    struct span bytes = buffer_span(&output->buffer);
+
+    output->buffer.size = 0;
+    if (!buffer_check(&output->buffer, error))
+        return false;
+    if (output->temporary.size && is_interrupted())
+        return FAIL_SYSTEM(error, "%s: interrupted", buffer_string(&output->name));
+    return write_all(output->fd, bytes) || fail_to_write(output, error);
+}
+
+bool output_finish(struct output *output, struct error *error)
+{
+    if (!output_flush(output, error))
+        return false;
+    output->owns_fd = false;
+    return close(output->fd) == 0 || fail_to_write(output, error);
+}
+
+bool output_publish(struct output *output, struct error *error)
+{
+    if (output->temporary.size &&
+        rename(buffer_string(&output->temporary), buffer_string(&output->target)) != 0)
+        return fail_to_write(output, error);
+    output->temporary.size = 0;
+    return true;
+}
+
+void output_close(struct output *output)
+{
+    if (output->owns_fd)
+        close(output->fd);
+    if (output->temporary.size)
+        unlink(buffer_string(&output->temporary));
+    buffer_free(&output->buffer);
+    buffer_free(&output->name);
+    buffer_free(&output->target);
+    buffer_free(&output->temporary);
+    *output = (struct output){0};
+}
+
+bool output_make_directory(const char *path, struct error *error)
+{
+    struct buffer part = {0};
+    bool ok = true;
+
+    for (const char *next = path; ok && *next; next++) {
+        buffer_append_char(&part, *next);
+        if (next[1] != '/' && next[1] != '\0')
+            continue;
+        ok = buffer_check(&part, error);
+        if (ok && mkdir(buffer_string(&part), 0777) != 0 && errno != EEXIST)
+            ok =
+                FAIL_SYSTEM(error, "%s: cannot make the directory: %s", part.data, strerror(errno));
+    }
+    buffer_free(&part);
+    return ok;
+}

@@ -1,0 +1,48 @@
+/*
+ * Where a program's result goes: standard output, or a file that appears whole or not at all.
+ * The caller appends to `buffer` and calls output_flush_if_full() between items.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#define OUTPUT_CHUNK_SIZE (128 * KIB)
+
+struct output {
+    struct buffer buffer;
+    bool is_terminal;
+
+    int fd;
+    bool owns_fd;
+    struct buffer name;      /* as the user gave it */
+    struct buffer target;    /* what the temporary file will be renamed to */
+    struct buffer temporary; /* empty unless that file exists */
+};
+
+/* Writes all the bytes. On failure, errno says why. */
+MUST_CHECK bool write_all(int fd, struct span bytes);
+
+/*
+ * NULL and "-" are standard output. Call output_close() whatever the result. While a temporary
+ * file exists, an interrupt is held back and fails the next flush, so that the file is removed.
+ */
+MUST_CHECK bool output_open(struct output *output, const char *path, struct error *error);
+
+MUST_CHECK bool output_flush(struct output *output, struct error *error);
+
+MUST_CHECK static inline bool output_flush_if_full(struct output *output, struct error *error)
+{
+    return output->buffer.size < OUTPUT_CHUNK_SIZE || output_flush(output, error);
+}
+
+/* Writes the rest and closes the descriptor, which is when some file systems report a fault. */
+MUST_CHECK bool output_finish(struct output *output, struct error *error);
+
+/* Gives a finished file its name. */
+MUST_CHECK bool output_publish(struct output *output, struct error *error);
+
+/* Removes a file that was not published. */
+void output_close(struct output *output);
+
+/* Makes the directory and its parents, where they are missing. */
+MUST_CHECK bool output_make_directory(const char *path, struct error *error);

@@ -1,0 +1,19 @@
+/* A line on standard error that shows how far a long read has come, if that is a terminal. */
+#pragma once
+
+#include "base/common.h"
+
+struct progress {
+    const char *program; /* NULL if nobody is watching */
+    int64_t due_ms;      /* when the line is next drawn */
+    bool drawn;
+};
+
+void progress_start(struct progress *progress, const char *program);
+
+/* Cheap enough to call for every chunk that is read. */
+void progress_show(struct progress *progress, const char *file, uint64_t done_bytes,
+                   uint64_t total_bytes);
+
+/* Wipes the line, as must be done before anything else is printed. */
+void progress_clear(struct progress *progress);

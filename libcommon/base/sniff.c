@@ -1,0 +1,119 @@
+#include "base/sniff.h"
+
+#include "base/text.h"
+#include "base/wire.h"
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const struct {
+    const char *what;
+    const char *advice;
+} formats[] = {
+    [FORMAT_UNKNOWN] = {"of no known format", "check that it is the right file"},
+    [FORMAT_EMPTY] = {"empty", "check the program that wrote it"},
+    [FORMAT_MANGLED] = {"a binary file that was ruined by being handled as text",
+                        "copy it again in binary mode"},
+    [FORMAT_STREAM] = {"a profpipe stream", "give it to a filter or a writer, such as roofline"},
+    [FORMAT_XPLANE] = {"an XSpace profile", "read it with xplane2msgpack"},
+    [FORMAT_HLO_PROTO] = {"an HLO protobuf", "read it with hlo2msgpack"},
+    [FORMAT_HLO_TEXT] = {"HLO text", "read it with hlo2msgpack"},
+    [FORMAT_JSON] = {"JSON", "read a Chrome trace with trace2msgpack"},
+    [FORMAT_ARCHIVE] = {"an archive, or compressed otherwise than by gzip", "unpack it first"},
+    [FORMAT_TEXT] = {"text", "check that it is the right file"},
+};
+
+static const struct {
+    size_t offset;
+    const char *bytes;
+    enum format format;
+} magics[] = {
+    {1, "\xa4type\xa6header", FORMAT_STREAM},
+    {0, "PK\3\4", FORMAT_ARCHIVE},
+    {0, "\x28\xb5\x2f\xfd", FORMAT_ARCHIVE},
+    {0, "\3757zXZ", FORMAT_ARCHIVE},
+    {0, "BZh", FORMAT_ARCHIVE},
+    {0, "\x1f\x8b", FORMAT_ARCHIVE},
+    {257, "ustar", FORMAT_ARCHIVE},
+    {0, "\x1f" REPLACEMENT_CHARACTER, FORMAT_MANGLED},
+    {0, REPLACEMENT_CHARACTER "\xef\xbf\xbdtype", FORMAT_MANGLED},
+};
+
+static bool has_control_bytes(struct span head)
+{
+    for (size_t i = 0; i < head.size; i++) {
+        uint8_t byte = (uint8_t)head.data[i];
+
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r')
+            return true;
+    }
+    return false;
+}
+
+static enum format sniff_text(struct span head)
+{
+    if (span_starts_with(head, BYTE_ORDER_MARK))
+        head = span_after(head, strlen(BYTE_ORDER_MARK));
+    head = span_trim(head);
+    if (span_starts_with(head, "{") || span_starts_with(head, "["))
+        return FORMAT_JSON;
+    return span_contains(head, "HloModule") ? FORMAT_HLO_TEXT : FORMAT_TEXT;
+}
+
+/* An XSpace opens with a plane, whose field 1 is a number; an HloProto's is a name. */
+static enum format sniff_protobuf(struct span head)
+{
+    struct wire_field outer;
+    struct wire_field inner;
+
+    if (!wire_read_head(&head, &outer) || outer.tag != WIRE_TAG(1, WIRE_BYTES))
+        return FORMAT_UNKNOWN;
+    if (!outer.value || !wire_read_head(&head, &inner))
+        return FORMAT_UNKNOWN;
+    if (inner.tag == WIRE_TAG(1, WIRE_BYTES))
+        return FORMAT_HLO_PROTO;
+    if (inner.tag == WIRE_TAG(1, WIRE_VARINT) || inner.tag == WIRE_TAG(2, WIRE_BYTES))
+        return FORMAT_XPLANE;
+    return FORMAT_UNKNOWN;
+}
+
+/* Binary, yet valid UTF-8 with replacement characters; or converted to CRLF or to UTF-16. */
+static bool is_mangled(struct span head)
+{
+    /* The head may end within a character. */
+    struct span whole = head;
+
+    while (whole.size && (uint8_t)whole.data[whole.size - 1] >= 0x80)
+        whole.size--;
+    if (span_starts_with(head, "\r\n") || span_starts_with(head, "\xff\xfe\n") ||
+        span_starts_with(head, "\xff\xfe\r"))
+        return true;
+    if (!span_contains(head, REPLACEMENT_CHARACTER))
+        return false;
+    for (struct span rest = whole; rest.data;) {
+        if (!text_is_clean(span_split(&rest, '\0')))
+            return false;
+    }
+    return true;
+}
+
+enum format sniff_format(struct span head)
+{
+    head.size = MIN(head.size, SNIFF_SIZE);
+    if (!head.size)
+        return FORMAT_EMPTY;
+    for (size_t i = 0; i < COUNT_OF(magics); i++) {
+        if (head.size > magics[i].offset &&
+            span_starts_with(span_after(head, magics[i].offset), magics[i].bytes))
+            return magics[i].format;
+    }
+    if (!has_control_bytes(head))
+        return sniff_text(head);
+    return is_mangled(head) ? FORMAT_MANGLED : sniff_protobuf(head);
+}
+
+void sniff_reject(enum format format, const char *wanted, struct error *error)
+{
+    error_set(error, ERROR_FAILED, "not %s: it is %s; %s", wanted, formats[format].what,
+              formats[format].advice);
+}

@@ -1,0 +1,57 @@
+/*
+ * Bytes that can be read in any order without being held in memory. A store is a regular file, or
+ * what has been appended to it: that stays in memory while it is small, and then moves to an
+ * unlinked file in $TMPDIR. All zeros is an empty store.
+ *
+ * Files are read, not mapped: mapped pages count as resident, and kill the process if the file
+ * shrinks.
+ */
+#pragma once
+
+#include "base/input.h"
+
+struct store {
+    uint64_t size;
+
+    bool has_file;
+    bool owns_file;
+    int fd;
+    uint64_t file_start; /* where in the file the store's first byte is */
+    struct buffer tail;  /* the last bytes, which are not in the file */
+};
+
+MUST_CHECK bool store_append(struct store *store, struct span bytes, struct error *error);
+
+/* Makes an empty store hold the rest of the input, which must stay open while the store is used. */
+MUST_CHECK bool store_from_input(struct store *store, struct input *input, struct error *error);
+
+/* Replaces the contents of `out` with `size` bytes from `offset`, which must be in the store. */
+MUST_CHECK bool store_read(const struct store *store, uint64_t offset, size_t size,
+                           struct buffer *out, struct error *error);
+
+void store_free(struct store *store);
+
+/* A buffered view of a store, for reading mostly forwards. Set `store`, and zero the rest. */
+struct window {
+    const struct store *store;
+    uint64_t offset;
+    struct buffer bytes;
+};
+
+MUST_CHECK bool window_move(struct window *window, uint64_t offset, size_t size,
+                            struct error *error);
+
+/* Sets `view` to the bytes from `offset`: at least `size` of them, or all that there are. */
+MUST_CHECK static inline bool window_view(struct window *window, uint64_t offset, size_t size,
+                                          struct span *view, struct error *error)
+{
+    uint64_t end = MIN(offset + size, window->store->size);
+
+    if ((offset < window->offset || end > window->offset + window->bytes.size) &&
+        !window_move(window, offset, size, error))
+        return false;
+    *view = span_after(buffer_span(&window->bytes), offset - window->offset);
+    return true;
+}
+
+void window_free(struct window *window);

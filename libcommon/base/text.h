@@ -1,0 +1,45 @@
+/* Text from the outside: UTF-8, affixes and numbers. Nothing here depends on the locale. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Whether the bytes are UTF-8 with no NUL, which is what a stream's strings must be. */
+bool text_is_clean(struct span text);
+
+/* Appends the text with U+FFFD in place of each byte that makes it unclean. */
+void text_append_clean(struct buffer *buffer, struct span text);
+
+/* Turns C0 and C1 controls, with which text could drive a terminal, into spaces. */
+void text_blank_controls(char *text, size_t size);
+
+bool span_starts_with(struct span text, const char *prefix);
+bool span_ends_with(struct span text, const char *suffix);
+bool span_contains(struct span text, const char *part);
+
+/* Without the spaces, tabs and line ends around it. */
+struct span span_trim(struct span text);
+
+/*
+ * Cuts the part before the first separator off `rest`. After the last part, `rest->data` is NULL.
+ *
+ *     for (struct span rest = list; rest.data;)
+ *         use(span_split(&rest, ','));
+ */
+struct span span_split(struct span *rest, char separator);
+
+/* For printf("%.*s"): at most so much of a text as a message has room for. */
+#define SPAN_PRINTF(span) (int)MIN((span).size, (size_t)200), (span).size ? (span).data : ""
+
+/* A NULL string has no affix and comes first in order. */
+bool string_starts_with(const char *string, const char *prefix);
+int string_compare(const char *a, const char *b);
+
+/* The whole text must be the number: decimal digits, or a finite real. */
+MUST_CHECK bool text_to_unsigned(struct span text, uint64_t *number);
+MUST_CHECK bool text_to_real(struct span text, double *number);
+
+/* "s" unless the count is 1. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
