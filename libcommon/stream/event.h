@@ -1,0 +1,13 @@
+/* Decoding an event in place. Events outnumber all other records, so they bypass msgpack-c. */
+#pragma once
+
+#include "stream/record.h"
+
+/*
+ * Decodes the event at the start of `in`, all but its `track` and `op`, and gives its size.
+ * SCAN_INVALID means some other value, or an event that is malformed.
+ */
+MUST_CHECK enum scan event_scan(struct span in, struct event *event, size_t *size);
+
+/* Whether a value that event_scan() refused was meant as an event: an array led by a number. */
+bool event_is_intended(const msgpack_object *value);

@@ -1,0 +1,170 @@
+#include "stream/filter.h"
+
+#include "base/text.h"
+#include "stream/reader.h"
+
+struct loop {
+    struct filter filter;
+    const struct analysis *analysis;
+    struct stream_reader reader;
+    struct stream_writer writer;
+    struct buffer held_end; /* until it is known whether the tables go before it */
+    struct map stale_tables;
+};
+
+static bool flush_output(void *writer, struct error *error)
+{
+    return stream_flush(writer, error);
+}
+
+static bool release_end(struct loop *loop, bool more, struct error *error)
+{
+    struct span bytes = buffer_span(&loop->held_end);
+    msgpack_object end;
+
+    if (!bytes.size)
+        return true;
+    loop->held_end.size = 0;
+    if (!value_unpack(&bytes, loop->reader.zone, &end, error))
+        return false;
+    stream_rewrite_end(&loop->writer, &end, more);
+    return true;
+}
+
+static bool is_own_table(const struct analysis *analysis, struct span name)
+{
+    for (const struct table_spec *const *spec = analysis->tables; *spec; spec++) {
+        if (span_is(name, (*spec)->name))
+            return true;
+    }
+    return false;
+}
+
+static bool pass_table_record(struct loop *loop, const struct record *record, struct error *error)
+{
+    struct span name = record_table(record);
+
+    if (is_own_table(loop->analysis, name))
+        return true;
+    if (loop->filter.makes_stale)
+        return map_intern(&loop->stale_tables, name) || FAIL_MEMORY(error);
+    if (record->type == RECORD_TABLE_END)
+        loop->writer.gate_tripped |= value_is_true(record_get(record, "gate_tripped"));
+    buffer_append_span(stream_buffer(&loop->writer), record->raw);
+    return true;
+}
+
+static inline bool is_kept(struct loop *loop, const struct record *record)
+{
+    return !loop->filter.selects || loop->analysis->keep(&loop->filter, record);
+}
+
+static bool pass_record(struct loop *loop, const struct record *record, struct error *error)
+{
+    const struct analysis *analysis = loop->analysis;
+    struct filter *filter = &loop->filter;
+
+    if (record->type == RECORD_HEADER) {
+        if (!release_end(loop, true, error))
+            return false;
+        stream_write_header(&loop->writer, &record->fields, analysis->tables[0]->name);
+        return !analysis->source_start || analysis->source_start(filter, record->source, error);
+    }
+    if (record->type == RECORD_END) {
+        buffer_append_span(&loop->held_end, record->raw);
+        return buffer_check(&loop->held_end, error) &&
+               (!analysis->source_end || analysis->source_end(filter, record->source, error));
+    }
+    if (record_table(record).data)
+        return pass_table_record(loop, record, error);
+    if (!record->process || is_kept(loop, record))
+        buffer_append_span(stream_buffer(&loop->writer), record->raw);
+    return true;
+}
+
+static inline bool pass_event(struct loop *loop, const struct record *record, struct error *error)
+{
+    if (!is_kept(loop, record))
+        return true;
+    buffer_append_span(stream_buffer(&loop->writer), record->raw);
+    return !loop->analysis->event || loop->analysis->event(&loop->filter, &record->event, error);
+}
+
+static bool pass_all(struct loop *loop, struct error *error)
+{
+    struct record record;
+    enum next next;
+
+    while ((next = stream_reader_next(&loop->reader, &record, error)) == NEXT_ITEM) {
+        if (!(record.type == RECORD_EVENT ? pass_event(loop, &record, error)
+                                          : pass_record(loop, &record, error)) ||
+            !stream_commit(&loop->writer, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+static bool read_ahead(struct stream_reader *reader, struct error *error)
+{
+    struct record record;
+    enum next next;
+
+    while ((next = stream_reader_next(reader, &record, error)) == NEXT_ITEM) {
+        if (!stream_reader_keep(reader, &record, error))
+            return false;
+    }
+    stream_reader_rewind(reader);
+    return next == NEXT_END;
+}
+
+static void note_stale_tables(struct loop *loop)
+{
+    for (size_t i = 0; i < loop->stale_tables.values.count; i++)
+        stream_note(&loop->writer, NOTE_INFO, NULL,
+                    "dropped table %s, which this makes stale; run its filter after this one",
+                    map_key(loop->stale_tables.values.items[i]).data);
+}
+
+static bool run(struct loop *loop, const struct command *command, struct error *error)
+{
+    const struct analysis *analysis = loop->analysis;
+    struct filter *filter = &loop->filter;
+
+    filter->state = calloc(1, MAX(analysis->state_size, (size_t)1));
+    if (!filter->state)
+        return FAIL_MEMORY(error);
+    if ((analysis->start && !analysis->start(filter, error)) ||
+        !stream_reader_open(&loop->reader, command->operands, command->operand_count, error))
+        return false;
+    loop->reader.before_wait = flush_output;
+    loop->reader.context = &loop->writer;
+    if ((filter->selects && !read_ahead(&loop->reader, error)) || !pass_all(loop, error))
+        return false;
+    note_stale_tables(loop);
+    return analysis->finish(filter, error) && release_end(loop, false, error);
+}
+
+enum exit_status filter_main(const struct program *program, const struct analysis *analysis,
+                             const void *settings, int argc, char **argv)
+{
+    struct loop loop = {.analysis = analysis};
+    struct command command;
+    struct error error;
+
+    loop.filter = (struct filter){
+        .settings = settings, .profile = &loop.reader.profile, .writer = &loop.writer};
+
+    bool ok = stream_writer_start(&loop.writer, &command, program, argc, argv, &error) &&
+              run(&loop, &command, &error);
+    enum exit_status status =
+        stream_writer_finish(&loop.writer, ok ? NULL : &error, loop.reader.failure);
+
+    if (loop.filter.state && analysis->release)
+        analysis->release(loop.filter.state);
+    free(loop.filter.state);
+    stream_reader_close(&loop.reader);
+    buffer_free(&loop.held_end);
+    map_free(&loop.stale_tables);
+    command_free(&command);
+    return status;
+}

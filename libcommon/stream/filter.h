@@ -1,0 +1,51 @@
+/*
+ * The main loop of every filter. It passes the stream on, shows each event to an analysis, and
+ * lets that add its tables before the last end record. An analysis is its hooks and their state.
+ */
+#pragma once
+
+#include "stream/record.h"
+#include "stream/table.h"
+
+/* What the hooks are given. */
+struct filter {
+    const void *settings; /* the program's, with the options applied */
+    void *state;          /* the analysis's own, zeroed at first */
+    const struct profile *profile;
+    struct stream_writer *writer;
+
+    /* `start` may set these. */
+    bool selects;     /* `keep` is to be asked; the whole input is read before any of it goes on */
+    bool makes_stale; /* every earlier table is to be dropped */
+};
+
+/* Any hook but `finish` may be NULL. */
+struct analysis {
+    /* The main one first, and NULL last. Earlier tables with these names are replaced. */
+    const struct table_spec *const *tables;
+    size_t state_size;
+
+    /* Checks the settings, before any input is read. */
+    bool (*start)(struct filter *filter, struct error *error);
+
+    /* A source begins. Only a filter that selects knows anything about it yet. */
+    bool (*source_start)(struct filter *filter, struct source *source, struct error *error);
+
+    /* Whether an event, a process or a track stays in the stream. */
+    bool (*keep)(struct filter *filter, const struct record *record);
+
+    bool (*event)(struct filter *filter, const struct event *event, struct error *error);
+
+    /* All is known about the source: the time to fold what was kept by track and op. */
+    bool (*source_end)(struct filter *filter, struct source *source, struct error *error);
+
+    /* The stream has ended properly: write the tables. */
+    bool (*finish)(struct filter *filter, struct error *error);
+
+    /* Called last, whatever has failed. */
+    void (*release)(void *state);
+};
+
+/* `settings` is what the program's options point into. */
+enum exit_status filter_main(const struct program *program, const struct analysis *analysis,
+                             const void *settings, int argc, char **argv);

@@ -1,0 +1,30 @@
+/* The main loop of every reader: one segment of the stream for each file. */
+#pragma once
+
+#include "base/input.h"
+#include "base/search.h"
+#include "stream/writer.h"
+
+/* What the hooks are given. */
+struct import {
+    const void *settings; /* the program's, with the options applied */
+    struct stream_writer *writer;
+
+    /* For `read`. */
+    const char *path;
+    struct input *input;
+    struct stream_counts counts;
+};
+
+struct importer {
+    /* Adds the files to be read from a directory, and fails if there are none. */
+    bool (*search)(struct import *import, const char *directory, struct paths *paths,
+                   struct error *error);
+
+    /* Writes all that lies between a header and an end record. Errors need not name the file. */
+    bool (*read)(struct import *import, struct error *error);
+};
+
+/* `settings` is what the program's options point into. */
+enum exit_status importer_main(const struct program *program, const struct importer *importer,
+                               const void *settings, int argc, char **argv);

@@ -1,0 +1,113 @@
+#include "stream/pack.h"
+
+#include "base/text.h"
+#include "stream/value.h"
+
+#include <assert.h>
+
+#define FULL_FIXMAP 0x8f
+
+void pack_map(struct buffer *buffer, size_t count)
+{
+    msgpack_pack_map(PACKER(buffer), count);
+}
+
+void pack_boolean(struct buffer *buffer, bool truth)
+{
+    if (truth)
+        msgpack_pack_true(PACKER(buffer));
+    else
+        msgpack_pack_false(PACKER(buffer));
+}
+
+void pack_bytes(struct buffer *buffer, struct span bytes)
+{
+    msgpack_pack_bin(PACKER(buffer), bytes.size);
+    buffer_append_span(buffer, bytes);
+}
+
+void pack_value(struct buffer *buffer, const msgpack_object *value)
+{
+    if (value)
+        msgpack_pack_object(PACKER(buffer), *value);
+    else
+        pack_nil(buffer);
+}
+
+bool pack_text(struct buffer *buffer, struct span text)
+{
+    struct buffer cleaned = {0};
+    bool is_clean = text_is_clean(text);
+
+    if (!text.data) {
+        pack_nil(buffer);
+        return true;
+    }
+    if (!is_clean) {
+        text_append_clean(&cleaned, text);
+        text = buffer_span(&cleaned);
+        buffer->failed |= cleaned.failed;
+    }
+    msgpack_pack_str(PACKER(buffer), text.size);
+    buffer_append_span(buffer, text);
+    buffer_free(&cleaned);
+    return is_clean;
+}
+
+void pack_string(struct buffer *buffer, const char *string)
+{
+    pack_text(buffer, span_from(string));
+}
+
+struct draft draft_open(struct buffer *buffer, const char *type)
+{
+    struct draft draft = {buffer, buffer->size};
+
+    pack_map(buffer, 0);
+    draft_string(&draft, "type", type);
+    return draft;
+}
+
+struct buffer *draft_field(const struct draft *draft, const char *key)
+{
+    if (!draft->buffer->failed) {
+        uint8_t *count = (uint8_t *)draft->buffer->data + draft->start;
+
+        assert(*count < FULL_FIXMAP);
+        ++*count;
+    }
+    pack_string(draft->buffer, key);
+    return draft->buffer;
+}
+
+void draft_string(const struct draft *draft, const char *key, const char *string)
+{
+    if (string)
+        pack_string(draft_field(draft, key), string);
+}
+
+static bool is_listed(const msgpack_object *key, const char *const *keys, size_t key_count)
+{
+    for (size_t i = 0; i < key_count; i++) {
+        if (span_is(value_text(key), keys[i]))
+            return true;
+    }
+    return false;
+}
+
+void pack_map_replacing(struct buffer *buffer, const msgpack_object *map, const char *const *keys,
+                        size_t key_count)
+{
+    msgpack_object_map pairs = value_pairs(map);
+    size_t count = key_count;
+
+    for (uint32_t i = 0; i < pairs.size; i++)
+        count += !is_listed(&pairs.ptr[i].key, keys, key_count);
+    pack_map(buffer, count);
+    for (uint32_t i = 0; i < pairs.size; i++) {
+        if (!is_listed(&pairs.ptr[i].key, keys, key_count)) {
+            pack_value(buffer, &pairs.ptr[i].key);
+            pack_value(buffer, &pairs.ptr[i].val);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+/* Writing MessagePack into a buffer, with msgpack-c's packer. Failure is the buffer's. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <msgpack.h>
+
+ALWAYS_INLINE int pack_append(void *buffer, const char *data, size_t size)
+{
+    buffer_append(buffer, data, size);
+    return 0;
+}
+
+/* A constant packer lets the compiler turn the callback into a few stores. */
+#define PACKER(buffer) (&(msgpack_packer){buffer, pack_append})
+#define PACK_INLINE static inline __attribute__((flatten))
+
+PACK_INLINE void pack_nil(struct buffer *buffer)
+{
+    msgpack_pack_nil(PACKER(buffer));
+}
+
+PACK_INLINE void pack_unsigned(struct buffer *buffer, uint64_t number)
+{
+    msgpack_pack_uint64(PACKER(buffer), number);
+}
+
+PACK_INLINE void pack_signed(struct buffer *buffer, int64_t number)
+{
+    msgpack_pack_int64(PACKER(buffer), number);
+}
+
+PACK_INLINE void pack_real(struct buffer *buffer, double number)
+{
+    msgpack_pack_double(PACKER(buffer), number);
+}
+
+PACK_INLINE void pack_array(struct buffer *buffer, size_t count)
+{
+    msgpack_pack_array(PACKER(buffer), count);
+}
+
+void pack_map(struct buffer *buffer, size_t count);
+void pack_boolean(struct buffer *buffer, bool truth);
+void pack_bytes(struct buffer *buffer, struct span bytes);
+void pack_value(struct buffer *buffer, const msgpack_object *value);
+
+/* Text is made clean UTF-8 on the way; the result says if it was so already. NULL is nil. */
+bool pack_text(struct buffer *buffer, struct span text);
+void pack_string(struct buffer *buffer, const char *string);
+
+/*
+ * A record that is being written. It counts its own fields, of which it can have 15.
+ *
+ *     struct draft note = draft_open(buffer, "note");
+ *     pack_string(draft_field(&note, "text"), text);
+ */
+struct draft {
+    struct buffer *buffer;
+    size_t start;
+};
+
+struct draft draft_open(struct buffer *buffer, const char *type);
+
+/* Writes the key, and returns the buffer for the value. */
+struct buffer *draft_field(const struct draft *draft, const char *key);
+
+/* Adds the field unless the string is NULL. */
+void draft_string(const struct draft *draft, const char *key, const char *string);
+
+/* Writes a map without the keys listed, which the caller must then add again, each with a value. */
+void pack_map_replacing(struct buffer *buffer, const msgpack_object *map, const char *const *keys,
+                        size_t key_count);

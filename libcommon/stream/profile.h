@@ -1,0 +1,127 @@
+/*
+ * What a stream has defined so far: sources, their processes and tracks, ops and HLO modules.
+ * Everything here lasts, at one address, until profile_free(). A later record may amend a source,
+ * a process or a track, so nothing should be concluded from them before their source ends.
+ *
+ * Strings are interned: equal strings are equal pointers. NULL is unknown.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/store.h"
+#include "stream/value.h"
+
+/* What an op's attributes show it to be. Flags, so that a track can sum up its events. */
+enum op_kind {
+    OP_KERNEL = 1 << 0,
+    OP_COPY = 1 << 1,
+    OP_MEMSET = 1 << 2,
+    OP_CPU = 1 << 3,     /* an instruction that ran on a numbered CPU device */
+    OP_CPU_OLD = 1 << 4, /* named after its instruction, with no device and no launch */
+};
+
+/* A name and the attributes that stay constant. All sources share the ops that are equal. */
+struct op {
+    size_t index; /* counts from 0 over the whole stream, for an analysis's own vectors */
+    const char *name;
+    msgpack_object attributes;   /* a map */
+    msgpack_object_array fields; /* the names of its events' values */
+
+    /* From the attributes. */
+    unsigned kind;
+    const char *hlo_op;
+    const char *hlo_module;
+    const char *scope;
+    bool has_program_id;
+    uint64_t program_id;
+    uint64_t device_ordinal; /* of OP_CPU */
+};
+
+/* A module's bytes, stored once however many sources carry them. */
+struct module_content {
+    size_t index;
+    uint64_t hash;
+    uint64_t offset; /* in the profile's store */
+    size_t size;
+    const char *format;
+    const char *file;                 /* the first that had it, for messages */
+    struct module_content *collision; /* another with the same hash and size */
+};
+
+struct module {
+    const char *name;
+    bool has_program_id;
+    uint64_t program_id;
+    const struct module_content *content;
+};
+
+struct track {
+    size_t id; /* within its source */
+    struct process *process;
+    msgpack_object tid; /* the profiler's own id: a number or a string */
+    const char *name;
+    uint64_t event_count;
+    unsigned op_kinds;  /* of all its events */
+    struct track *next; /* of the same process */
+};
+
+struct process {
+    size_t id; /* within its source */
+    struct source *source;
+    msgpack_object pid; /* the profiler's own id: a number or a string */
+    const char *name;
+    msgpack_object attributes;
+    const char *kind; /* the user's override of detection, and why */
+    const char *reason;
+    struct track *tracks;
+};
+
+/* One file. Each segment of a stream has one. */
+struct source {
+    size_t index;
+    const char *file;
+    const char *host;
+    int64_t tick_ps;
+    VECTOR(struct process *) processes; /* by id, with NULL in the gaps */
+    VECTOR(struct track *) tracks;      /* likewise */
+    VECTOR(struct module) modules;
+};
+
+/* Set up by profile_start(). */
+struct profile {
+    VECTOR(struct source *) sources;
+
+    struct map strings;
+    struct map ops;
+    struct map contents;
+    size_t content_count;
+    struct store module_bytes;
+    struct arena arena;
+    msgpack_zone *zone;
+    struct buffer scratch;
+};
+
+MUST_CHECK bool profile_start(struct profile *profile, struct error *error);
+void profile_free(struct profile *profile);
+
+/* The interned copy of a string, or NULL if the stream has not had it. */
+const char *profile_find_string(const struct profile *profile, const char *string);
+
+/* Replaces the contents of `out` with a module's bytes. */
+MUST_CHECK bool profile_load_module(const struct profile *profile,
+                                    const struct module_content *content, struct buffer *out,
+                                    struct error *error);
+
+/* For the stream reader: each applies a record, given by its fields, which need not last. */
+
+MUST_CHECK struct source *profile_add_source(struct profile *profile, struct error *error);
+MUST_CHECK bool profile_amend_source(struct profile *profile, struct source *source,
+                                     const msgpack_object *fields, struct error *error);
+MUST_CHECK bool profile_define_process(struct profile *profile, struct source *source, size_t id,
+                                       const msgpack_object *fields, struct error *error);
+MUST_CHECK bool profile_define_track(struct profile *profile, struct source *source, size_t id,
+                                     const msgpack_object *fields, struct error *error);
+MUST_CHECK const struct op *profile_define_op(struct profile *profile, const msgpack_object *fields,
+                                              struct error *error);
+MUST_CHECK bool profile_add_module(struct profile *profile, struct source *source,
+                                   const msgpack_object *fields, struct error *error);

@@ -1,0 +1,396 @@
+#include "stream/reader.h"
+
+#include "base/limits.h"
+#include "base/sniff.h"
+#include "base/text.h"
+#include "stream/event.h"
+
+#define ZONE_CHUNK_SIZE (16 * KIB)
+#define ADVICE "write the stream again"
+
+static const char *const type_names[RECORD_UNKNOWN] = {
+    [RECORD_HEADER] = "header",   [RECORD_SOURCE] = "source", [RECORD_PROCESS] = "process",
+    [RECORD_TRACK] = "track",     [RECORD_OP] = "op",         [RECORD_MODULE] = "module",
+    [RECORD_NOTE] = "note",       [RECORD_TABLE] = "table",   [RECORD_TABLE_END] = "table_end",
+    [RECORD_FINDING] = "finding", [RECORD_ROW] = "row",       [RECORD_FAILURE] = "failure",
+    [RECORD_END] = "end",
+};
+
+struct open_table {
+    bool is_open;
+    uint32_t column_count;
+    uint64_t row_count;
+};
+
+static bool is_replaying(const struct stream_reader *reader)
+{
+    return reader->replay.store != NULL;
+}
+
+/* What each kind of record does to the reader. */
+
+static bool open_segment(struct stream_reader *reader, const struct record *record,
+                         struct error *error)
+{
+    uint64_t version = 0;
+
+    if (reader->source)
+        return FAIL(error, "a stream is cut short, and another begins");
+    if (!span_is(value_text(record_get(record, "format")), STREAM_FORMAT) ||
+        !value_to_unsigned(record_get(record, "version"), &version))
+        return FAIL(error, "the header gives no format and version");
+    if (version > STREAM_VERSION)
+        return FAIL(error, "the stream has version %" PRIu64 ", and this profpipe knows up to %d",
+                    version, STREAM_VERSION);
+    reader->ops.count = 0;
+    reader->source = is_replaying(reader)
+                         ? reader->profile.sources.items[reader->replayed_sources++]
+                         : profile_add_source(&reader->profile, error);
+    return reader->source != NULL;
+}
+
+static bool close_segment(struct stream_reader *reader, const struct record *record,
+                          struct error *error)
+{
+    for (size_t i = 0; i < reader->open_tables.values.count; i++) {
+        const struct open_table *table = reader->open_tables.values.items[i];
+
+        if (table->is_open)
+            return FAIL(error, "table %s has no closing record", map_key(table).data);
+    }
+    reader->source = NULL;
+    reader->needs_header = value_is_true(record_get(record, "more"));
+    return true;
+}
+
+static bool take_id(const struct record *record, size_t *id, struct error *error)
+{
+    uint64_t number = 0;
+
+    if (!value_to_unsigned(record_get(record, "id"), &number) || number >= LIMIT_DEFINITIONS)
+        return FAIL(error, "a definition has no id below the limit of %zu", LIMIT_DEFINITIONS);
+    *id = number;
+    return true;
+}
+
+static bool define_op(struct stream_reader *reader, const struct record *record,
+                      struct error *error)
+{
+    size_t id;
+
+    if (!take_id(record, &id, error))
+        return false;
+    if (!VECTOR_EXTEND(&reader->ops, id + 1))
+        return FAIL_MEMORY(error);
+    if (reader->ops.items[id])
+        return FAIL(error, "op %zu is defined twice", id);
+    reader->ops.items[id] = profile_define_op(&reader->profile, &record->fields, error);
+    return reader->ops.items[id] != NULL;
+}
+
+static bool define_process(struct stream_reader *reader, struct record *record, struct error *error)
+{
+    size_t id;
+
+    if (!take_id(record, &id, error) ||
+        (!is_replaying(reader) &&
+         !profile_define_process(&reader->profile, reader->source, id, &record->fields, error)))
+        return false;
+    record->process = reader->source->processes.items[id];
+    return true;
+}
+
+static bool define_track(struct stream_reader *reader, struct record *record, struct error *error)
+{
+    size_t id;
+
+    if (!take_id(record, &id, error) ||
+        (!is_replaying(reader) &&
+         !profile_define_track(&reader->profile, reader->source, id, &record->fields, error)))
+        return false;
+    record->process = reader->source->tracks.items[id]->process;
+    return true;
+}
+
+static bool check_table(struct stream_reader *reader, const struct record *record,
+                        struct error *error)
+{
+    struct span name = record_table(record);
+    struct open_table *table = map_insert(&reader->open_tables, name, sizeof *table, NULL);
+    uint64_t row_count = 0;
+
+    if (!table)
+        return FAIL_MEMORY(error);
+    if (!name.size || table->is_open == (record->type == RECORD_TABLE))
+        return FAIL(error, "the records of table '%.*s' are out of order", SPAN_PRINTF(name));
+    if (record->type == RECORD_TABLE) {
+        *table = (struct open_table){true, value_items(record_get(record, "columns")).size, 0};
+        return table->column_count || FAIL(error, "table %s has no columns", map_key(table).data);
+    }
+    if (record->type == RECORD_ROW) {
+        table->row_count++;
+        return value_items(record_get(record, "cells")).size == table->column_count ||
+               FAIL(error, "a row does not fit the columns of table %s", map_key(table).data);
+    }
+    table->is_open = false;
+    value_to_unsigned(record_get(record, "rows"), &row_count);
+    return row_count == table->row_count ||
+           FAIL(error, "table %s has %" PRIu64 " rows, and should have %" PRIu64,
+                map_key(table).data, table->row_count, row_count);
+}
+
+static bool report_failure(struct stream_reader *reader, const struct record *record,
+                           struct error *error)
+{
+    struct span program = value_text(record_get(record, "program"));
+    struct span message = value_text(record_get(record, "message"));
+
+    reader->failure = record->raw;
+    error_set(error, ERROR_UPSTREAM, "%.*s failed: %.*s", SPAN_PRINTF(program),
+              (int)MIN(message.size, sizeof error->message), message.size ? message.data : "");
+    return false;
+}
+
+static bool apply(struct stream_reader *reader, struct record *record, struct error *error)
+{
+    struct profile *profile = &reader->profile;
+
+    if (record->type == RECORD_FAILURE)
+        return report_failure(reader, record, error);
+    if (record->type == RECORD_HEADER && !open_segment(reader, record, error))
+        return false;
+    if (!reader->source)
+        return FAIL(error, "there is more after the end record, with no header");
+    record->source = reader->source;
+    switch (record->type) {
+    case RECORD_SOURCE:
+        return is_replaying(reader) ||
+               profile_amend_source(profile, reader->source, &record->fields, error);
+    case RECORD_MODULE:
+        return is_replaying(reader) || reader->skips_modules ||
+               profile_add_module(profile, reader->source, &record->fields, error);
+    case RECORD_PROCESS:
+        return define_process(reader, record, error);
+    case RECORD_TRACK:
+        return define_track(reader, record, error);
+    case RECORD_OP:
+        return define_op(reader, record, error);
+    case RECORD_TABLE:
+    case RECORD_ROW:
+    case RECORD_TABLE_END:
+        return check_table(reader, record, error);
+    case RECORD_END:
+        return close_segment(reader, record, error);
+    default:
+        return true;
+    }
+}
+
+/* From bytes to records. */
+
+static bool decode_record(struct stream_reader *reader, struct record *record, struct error *error)
+{
+    struct span bytes = record->raw;
+
+    msgpack_zone_clear(reader->zone);
+    if (!value_unpack(&bytes, reader->zone, &record->fields, error))
+        return false;
+
+    struct span type = value_text(value_get(&record->fields, "type"));
+
+    if (event_is_intended(&record->fields))
+        return FAIL(error, "an event is malformed");
+    if (!type.size && !value_items(&record->fields).size)
+        return FAIL(error, "a record is neither an array nor a map with a type");
+    record->process = NULL;
+    record->type = RECORD_HEADER;
+    while (record->type < RECORD_UNKNOWN && !span_is(type, type_names[record->type]))
+        record->type++;
+    return apply(reader, record, error);
+}
+
+static inline bool resolve_event(struct stream_reader *reader, struct record *record,
+                                 struct error *error)
+{
+    struct source *source = reader->source;
+    struct event *event = &record->event;
+
+    if (event->track_id >= source->tracks.count || !source->tracks.items[event->track_id])
+        return FAIL(error, "an event is on track %" PRIu64 ", which is not defined",
+                    event->track_id);
+    if (event->op_id >= reader->ops.count || !reader->ops.items[event->op_id])
+        return FAIL(error, "an event is of op %" PRIu64 ", which is not defined", event->op_id);
+    record->type = RECORD_EVENT;
+    record->source = source;
+    event->track = source->tracks.items[event->track_id];
+    event->op = reader->ops.items[event->op_id];
+    event->track->event_count += !is_replaying(reader);
+    event->track->op_kinds |= event->op->kind;
+    return true;
+}
+
+static bool reject_scan(enum scan scan, struct error *error)
+{
+    if (scan == SCAN_TOO_LARGE)
+        return FAIL(error, "a record passes the limit of %zu MiB or %zu values",
+                    LIMIT_RECORD_BYTES / MIB, LIMIT_RECORD_VALUES);
+    if (scan == SCAN_TOO_DEEP)
+        return FAIL(error, "a record is nested past the limit of %d", LIMIT_RECORD_NESTING);
+    return FAIL(error, "a record is not MessagePack");
+}
+
+/* NEXT_END means that no whole record is unread. */
+static inline enum next take_record(struct stream_reader *reader, struct record *record,
+                                    struct error *error)
+{
+    size_t size = 0;
+    enum scan scan =
+        reader->source ? event_scan(reader->unread, &record->event, &size) : SCAN_INVALID;
+    bool is_event = scan == SCAN_DONE;
+
+    if (scan == SCAN_INVALID)
+        scan = value_measure(reader->unread, &size);
+    if (scan == SCAN_SHORT)
+        return NEXT_END;
+    record->raw = (struct span){reader->unread.data, size};
+    if (scan != SCAN_DONE ? !reject_scan(scan, error)
+        : is_event        ? !resolve_event(reader, record, error)
+                          : !decode_record(reader, record, error))
+        return NEXT_ERROR;
+    reader->unread = span_after(reader->unread, size);
+    reader->offset += size;
+    return NEXT_ITEM;
+}
+
+/* From files to bytes. */
+
+static bool fail_here(const struct stream_reader *reader, struct error *error)
+{
+    if (error->kind == ERROR_FAILED)
+        error_set(error, ERROR_FAILED, "%s: %s (byte %" PRIu64 "); " ADVICE, reader->input.name,
+                  error->message, reader->offset);
+    return false;
+}
+
+/* Whatever is not a stream is refused by its first bytes, before it is taken for MessagePack. */
+static bool check_format(struct stream_reader *reader, struct error *error)
+{
+    static const size_t magic_size = sizeof "?\xa4type\xa6header" - 1;
+    struct input *input = &reader->input;
+
+    if (!input_peek(input, magic_size, error))
+        return false;
+    if (sniff_format(input->unread) == FORMAT_STREAM)
+        return true;
+    /* Another program's header may have its keys in any order, and a stream may be cut in it. */
+    if (input->unread.size && ((uint8_t)input->unread.data[0] & 0xf0) == 0x80 &&
+        (input->unread.size == 1 || ((uint8_t)input->unread.data[1] & 0xe0) == 0xa0))
+        return true;
+    sniff_reject(sniff_format(input->unread), "a profpipe stream", error);
+    return false;
+}
+
+static bool open_next_file(struct stream_reader *reader, struct error *error)
+{
+    const char *path = *reader->paths++;
+
+    reader->path_count--;
+    input_close(&reader->input);
+    if (!input_open(&reader->input, path, error) || !check_format(reader, error))
+        return FAIL_WITHIN(error, "%s", input_name(path));
+    reader->unread = reader->input.unread;
+    reader->offset = 0;
+    reader->needs_header = true;
+    return true;
+}
+
+static enum next fill_from_kept(struct stream_reader *reader, struct error *error)
+{
+    if (reader->offset == reader->kept.size)
+        return NEXT_END;
+    return window_view(&reader->replay, reader->offset, 2 * reader->unread.size + 1,
+                       &reader->unread, error)
+               ? NEXT_ITEM
+               : NEXT_ERROR;
+}
+
+static enum next fill(struct stream_reader *reader, struct error *error)
+{
+    if (reader->before_wait && !reader->before_wait(reader->context, error))
+        return NEXT_ERROR;
+    if (is_replaying(reader))
+        return fill_from_kept(reader, error);
+    reader->input.unread = reader->unread;
+
+    enum next next = input_fill(&reader->input, error);
+
+    reader->unread = reader->input.unread;
+    if (next == NEXT_ERROR)
+        error_prefix(error, "%s", reader->input.name);
+    if (next != NEXT_END)
+        return next;
+    if (reader->source || reader->needs_header || reader->unread.size || reader->input.gzip_cut) {
+        error_set(error, ERROR_FAILED,
+                  "%s: the stream is cut short (byte %" PRIu64
+                  "); whatever wrote it was stopped or ran out of room, so " ADVICE,
+                  reader->input.name, reader->input.filled);
+        return NEXT_ERROR;
+    }
+    if (!reader->path_count)
+        return NEXT_END;
+    return open_next_file(reader, error) ? NEXT_ITEM : NEXT_ERROR;
+}
+
+bool stream_reader_open(struct stream_reader *reader, const char *const *paths, size_t path_count,
+                        struct error *error)
+{
+    *reader = (struct stream_reader){
+        .paths = paths, .path_count = path_count, .zone = msgpack_zone_new(ZONE_CHUNK_SIZE)};
+    if (!reader->zone)
+        return FAIL_MEMORY(error);
+    return profile_start(&reader->profile, error) && open_next_file(reader, error);
+}
+
+enum next stream_reader_next(struct stream_reader *reader, struct record *record,
+                             struct error *error)
+{
+    for (;;) {
+        enum next next = take_record(reader, record, error);
+
+        if (next == NEXT_ERROR)
+            fail_here(reader, error);
+        if (next != NEXT_END)
+            return next;
+        next = fill(reader, error);
+        if (next != NEXT_ITEM)
+            return next;
+    }
+}
+
+bool stream_reader_keep(struct stream_reader *reader, const struct record *record,
+                        struct error *error)
+{
+    return store_append(&reader->kept, record->raw, error);
+}
+
+void stream_reader_rewind(struct stream_reader *reader)
+{
+    reader->replay.store = &reader->kept;
+    reader->replayed_sources = 0;
+    reader->unread = (struct span){0};
+    reader->offset = 0;
+    reader->source = NULL;
+    map_free(&reader->open_tables);
+}
+
+void stream_reader_close(struct stream_reader *reader)
+{
+    profile_free(&reader->profile);
+    input_close(&reader->input);
+    if (reader->zone)
+        msgpack_zone_free(reader->zone);
+    VECTOR_FREE(&reader->ops);
+    map_free(&reader->open_tables);
+    store_free(&reader->kept);
+    window_free(&reader->replay);
+}

@@ -1,0 +1,54 @@
+/*
+ * Reads the records of one or more streams, checks them, and keeps the profile up to date. It
+ * reports the end only after a proper end record: a cut stream or a failure record is an error.
+ */
+#pragma once
+
+#include "stream/record.h"
+
+struct stream_reader {
+    struct profile profile;
+
+    /* Called before each read that may have to wait. May be NULL. */
+    bool (*before_wait)(void *context, struct error *error);
+    void *context;
+
+    bool skips_modules; /* they are not stored in the profile */
+
+    /* After ERROR_UPSTREAM: the failure record. */
+    struct span failure;
+
+    const char *const *paths; /* those not yet opened */
+    size_t path_count;
+    struct input input;
+    struct span unread;
+    uint64_t offset; /* of `unread` */
+    msgpack_zone *zone;
+
+    struct source *source; /* NULL between segments */
+    bool needs_header;     /* the stream may not end here */
+    VECTOR(const struct op *) ops;
+    struct map open_tables;
+
+    struct store kept;
+    struct window replay;
+    size_t replayed_sources;
+};
+
+/* The paths must last. Call stream_reader_close() whatever the result. */
+MUST_CHECK bool stream_reader_open(struct stream_reader *reader, const char *const *paths,
+                                   size_t path_count, struct error *error);
+
+MUST_CHECK enum next stream_reader_next(struct stream_reader *reader, struct record *record,
+                                        struct error *error);
+
+/*
+ * Two passes, for a program that must know the whole stream before it can act on a record: keep
+ * records in the first, rewind, and read them again with the profile as it was at the end.
+ * Headers and end records must be kept, and so must the ops of any events that are.
+ */
+MUST_CHECK bool stream_reader_keep(struct stream_reader *reader, const struct record *record,
+                                   struct error *error);
+void stream_reader_rewind(struct stream_reader *reader);
+
+void stream_reader_close(struct stream_reader *reader);

@@ -1,0 +1,71 @@
+/* The records of a stream, as profpipe-stream(5) specifies them. */
+#pragma once
+
+#include "stream/profile.h"
+
+#define STREAM_FORMAT "profpipe"
+
+/* A reader refuses a later version. Adding a record or a field needs no new one. */
+#define STREAM_VERSION 1
+
+enum record_type {
+    RECORD_EVENT,
+    RECORD_HEADER,
+    RECORD_SOURCE,
+    RECORD_PROCESS,
+    RECORD_TRACK,
+    RECORD_OP,
+    RECORD_MODULE,
+    RECORD_NOTE,
+    RECORD_FINDING,
+    RECORD_TABLE,
+    RECORD_ROW,
+    RECORD_TABLE_END,
+    RECORD_END,
+    RECORD_FAILURE,
+    RECORD_UNKNOWN,
+};
+
+/* On the wire: [track, op, start, duration, correlation_id, values...], the last two optional. */
+enum {
+    EVENT_SHORTEST = 4,
+    EVENT_BEFORE_VALUES = 5,
+};
+
+struct event {
+    struct track *track;
+    const struct op *op;
+    uint64_t track_id; /* as the segment numbers them */
+    uint64_t op_id;
+    int64_t start;    /* ticks from the source's origin */
+    int64_t duration; /* ticks; never negative, and start + duration fits */
+    uint64_t correlation_id;
+    bool has_start; /* false for a total over many occurrences */
+    bool has_correlation_id;
+    uint32_t value_count;
+    struct span values; /* still packed; op->fields names them */
+};
+
+/* Valid until the next record is read. What it points to in the profile lasts. */
+struct record {
+    enum record_type type;
+    struct span raw;
+    struct source *source; /* of the segment that it is in */
+
+    struct event event;      /* if it is an event */
+    msgpack_object fields;   /* if it is not */
+    struct process *process; /* what a process or a track record is about */
+};
+
+static inline const msgpack_object *record_get(const struct record *record, const char *key)
+{
+    return value_get(&record->fields, key);
+}
+
+/* The table that the record is part of, or belongs with; `data` is NULL if there is none. */
+static inline struct span record_table(const struct record *record)
+{
+    if (record->type == RECORD_EVENT || record->type == RECORD_HEADER)
+        return (struct span){0};
+    return value_text(record_get(record, "table"));
+}

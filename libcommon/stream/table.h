@@ -1,0 +1,88 @@
+/*
+ * Writing a table, and the findings that rest on it, into a stream. A row is its cells, in the
+ * order of the columns:
+ *
+ *     struct table table = table_open(writer, &spec);
+ *     for (...) {
+ *         table_text(&table, name);
+ *         table_time(&table, time_ps);
+ *         if (!table_end_row(&table, error))
+ *             return false;
+ *     }
+ *     return table_close(&table, error);
+ */
+#pragma once
+
+#include "stream/writer.h"
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_INTEGER,
+    COLUMN_REAL,
+    COLUMN_ANY, /* ids that one profiler gives as numbers and another as text */
+};
+
+struct column {
+    const char *name; /* ends in its unit, if it has one */
+    enum column_type type;
+    const char *unit;
+};
+
+/* How a report might draw the table. All but `chart` and `overlay` name columns; any may be NULL.
+ */
+struct table_hints {
+    const char *chart;
+    const char *x;
+    const char *y;
+    const char *size;
+    const char *group;
+    const char *path;
+    const char *overlay; /* another table */
+};
+
+struct table_spec {
+    const char *name; /* unique across all programs */
+    const char *title;
+    const struct column *columns;
+    size_t column_count;
+    struct table_hints hints;
+};
+
+#define TABLE_COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
+
+struct table {
+    struct stream_writer *writer;
+    const struct table_spec *spec;
+    uint64_t row_count;
+    size_t cell_count; /* of the row being written */
+};
+
+struct table table_open(struct stream_writer *writer, const struct table_spec *spec);
+
+/* One cell each. NULL, "", NAN and the infinities are unknown. */
+void table_unknown(struct table *table);
+void table_text(struct table *table, const char *text);
+void table_count(struct table *table, uint64_t count);
+void table_count_if(struct table *table, bool is_known, uint64_t count);
+void table_real(struct table *table, double number);
+void table_time(struct table *table, picoseconds time_ps); /* for a column in microseconds */
+void table_value(struct table *table, const msgpack_object *value);
+
+MUST_CHECK bool table_end_row(struct table *table, struct error *error);
+MUST_CHECK bool table_close(struct table *table, struct error *error);
+
+enum severity {
+    SEVERITY_INFO,
+    SEVERITY_WARNING,
+    SEVERITY_CRITICAL,
+};
+
+/* What a report opens with. The amounts at stake are 0 where they do not apply. */
+struct finding {
+    enum severity severity;
+    const char *text; /* one sentence */
+    double time_us;
+    uint64_t bytes;
+};
+
+void table_finding(const struct table *table, const struct finding *finding);

@@ -1,0 +1,82 @@
+/*
+ * Writes a stream to standard output, for readers and filters. A record is packed into
+ * stream_buffer() and then committed; if the program fails first, it is left out, so that the
+ * failure record that follows can be read.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/options.h"
+#include "base/output.h"
+#include "base/progress.h"
+#include "stream/pack.h"
+
+struct stream_writer {
+    const struct command *command;
+    struct progress progress;
+    bool gate_tripped; /* by a table that has been written */
+
+    struct output output;
+    size_t committed; /* bytes of the buffer that are whole records */
+    bool has_header;
+    struct map printed; /* how many notes there have been of each kind */
+};
+
+enum note_level {
+    NOTE_DETAIL, /* goes into the stream alone; the others are also printed */
+    NOTE_INFO,
+    NOTE_WARNING,
+};
+
+/* What became of one source's events. */
+struct stream_counts {
+    uint64_t events;
+    uint64_t skipped; /* read, but unusable */
+    uint64_t lost;    /* dropped by the profiler, as far as it says */
+    bool incomplete;  /* something is known to be missing, counted or not */
+};
+
+/*
+ * Parses the command line and opens the output, which must not be a terminal. End the program with
+ * stream_writer_finish() whatever the result.
+ */
+MUST_CHECK bool stream_writer_start(struct stream_writer *writer, struct command *command,
+                                    const struct program *program, int argc, char **argv,
+                                    struct error *error);
+
+/*
+ * Flushes and frees. Given an error, or if the flush fails, it says so on standard error and in a
+ * failure record: `upstream`, if an earlier program wrote one. Returns the exit status.
+ */
+enum exit_status stream_writer_finish(struct stream_writer *writer, const struct error *error,
+                                      struct span upstream);
+
+static inline struct buffer *stream_buffer(struct stream_writer *writer)
+{
+    return &writer->output.buffer;
+}
+
+MUST_CHECK bool stream_flush(struct stream_writer *writer, struct error *error);
+
+MUST_CHECK static inline bool stream_commit(struct stream_writer *writer, struct error *error)
+{
+    writer->committed = writer->output.buffer.size;
+    return writer->committed < OUTPUT_CHUNK_SIZE || stream_flush(writer, error);
+}
+
+/* The functions below write whole records, which the next commit sends on. */
+
+/* `earlier` is the header that a filter read, or NULL. `table` may be NULL. */
+void stream_write_header(struct stream_writer *writer, const msgpack_object *earlier,
+                         const char *table);
+
+/* `more` promises another segment, so that a stream cut between two is not taken as whole. */
+void stream_write_end(struct stream_writer *writer, const struct stream_counts *counts, bool more);
+void stream_rewrite_end(struct stream_writer *writer, const msgpack_object *earlier, bool more);
+
+/*
+ * Something that the user should know. With a `table`, the note goes when that table goes. Notes
+ * with the same format are of one kind, of which only the first ten are printed.
+ */
+void stream_note(struct stream_writer *writer, enum note_level level, const char *table,
+                 const char *format, ...) PRINTF_LIKE(4, 5);
