@@ -1,0 +1,21 @@
+#include "import/xplane/xplane.h"
+
+int main(int argc, char **argv)
+{
+    struct xplane_settings settings = {0};
+    const struct option_spec options[] = {
+        {"salvage", OPTION_FLAG, &settings.salvage, NULL,
+         "read the whole planes of a file that is cut short"},
+        {0},
+    };
+    const struct program program = {
+        .name = "xplane2msgpack",
+        .operands = "[FILE | DIRECTORY]...",
+        .purpose = "Turn XSpace profiles (*.xplane.pb) or log directories into a profpipe stream.",
+        .example = "xplane2msgpack p.xplane.pb | roofline | report-csv",
+        .options = options,
+    };
+    const struct importer importer = {.search = xplane_search, .read = xplane_read};
+
+    return importer_main(&program, &importer, &settings, argc, argv);
+}

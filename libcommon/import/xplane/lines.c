@@ -1,0 +1,180 @@
+#include "import/xplane/lines.h"
+
+#include "base/limits.h"
+
+/* About 52 days. Twice this, in picoseconds, is as much as 64 bits hold. */
+#define FAR_NS ((int64_t)1 << 52)
+
+/* A clock that reads more than this (2001) counts from 1970; one that reads less, from a boot. */
+#define WALL_CLOCK_NS 1000000000000000000
+
+#define PROGRESS_EVENTS 16384
+
+struct line {
+    size_t track;
+    int64_t id;
+    int64_t timestamp_ns;
+    bool has_timestamp;
+    bool has_events;
+    bool is_placed; /* `base_ps` fits */
+    int64_t base_ps;
+};
+
+/*
+ * Reads what the events need. Protobuf writes fields in the order of their numbers, which puts the
+ * timestamp first; only a line that has none by then is walked to its end.
+ */
+static bool read_head(struct line_writer *lines, struct window *window, struct range range,
+                      struct line *line, struct error *error)
+{
+    struct file_field field;
+    struct span name;
+    enum next next;
+
+    lines->name.size = 0;
+    while ((next = xplane_next_field(window, &range, &field, error)) == NEXT_ITEM) {
+        if (field.tag == LINE_EVENT) {
+            line->has_events = true;
+            if (line->has_timestamp && lines->name.size)
+                break;
+        } else if (field.tag == LINE_ID) {
+            line->id = (int64_t)field.value;
+        } else if (field.tag == LINE_TIMESTAMP_NS) {
+            line->timestamp_ns = (int64_t)field.value;
+            line->has_timestamp = true;
+        } else if (field.tag == LINE_NAME) {
+            if (!xplane_load(window, field.range, LIMIT_STRING_BYTES, &name, error))
+                return false;
+            lines->name.size = 0;
+            buffer_append_span(&lines->name, name);
+        }
+    }
+    return next != NEXT_ERROR && buffer_check(&lines->name, error);
+}
+
+/* A line's timestamp counts from the profile's start, or is a reading of the clock itself. */
+static void place_line(struct line_writer *lines, struct line *line)
+{
+    int64_t base_ns = line->timestamp_ns;
+
+    if (base_ns > FAR_NS && !lines->has_origin && line->has_events) {
+        lines->has_origin = true;
+        lines->origin_ns = base_ns;
+        if (base_ns > WALL_CLOCK_NS) {
+            struct draft source = draft_open(stream_buffer(lines->import->writer), "source");
+
+            pack_signed(draft_field(&source, "origin_ns"), base_ns);
+        }
+    }
+    if (lines->has_origin && base_ns > lines->origin_ns / 2)
+        base_ns -= lines->origin_ns;
+    line->is_placed = CHECKED_MULTIPLY(base_ns, 1000, &line->base_ps);
+}
+
+static struct draft open_track(struct line_writer *lines, const struct line *line)
+{
+    struct draft track = draft_open(stream_buffer(lines->import->writer), "track");
+
+    pack_unsigned(draft_field(&track, "id"), line->track);
+    return track;
+}
+
+static inline bool write_event(struct line_writer *lines, struct op_table *ops,
+                               const struct line *line, struct range range, struct error *error)
+{
+    struct import *import = lines->import;
+    struct xplane_event *event = &lines->event;
+    struct window *window = ops->plane->window;
+    struct span bytes;
+    int64_t start_ps;
+    int64_t end_ps;
+
+    if (!xplane_load(window, range, LIMIT_STRING_BYTES, &bytes, error))
+        return false;
+
+    enum xplane_decoded decoded = xplane_decode_event(bytes, event);
+
+    if (decoded == XPLANE_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    if (decoded == XPLANE_MALFORMED)
+        return xplane_malformed("an event is malformed", range.start, error);
+    if (event->stats.count > LIMIT_ATTRIBUTES)
+        return plane_check_stat_count(event->stats.count, range.start, error);
+    if (!line->is_placed || event->duration_ps < 0 ||
+        !CHECKED_ADD(line->base_ps, event->offset_ps, &start_ps) ||
+        !CHECKED_ADD(start_ps, event->duration_ps, &end_ps)) {
+        import->counts.skipped++;
+        return true;
+    }
+    if (++import->counts.events % PROGRESS_EVENTS == 0)
+        progress_show(&import->writer->progress, import->input->name, range.start,
+                      window->store->size);
+    return op_table_write_event(ops, event, line->track, start_ps, error);
+}
+
+/* The fields that follow the events amend the track. */
+static bool write_late_field(struct line_writer *lines, struct plane *plane,
+                             const struct line *line, const struct file_field *field,
+                             struct error *error)
+{
+    struct draft track;
+    struct span name;
+
+    switch (field->tag) {
+    case LINE_ID:
+    case LINE_NAME:
+        return true;
+    case LINE_TIMESTAMP_NS:
+        return (int64_t)field->value == line->timestamp_ns ||
+               xplane_malformed("a line has two timestamps", field->range.start, error);
+    case LINE_DURATION_PS:
+    case LINE_DISPLAY_ID:
+        track = open_track(lines, line);
+        pack_signed(draft_field(&track, field->tag == LINE_DISPLAY_ID ? "display_id" : "duration"),
+                    (int64_t)field->value);
+        return true;
+    case LINE_DISPLAY_NAME:
+        if (!xplane_load(plane->window, field->range, LIMIT_STRING_BYTES, &name, error))
+            return false;
+        track = open_track(lines, line);
+        plane_pack_text(plane, draft_field(&track, lines->name.size ? "display_name" : "name"),
+                        name);
+        return true;
+    default:
+        return WIRE_NUMBER(field->tag) > WIRE_NUMBER(LINE_EVENT) ||
+               xplane_malformed("a line's field has the wrong type", field->range.start, error);
+    }
+}
+
+bool line_write(struct line_writer *lines, struct op_table *ops, size_t process, struct range range,
+                struct error *error)
+{
+    struct window *window = ops->plane->window;
+    struct line line = {.track = lines->next_track++};
+    struct file_field field;
+    enum next next;
+
+    if (line.track == LIMIT_DEFINITIONS)
+        return FAIL(error, "it passes the limit of %zu lines", LIMIT_DEFINITIONS);
+    if (!read_head(lines, window, range, &line, error))
+        return false;
+    place_line(lines, &line);
+
+    struct draft track = open_track(lines, &line);
+
+    pack_unsigned(draft_field(&track, "process"), process);
+    pack_signed(draft_field(&track, "tid"), line.id);
+    plane_pack_text(ops->plane, draft_field(&track, "name"), buffer_span(&lines->name));
+    while ((next = xplane_next_field(window, &range, &field, error)) == NEXT_ITEM) {
+        if (!(field.tag == LINE_EVENT ? write_event(lines, ops, &line, field.range, error)
+                                      : write_late_field(lines, ops->plane, &line, &field, error)))
+            return false;
+    }
+    return next == NEXT_END && stream_commit(lines->import->writer, error);
+}
+
+void line_writer_free(struct line_writer *lines)
+{
+    VECTOR_FREE(&lines->event.stats);
+    buffer_free(&lines->name);
+}

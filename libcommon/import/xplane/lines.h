@@ -1,0 +1,21 @@
+/* Turns each XLine into a track and its events. */
+#pragma once
+
+#include "import/xplane/ops.h"
+#include "stream/importer.h"
+
+/* For one file. Set `import` and any origin, and zero the rest. */
+struct line_writer {
+    struct import *import;
+    bool has_origin;
+    int64_t origin_ns; /* what times in the stream count from */
+
+    size_t next_track;
+    struct xplane_event event;
+    struct buffer name;
+};
+
+MUST_CHECK bool line_write(struct line_writer *lines, struct op_table *ops, size_t process,
+                           struct range line, struct error *error);
+
+void line_writer_free(struct line_writer *lines);

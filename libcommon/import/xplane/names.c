@@ -1,0 +1,106 @@
+#include "import/xplane/names.h"
+
+#include "base/limits.h"
+
+#define LOADED_BUDGET (8 * MIB)
+#define LARGEST_LOADED (16 * KIB)
+
+bool name_table_add(struct name_table *table, struct window *window, struct range entry,
+                    struct error *error)
+{
+    struct name_entry added = {.offset = entry.start};
+    struct range value = {entry.start, entry.start};
+    struct file_field field;
+    struct span bytes;
+    enum next next;
+
+    while ((next = xplane_next_field(window, &entry, &field, error)) == NEXT_ITEM) {
+        if (field.tag == ENTRY_KEY)
+            added.id = field.value;
+        else if (field.tag == ENTRY_VALUE)
+            value = field.range;
+    }
+    if (next == NEXT_ERROR)
+        return false;
+    /* With room for the rest of the record that a module will become. */
+    if (value.end - value.start > LIMIT_RECORD_BYTES - MIB)
+        return xplane_too_long(value, LIMIT_RECORD_BYTES, error);
+    added.offset = value.start;
+    added.size = (uint32_t)(value.end - value.start);
+    if (added.size <= LARGEST_LOADED && table->loaded_bytes < LOADED_BUDGET) {
+        if (!xplane_load(window, value, LARGEST_LOADED, &bytes, error))
+            return false;
+        added.bytes = arena_copy(&table->arena, bytes);
+        table->loaded_bytes += added.size;
+    }
+    return VECTOR_PUSH(&table->entries, added) || FAIL_MEMORY(error);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct name_entry *a = left;
+    const struct name_entry *b = right;
+
+    return COMPARE(a->id, b->id);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct name_entry *a = left;
+    const struct name_entry *b = right;
+
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->offset, b->offset);
+}
+
+void name_table_seal(struct name_table *table)
+{
+    struct name_entry *entries = table->entries.items;
+    size_t count = 0;
+
+    VECTOR_SORT(&table->entries, compare_entries);
+    for (size_t i = 0; i < table->entries.count; i++) {
+        count -= count && entries[count - 1].id == entries[i].id;
+        entries[count++] = entries[i];
+    }
+    table->entries.count = count;
+}
+
+struct name_entry *name_table_search(const struct name_table *table, uint64_t id)
+{
+    struct name_entry wanted = {.id = id};
+
+    if (id < table->entries.count && table->entries.items[id].id == id)
+        return &table->entries.items[id];
+    if (!table->entries.count)
+        return NULL;
+    return bsearch(&wanted, table->entries.items, table->entries.count, sizeof wanted, compare_ids);
+}
+
+void *name_table_unpack(struct name_table *table, const struct name_entry *entry,
+                        const struct store *file, const ProtobufCMessageDescriptor *type,
+                        struct arena *arena, struct error *error)
+{
+    struct span bytes = {entry->bytes, entry->size};
+
+    if (!bytes.data) {
+        if (!store_read(file, entry->offset, entry->size, &table->scratch, error))
+            return NULL;
+        bytes = buffer_span(&table->scratch);
+    }
+
+    void *message = wire_unpack(type, bytes, arena);
+
+    if (!message && arena->failed)
+        (void)FAIL_MEMORY(error);
+    else if (!message)
+        xplane_malformed("a name table is malformed", entry->offset, error);
+    return message;
+}
+
+void name_table_free(struct name_table *table)
+{
+    VECTOR_FREE(&table->entries);
+    arena_free(&table->arena);
+    buffer_free(&table->scratch);
+    *table = (struct name_table){0};
+}

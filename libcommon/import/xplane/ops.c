@@ -1,0 +1,392 @@
+#include "import/xplane/ops.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "stream/record.h"
+
+#define MODULE_STAT "Hlo Proto"
+
+/* Strings by reference usually repeat. A plane with this many ops shows that they do not. */
+#define CROWDED_OP_COUNT 50000
+
+/* Where a stat goes. A stat's entry in the name table is marked with it. */
+enum role {
+    ROLE_UNSEEN,
+    ROLE_BY_KIND, /* only as a mark: constant if the value is a reference, else varying */
+    ROLE_CONSTANT,
+    ROLE_VARYING,
+    ROLE_CORRELATION,
+};
+
+/* An event's entry in the name table is marked once it has been declared. */
+enum {
+    ENTRY_USED = 1
+};
+
+/* Stats that describe the op, even where they are numbers or strings written in full. */
+static const char *const constant_stats[] = {
+    "hlo_op",
+    "hlo_module",
+    "hlo_category",
+    "program_id",
+    "name",
+    "prefix",
+    "tf_op",
+    "annotation",
+    "level 0",
+    "is_eager",
+    "kernel_details",
+    "memcpy_details",
+    "memset_details",
+    "theoretical_occupancy_pct",
+    "occupancy_min_grid_size",
+    "occupancy_suggested_block_size",
+    "context_id",
+    "cuda_graph_id",
+    "cuda_graph_node_id",
+    "device_ordinal",
+    "allocator_name",
+    "index_on_host",
+    "Time Scale Multiplier",
+};
+
+static bool mark_stat(struct plane *plane, struct name_entry *entry, struct error *error)
+{
+    struct span name;
+
+    if (!plane_stat_name(plane, entry->id, &name, error))
+        return false;
+    entry->mark = span_is(name, "correlation_id") ? ROLE_CORRELATION : ROLE_BY_KIND;
+    for (size_t i = 0; i < COUNT_OF(constant_stats); i++) {
+        if (span_is(name, constant_stats[i]))
+            entry->mark = ROLE_CONSTANT;
+    }
+    return true;
+}
+
+/* What the event keeps for itself. */
+struct split {
+    const struct xplane_stat *correlation;
+    size_t varying_count;
+};
+
+static inline enum role choose_role(const struct op_table *table, enum role mark,
+                                    const struct xplane_stat *stat, const struct split *split)
+{
+    if (mark == ROLE_CONSTANT)
+        return ROLE_CONSTANT;
+    if (stat->kind == XPLANE_REFERENCE)
+        return table->ids.values.count < CROWDED_OP_COUNT ? ROLE_CONSTANT : ROLE_VARYING;
+    if (mark == ROLE_CORRELATION && !split->correlation &&
+        (stat->kind == XPLANE_UNSIGNED || stat->kind == XPLANE_SIGNED))
+        return ROLE_CORRELATION;
+    return ROLE_VARYING;
+}
+
+/* Gives each stat its role, and builds the op's key. */
+static inline bool split_event(struct op_table *table, const struct xplane_event *event,
+                               struct split *split, struct error *error)
+{
+    size_t count = event->stats.count;
+    size_t room = 2 + 3 * count;
+
+    for (size_t i = 0; i < count; i++)
+        room += event->stats.items[i].bytes.size / sizeof(uint64_t);
+    if (!VECTOR_RESERVE(&table->key, room + count) || !VECTOR_RESERVE(&table->roles, count))
+        return FAIL_MEMORY(error);
+
+    uint64_t *key = table->key.items;
+
+    *key++ = event->metadata_id;
+    *key++ = event->is_total;
+    for (size_t i = 0; i < count; i++) {
+        const struct xplane_stat *stat = &event->stats.items[i];
+        struct name_entry *entry = name_table_find(&table->plane->stat_names, stat->id);
+
+        if (entry && entry->mark == ROLE_UNSEEN && !mark_stat(table->plane, entry, error))
+            return false;
+
+        enum role role = choose_role(table, entry ? entry->mark : ROLE_BY_KIND, stat, split);
+
+        table->roles.items[i] = (uint8_t)role;
+        if (role == ROLE_CORRELATION) {
+            split->correlation = stat;
+            continue;
+        }
+        /* An entry is aligned, which leaves room in its address for the kind of value. */
+        *key++ = (uintptr_t)entry | (role == ROLE_CONSTANT ? stat->kind : 1);
+        if (!entry)
+            *key++ = stat->id;
+        if (role == ROLE_VARYING) {
+            split->varying_count++;
+            continue;
+        }
+        *key++ = stat->bits;
+        if (stat->bytes.size) {
+            key[stat->bytes.size / sizeof *key] = 0;
+            memcpy(key, stat->bytes.data, stat->bytes.size);
+            key += stat->bytes.size / sizeof *key + 1;
+        }
+    }
+    table->key.count = (size_t)(key - table->key.items);
+    return true;
+}
+
+/* Declaring an op. */
+
+struct declaration {
+    const struct xplane_event *event;
+    const Xplane__XEventMetadata *metadata;
+    size_t attribute_count;
+    bool has_category;
+    bool has_hlo_op;
+};
+
+/* The entry of a module is called "name(program_id)". */
+static bool write_module(struct op_table *table, const struct declaration *op,
+                         const struct xplane_stat *stat, struct error *error)
+{
+    struct span name = wire_span(op->metadata->name);
+    const char *bracket = name.size ? memrchr(name.data, '(', name.size) : NULL;
+    uint64_t program_id = op->event->metadata_id;
+    struct span data;
+
+    if (!plane_stat_bytes(table->plane, stat, LIMIT_RECORD_BYTES - MIB, &data, error))
+        return false;
+    if (bracket && span_ends_with(name, ")")) {
+        size_t size = (size_t)(bracket - name.data);
+        struct span digits = {bracket + 1, name.size - size - 2};
+        bool is_negative = span_starts_with(digits, "-");
+
+        if (text_to_unsigned(span_after(digits, is_negative), &program_id)) {
+            program_id = is_negative ? -program_id : program_id;
+            name.size = size;
+        }
+    }
+
+    struct draft module = draft_open(stream_buffer(table->writer), "module");
+
+    plane_pack_text(table->plane, draft_field(&module, "name"), name);
+    pack_unsigned(draft_field(&module, "program_id"), program_id);
+    draft_string(&module, "format", "hlo_proto");
+    pack_bytes(draft_field(&module, "data"), data);
+    return stream_commit(table->writer, error);
+}
+
+static struct buffer *add_attribute(struct op_table *table, struct declaration *op,
+                                    struct span name)
+{
+    op->attribute_count++;
+    op->has_category |= span_is(name, "hlo_category");
+    op->has_hlo_op |= span_is(name, "hlo_op");
+    plane_pack_text(table->plane, &table->attributes, name);
+    return &table->attributes;
+}
+
+static bool add_stat(struct op_table *table, struct declaration *op, const struct xplane_stat *stat,
+                     bool is_first_use, struct error *error)
+{
+    struct span name;
+
+    if (!plane_stat_name(table->plane, stat->id, &name, error))
+        return false;
+    if (span_is(name, MODULE_STAT) && stat->bytes.size)
+        return !is_first_use || write_module(table, op, stat, error);
+    return plane_pack_stat_value(table->plane, add_attribute(table, op, name), stat, error);
+}
+
+static bool has_stat(const struct xplane_event *event, uint64_t id)
+{
+    for (size_t i = 0; i < event->stats.count; i++) {
+        if (event->stats.items[i].id == id)
+            return true;
+    }
+    return false;
+}
+
+/* A stat may sit on the event or on its metadata. The event's wins. */
+static bool add_stats(struct op_table *table, struct declaration *op, struct error *error)
+{
+    struct name_entry *entry = name_table_find(&table->plane->event_names, op->event->metadata_id);
+    struct xplane_stat stat;
+
+    for (size_t i = 0; i < op->event->stats.count; i++) {
+        if (table->roles.items[i] == ROLE_CONSTANT &&
+            !add_stat(table, op, &op->event->stats.items[i], true, error))
+            return false;
+    }
+    if (!entry)
+        return true;
+    for (size_t i = 0; i < op->metadata->n_stats; i++) {
+        if (!xplane_decode_stat(wire_span(op->metadata->stats[i]), &stat))
+            return xplane_malformed("a stat is malformed", entry->offset, error);
+        if (!has_stat(op->event, stat.id) &&
+            !add_stat(table, op, &stat, entry->mark != ENTRY_USED, error))
+            return false;
+    }
+    entry->mark = ENTRY_USED;
+    return true;
+}
+
+/* A TPU's op has no "hlo_op". Its name is the instruction's text: "%fusion.1 = f32[8] ...". */
+static struct span instruction_name(const Xplane__XEventMetadata *metadata)
+{
+    struct span text = wire_span(metadata->name);
+
+    if (metadata->display_name.len && !span_contains(text, " = "))
+        return wire_span(metadata->display_name);
+    text = span_after(text, span_starts_with(text, "%"));
+    return span_split(&text, ' ');
+}
+
+static void add_metadata(struct op_table *table, struct declaration *op)
+{
+    const Xplane__XEventMetadata *metadata = op->metadata;
+
+    if (op->has_category && !op->has_hlo_op)
+        plane_pack_text(table->plane, add_attribute(table, op, span_from("hlo_op")),
+                        instruction_name(metadata));
+    if (metadata->display_name.len && metadata->name.len)
+        plane_pack_text(table->plane, add_attribute(table, op, span_from("display_name")),
+                        wire_span(metadata->display_name));
+    if (metadata->metadata.len)
+        pack_bytes(add_attribute(table, op, span_from("metadata")), wire_span(metadata->metadata));
+}
+
+static bool add_children(struct op_table *table, struct declaration *op, struct error *error)
+{
+    size_t count = op->metadata->n_child_id;
+
+    if (!plane_check_stat_count(count, table->plane->range.start, error))
+        return false;
+    if (count)
+        pack_array(add_attribute(table, op, span_from("children")), count);
+    for (size_t i = 0; i < count; i++) {
+        const Xplane__XEventMetadata *child =
+            plane_event_metadata(table->plane, (uint64_t)op->metadata->child_id[i], error);
+
+        if (!child)
+            return false;
+        plane_pack_text(table->plane, &table->attributes, instruction_name(child));
+    }
+    return true;
+}
+
+static bool describe(struct op_table *table, struct declaration *op, struct error *error)
+{
+    arena_clear(&table->plane->scratch);
+    table->attributes.size = 0;
+    op->metadata = plane_event_metadata(table->plane, op->event->metadata_id, error);
+    if (!op->metadata || !add_stats(table, op, error) || !add_children(table, op, error))
+        return false;
+    add_metadata(table, op);
+    return buffer_check(&table->attributes, error);
+}
+
+static bool write_op(struct op_table *table, const struct declaration *op, size_t field_count,
+                     struct error *error)
+{
+    const Xplane__XEventMetadata *metadata = op->metadata;
+    struct draft draft = draft_open(stream_buffer(table->writer), "op");
+
+    if (table->next_id == LIMIT_DEFINITIONS)
+        return FAIL(error, "it passes the limit of %zu distinct ops; record a shorter profile",
+                    LIMIT_DEFINITIONS);
+    pack_unsigned(draft_field(&draft, "id"), table->next_id++);
+    plane_pack_text(table->plane, draft_field(&draft, "name"),
+                    wire_span(metadata->name.len ? metadata->name : metadata->display_name));
+    if (op->attribute_count) {
+        pack_map(draft_field(&draft, "attributes"), op->attribute_count);
+        buffer_append_span(draft.buffer, buffer_span(&table->attributes));
+    }
+    if (field_count)
+        pack_array(draft_field(&draft, "fields"), field_count);
+    for (size_t i = 0; i < op->event->stats.count; i++) {
+        if (table->roles.items[i] == ROLE_VARYING &&
+            !plane_pack_stat_name(table->plane, draft.buffer, &op->event->stats.items[i], error))
+            return false;
+    }
+    if (op->event->is_total)
+        pack_string(draft.buffer, "num_occurrences");
+    return stream_commit(table->writer, error);
+}
+
+static bool pack_values(struct op_table *table, const struct xplane_event *event,
+                        struct error *error)
+{
+    struct buffer *out = stream_buffer(table->writer);
+
+    for (size_t i = 0; i < event->stats.count; i++) {
+        if (table->roles.items[i] == ROLE_VARYING &&
+            !plane_pack_stat_value(table->plane, out, &event->stats.items[i], error))
+            return false;
+    }
+    if (event->is_total)
+        pack_signed(out, event->occurrences);
+    arena_clear(&table->plane->scratch);
+    return true;
+}
+
+bool op_table_write_event(struct op_table *table, const struct xplane_event *event, size_t track,
+                          int64_t start_ps, struct error *error)
+{
+    struct buffer *out = stream_buffer(table->writer);
+    struct split split = {.varying_count = event->is_total};
+    bool fresh = false;
+
+    if (!split_event(table, event, &split, error))
+        return false;
+
+    struct span key = {(const char *)table->key.items, table->key.count * sizeof(uint64_t)};
+    size_t *id = map_insert(&table->ids, key, sizeof *id, &fresh);
+
+    if (!id)
+        return FAIL_MEMORY(error);
+    if (fresh) {
+        struct declaration op = {.event = event};
+
+        *id = table->next_id;
+        if (!describe(table, &op, error) || !write_op(table, &op, split.varying_count, error))
+            return false;
+    }
+
+    bool is_shortest = !split.correlation && !split.varying_count;
+
+    pack_array(out, is_shortest ? EVENT_SHORTEST : EVENT_BEFORE_VALUES + split.varying_count);
+    pack_unsigned(out, track);
+    pack_unsigned(out, *id);
+    if (event->is_total)
+        pack_nil(out);
+    else
+        pack_signed(out, start_ps);
+    pack_unsigned(out, (uint64_t)event->duration_ps);
+    if (split.correlation)
+        pack_unsigned(out, split.correlation->bits);
+    else if (!is_shortest)
+        pack_nil(out);
+    return (!split.varying_count || pack_values(table, event, error)) &&
+           stream_commit(table->writer, error);
+}
+
+bool op_table_write_unused(struct op_table *table, struct error *error)
+{
+    for (size_t i = 0; i < table->plane->event_names.entries.count; i++) {
+        const struct name_entry *entry = &table->plane->event_names.entries.items[i];
+        struct xplane_event none = {.metadata_id = entry->id};
+        struct declaration op = {.event = &none};
+
+        /* A bare name that nothing uses says nothing. */
+        if (entry->mark != ENTRY_USED && (!describe(table, &op, error) ||
+                                          (op.attribute_count && !write_op(table, &op, 0, error))))
+            return false;
+    }
+    return true;
+}
+
+void op_table_free(struct op_table *table)
+{
+    map_free(&table->ids);
+    VECTOR_FREE(&table->key);
+    VECTOR_FREE(&table->roles);
+    buffer_free(&table->attributes);
+}

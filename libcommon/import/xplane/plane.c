@@ -1,0 +1,225 @@
+#include "import/xplane/plane.h"
+
+#include "base/gzip.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "stream/pack.h"
+
+#include <stdio.h>
+
+static bool index_field(struct plane *plane, const struct file_field *field, struct error *error)
+{
+    struct span name;
+
+    switch (field->tag) {
+    case PLANE_ID:
+        plane->id = (int64_t)field->value;
+        return true;
+    case PLANE_NAME:
+        if (!xplane_load(plane->window, field->range, LIMIT_STRING_BYTES, &name, error))
+            return false;
+        plane->name.size = 0;
+        buffer_append_span(&plane->name, name);
+        return buffer_check(&plane->name, error);
+    case PLANE_LINE:
+        return VECTOR_PUSH(&plane->lines, field->range) || FAIL_MEMORY(error);
+    case PLANE_STAT:
+        return VECTOR_PUSH(&plane->stats, field->range) || FAIL_MEMORY(error);
+    case PLANE_EVENT_METADATA:
+        return name_table_add(&plane->event_names, plane->window, field->range, error);
+    case PLANE_STAT_METADATA:
+        return name_table_add(&plane->stat_names, plane->window, field->range, error);
+    default:
+        return WIRE_NUMBER(field->tag) > WIRE_NUMBER(PLANE_STAT) ||
+               xplane_malformed("a plane's field has the wrong type", field->range.start, error);
+    }
+}
+
+bool plane_read_name(struct plane *plane, struct range range, struct error *error)
+{
+    struct file_field field;
+    enum next next = NEXT_ITEM;
+
+    while (!plane->name.size &&
+           (next = xplane_next_field(plane->window, &range, &field, error)) == NEXT_ITEM) {
+        if (WIRE_NUMBER(field.tag) <= WIRE_NUMBER(PLANE_NAME) && !index_field(plane, &field, error))
+            return false;
+    }
+    return next != NEXT_ERROR;
+}
+
+bool plane_index(struct plane *plane, struct range range, struct error *error)
+{
+    struct file_field field;
+    enum next next;
+
+    plane->range = range;
+    while ((next = xplane_next_field(plane->window, &range, &field, error)) == NEXT_ITEM) {
+        if (!index_field(plane, &field, error))
+            return false;
+    }
+    name_table_seal(&plane->event_names);
+    name_table_seal(&plane->stat_names);
+    return next == NEXT_END &&
+           plane_check_stat_count(plane->stats.count, plane->range.start, error);
+}
+
+bool plane_check_stat_count(size_t count, uint64_t offset, struct error *error)
+{
+    return count <= LIMIT_ATTRIBUTES ||
+           FAIL(error,
+                "%zu stats in one place pass the limit of %d (byte %" PRIu64
+                "); no profiler writes that, so record the profile again",
+                count, LIMIT_ATTRIBUTES, offset);
+}
+
+bool plane_read_stat(struct plane *plane, size_t index, struct xplane_stat *stat,
+                     struct error *error)
+{
+    struct range range = plane->stats.items[index];
+    struct span bytes;
+
+    return xplane_load(plane->window, range, LIMIT_STRING_BYTES, &bytes, error) &&
+           (xplane_decode_stat(bytes, stat) ||
+            xplane_malformed("a stat is malformed", range.start, error));
+}
+
+static bool make_up_name(struct plane *plane, uint64_t id, struct span *name, struct error *error)
+{
+    char text[sizeof "unnamed_18446744073709551615"];
+
+    (void)snprintf(text, sizeof text, "unnamed_%" PRIu64, id);
+    *name = span_from(arena_copy(&plane->scratch, span_from(text)));
+    plane->undefined_names++;
+    return name->data || FAIL_MEMORY(error);
+}
+
+static bool check_name(const struct name_entry *entry, size_t size, struct error *error)
+{
+    return size <= LIMIT_STRING_BYTES ||
+           xplane_too_long((struct range){entry->offset, entry->offset + size}, LIMIT_STRING_BYTES,
+                           error);
+}
+
+bool plane_stat_name(struct plane *plane, uint64_t id, struct span *name, struct error *error)
+{
+    const struct name_entry *entry = name_table_find(&plane->stat_names, id);
+
+    if (!entry)
+        return make_up_name(plane, id, name, error);
+    if (!check_name(entry, entry->size, error))
+        return false;
+
+    const Xplane__XStatMetadata *metadata =
+        name_table_unpack(&plane->stat_names, entry, plane->window->store,
+                          &xplane__xstat_metadata__descriptor, &plane->scratch, error);
+
+    if (metadata)
+        *name = wire_span(metadata->name);
+    return metadata != NULL;
+}
+
+const Xplane__XEventMetadata *plane_event_metadata(struct plane *plane, uint64_t id,
+                                                   struct error *error)
+{
+    const struct name_entry *entry = name_table_find(&plane->event_names, id);
+    Xplane__XEventMetadata *metadata;
+    struct span name;
+
+    if (entry) {
+        metadata = name_table_unpack(&plane->event_names, entry, plane->window->store,
+                                     &xplane__xevent_metadata__descriptor, &plane->scratch, error);
+        return metadata && check_name(entry, metadata->name.len, error) &&
+                       plane_check_stat_count(metadata->n_stats, entry->offset, error)
+                   ? metadata
+                   : NULL;
+    }
+    metadata = ARENA_NEW(&plane->scratch, Xplane__XEventMetadata, 1);
+    if (!(metadata || FAIL_MEMORY(error)) || !make_up_name(plane, id, &name, error))
+        return NULL;
+    metadata->name = (ProtobufCBinaryData){name.size, (uint8_t *)name.data};
+    return metadata;
+}
+
+bool plane_stat_bytes(struct plane *plane, const struct xplane_stat *stat, size_t limit,
+                      struct span *bytes, struct error *error)
+{
+    *bytes = stat->bytes;
+    if (bytes->size > limit)
+        return FAIL(error, "a stat of %zu bytes passes the limit of %zu MiB", bytes->size,
+                    limit / MIB);
+    if (!gzip_recognise(*bytes))
+        return true;
+    plane->inflated.size = 0;
+    if (!gzip_inflate_all(*bytes, limit, &plane->inflated, error))
+        return FAIL_WITHIN(error, "a stat of plane %s", buffer_string(&plane->name));
+    *bytes = buffer_span(&plane->inflated);
+    return true;
+}
+
+void plane_pack_text(struct plane *plane, struct buffer *out, struct span text)
+{
+    plane->unclean_strings += !pack_text(out, text.size ? text : span_from(""));
+}
+
+bool plane_pack_stat_name(struct plane *plane, struct buffer *out, const struct xplane_stat *stat,
+                          struct error *error)
+{
+    struct span name;
+
+    if (!plane_stat_name(plane, stat->id, &name, error))
+        return false;
+    plane_pack_text(plane, out, name);
+    return true;
+}
+
+static bool pack_string_stat(struct plane *plane, struct buffer *out,
+                             const struct xplane_stat *stat, struct error *error)
+{
+    struct span bytes;
+
+    if (!(stat->kind == XPLANE_REFERENCE
+              ? plane_stat_name(plane, stat->bits, &bytes, error)
+              : plane_stat_bytes(plane, stat, LIMIT_STRING_BYTES, &bytes, error)))
+        return false;
+    if (gzip_recognise(stat->bytes) ? !text_is_clean(bytes) : stat->kind == XPLANE_BYTES)
+        pack_bytes(out, bytes);
+    else /* "(null)" is how a profiler's printf() wrote a string that it did not have. */
+        plane_pack_text(plane, out, span_is(bytes, "(null)") ? span_from("") : bytes);
+    return true;
+}
+
+bool plane_pack_stat_value(struct plane *plane, struct buffer *out, const struct xplane_stat *stat,
+                           struct error *error)
+{
+    double real;
+
+    switch (stat->kind) {
+    case XPLANE_NO_VALUE:
+        pack_nil(out);
+        return true;
+    case XPLANE_DOUBLE:
+        memcpy(&real, &stat->bits, sizeof real);
+        pack_real(out, real);
+        return true;
+    case XPLANE_UNSIGNED:
+        pack_unsigned(out, stat->bits);
+        return true;
+    case XPLANE_SIGNED:
+        pack_signed(out, (int64_t)stat->bits);
+        return true;
+    default:
+        return pack_string_stat(plane, out, stat, error);
+    }
+}
+
+void plane_free(struct plane *plane)
+{
+    buffer_free(&plane->name);
+    VECTOR_FREE(&plane->lines);
+    VECTOR_FREE(&plane->stats);
+    name_table_free(&plane->event_names);
+    name_table_free(&plane->stat_names);
+    arena_free(&plane->scratch);
+    buffer_free(&plane->inflated);
+}

@@ -1,0 +1,316 @@
+/* A whole XSpace: a survey of its planes, and then each plane as a process. */
+#include "base/limits.h"
+#include "base/sniff.h"
+#include "base/text.h"
+#include "import/xplane/lines.h"
+#include "import/xplane/xplane.h"
+
+#define WANTED "an XSpace profile"
+#define ENVIRONMENT_PLANE "Task Environment"
+
+struct space {
+    struct import *import;
+    struct store store;
+    struct window window;
+    VECTOR(struct range) planes;
+    VECTOR(struct file_field) remarks; /* errors, warnings and host names */
+    bool is_cut;
+    struct range cut; /* what is there of the field that is cut */
+    bool is_cut_in_plane;
+
+    struct line_writer lines;
+    size_t next_op;
+    uint64_t unclean_strings;
+    uint64_t undefined_names;
+};
+
+/* The survey. */
+
+static bool accept_cut(struct space *space, struct range rest, const struct file_field *field,
+                       struct error *error)
+{
+    const struct xplane_settings *settings = space->import->settings;
+    size_t count = space->planes.count;
+
+    space->is_cut = true;
+    space->is_cut_in_plane = field->tag == SPACE_PLANE;
+    space->cut = space->is_cut_in_plane ? (struct range){field->range.start, rest.end} : rest;
+    if (settings->salvage && count)
+        return true;
+    if (!count)
+        return FAIL(error,
+                    "the profile is cut short (byte %" PRIu64
+                    ") in its first plane, so nothing can be salvaged; copy it again",
+                    rest.end);
+    return FAIL(error,
+                "the profile is cut short (byte %" PRIu64
+                "); copy it again, or read its %zu whole plane%s with --salvage",
+                rest.end, count, plural(count));
+}
+
+static bool list_fields(struct space *space, struct error *error)
+{
+    struct range rest = {0, space->store.size};
+    struct file_field field;
+    enum next next;
+
+    while ((next = xplane_next_field(&space->window, &rest, &field, error)) == NEXT_ITEM) {
+        if (WIRE_NUMBER(field.tag) > WIRE_NUMBER(SPACE_HOSTNAME))
+            continue;
+        if (WIRE_TYPE(field.tag) != WIRE_BYTES)
+            return xplane_malformed("a field has the wrong type", field.range.start, error);
+        if (space->planes.count + space->remarks.count == LIMIT_DEFINITIONS)
+            return FAIL(error, "it passes the limit of %zu planes", LIMIT_DEFINITIONS);
+        if (!(field.tag == SPACE_PLANE ? VECTOR_PUSH(&space->planes, field.range)
+                                       : VECTOR_PUSH(&space->remarks, field)))
+            return FAIL_MEMORY(error);
+    }
+    if (next == NEXT_ERROR)
+        return field.range.end > rest.end && accept_cut(space, rest, &field, error);
+    return !space->import->input->gzip_cut || accept_cut(space, rest, &field, error);
+}
+
+static bool is_integer(const struct xplane_stat *stat)
+{
+    return stat->kind == XPLANE_UNSIGNED || stat->kind == XPLANE_SIGNED;
+}
+
+static bool read_origin(struct space *space, struct plane *plane, struct range range,
+                        struct error *error)
+{
+    if (!plane_read_name(plane, range, error))
+        return false;
+    if (!span_is(buffer_span(&plane->name), ENVIRONMENT_PLANE))
+        return true;
+    if (!plane_index(plane, range, error))
+        return false;
+    for (size_t i = 0; i < plane->stats.count; i++) {
+        struct xplane_stat stat;
+        struct span name;
+
+        if (!plane_read_stat(plane, i, &stat, error) ||
+            !plane_stat_name(plane, stat.id, &name, error))
+            return false;
+        if (span_is(name, "profile_start_time") && is_integer(&stat) && (int64_t)stat.bits > 0) {
+            space->lines.has_origin = true;
+            space->lines.origin_ns = (int64_t)stat.bits;
+        }
+    }
+    return true;
+}
+
+static bool find_origin(struct space *space, struct error *error)
+{
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < space->planes.count && !space->lines.has_origin; i++) {
+        struct plane plane = {.window = &space->window};
+
+        ok = read_origin(space, &plane, space->planes.items[i], error);
+        plane_free(&plane);
+    }
+    return ok;
+}
+
+/* Writing. */
+
+static bool pack_hostnames(struct space *space, const struct draft *source, struct error *error)
+{
+    struct span file = path_base(path_without_gz(span_from(space->import->path)));
+    struct buffer names = {0};
+    size_t count = 0;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < space->remarks.count; i++) {
+        const struct file_field *field = &space->remarks.items[i];
+        struct span name;
+
+        if (field->tag != SPACE_HOSTNAME || field->range.start == field->range.end)
+            continue;
+        ok = xplane_load(&space->window, field->range, LIMIT_STRING_BYTES, &name, error);
+        pack_text(&names, name);
+        if (count++ == 0)
+            pack_text(draft_field(source, "host"), name);
+    }
+    if (count > 1) {
+        pack_array(draft_field(source, "hostnames"), count);
+        buffer_append_span(source->buffer, buffer_span(&names));
+    }
+    /* Profilers name the file after the host. */
+    if (!count && span_ends_with(file, XPLANE_SUFFIX))
+        pack_text(draft_field(source, "host"),
+                  (struct span){file.data, file.size - strlen(XPLANE_SUFFIX)});
+    ok = ok && buffer_check(&names, error);
+    buffer_free(&names);
+    return ok;
+}
+
+static bool write_source(struct space *space, struct error *error)
+{
+    struct draft source = draft_open(stream_buffer(space->import->writer), "source");
+
+    draft_string(&source, "file", space->import->path);
+    draft_string(&source, "format", "xplane");
+    pack_unsigned(draft_field(&source, "tick_ps"), 1);
+    if (space->lines.has_origin)
+        pack_signed(draft_field(&source, "origin_ns"), space->lines.origin_ns);
+    return pack_hostnames(space, &source, error) && stream_commit(space->import->writer, error);
+}
+
+static bool write_remarks(struct space *space, struct error *error)
+{
+    struct import *import = space->import;
+
+    for (size_t i = 0; i < space->remarks.count; i++) {
+        const struct file_field *field = &space->remarks.items[i];
+        struct span text;
+
+        if (field->tag == SPACE_HOSTNAME)
+            continue;
+        if (!xplane_load(&space->window, field->range, LIMIT_STRING_BYTES, &text, error))
+            return false;
+        import->counts.incomplete |=
+            field->tag == SPACE_ERROR || span_contains(text, "drop") || span_contains(text, "Drop");
+        stream_note(import->writer, NOTE_WARNING, NULL, "%s: the profiler left %s: %.*s",
+                    import->input->name, field->tag == SPACE_ERROR ? "an error" : "a warning",
+                    (int)text.size, text.data);
+    }
+    return true;
+}
+
+static bool write_process(struct space *space, struct plane *plane, size_t id, struct error *error)
+{
+    struct import *import = space->import;
+    struct draft process = draft_open(stream_buffer(import->writer), "process");
+    uint64_t dropped = 0;
+
+    pack_unsigned(draft_field(&process, "id"), id);
+    pack_signed(draft_field(&process, "pid"), plane->id);
+    plane_pack_text(plane, draft_field(&process, "name"), buffer_span(&plane->name));
+    if (plane->stats.count)
+        pack_map(draft_field(&process, "attributes"), plane->stats.count);
+    for (size_t i = 0; i < plane->stats.count; i++) {
+        struct xplane_stat stat;
+        struct span name;
+
+        if (!plane_read_stat(plane, i, &stat, error) ||
+            !plane_stat_name(plane, stat.id, &name, error))
+            return false;
+        plane_pack_text(plane, process.buffer, name);
+        if (!plane_pack_stat_value(plane, process.buffer, &stat, error))
+            return false;
+        if (span_contains(name, "dropped") && is_integer(&stat) && (int64_t)stat.bits > 0)
+            dropped = MAX(dropped, stat.bits);
+    }
+    if (dropped)
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%s: the profiler dropped %" PRIu64
+                    " event%s of %s, so totals are too low; record fewer steps",
+                    import->input->name, dropped, plural(dropped), buffer_string(&plane->name));
+    if (!CHECKED_ADD(import->counts.lost, dropped, &import->counts.lost))
+        import->counts.lost = UINT64_MAX;
+    return stream_commit(import->writer, error);
+}
+
+static bool write_plane(struct space *space, size_t id, struct error *error)
+{
+    struct plane plane = {.window = &space->window};
+    struct op_table ops = {
+        .plane = &plane, .writer = space->import->writer, .next_id = space->next_op};
+    bool ok = plane_index(&plane, space->planes.items[id], error) &&
+              write_process(space, &plane, id, error);
+
+    for (size_t i = 0; ok && i < plane.lines.count; i++)
+        ok = line_write(&space->lines, &ops, id, plane.lines.items[i], error);
+    ok = ok && op_table_write_unused(&ops, error);
+    space->next_op = ops.next_id;
+    space->unclean_strings += plane.unclean_strings;
+    space->undefined_names += plane.undefined_names;
+    op_table_free(&ops);
+    plane_free(&plane);
+    return ok;
+}
+
+static void note_cut(struct space *space)
+{
+    struct import *import = space->import;
+    struct plane plane = {.window = &space->window};
+    struct error ignored;
+    bool is_named =
+        space->is_cut_in_plane && plane_read_name(&plane, space->cut, &ignored) && plane.name.size;
+
+    import->counts.incomplete = true;
+    stream_note(import->writer, NOTE_WARNING, NULL,
+                "%s: cut short at byte %" PRIu64 ": salvaged %zu whole plane%s; lost %s%s (%" PRIu64
+                " bytes of it are there) and whatever came after",
+                import->input->name, space->cut.end, space->planes.count,
+                plural(space->planes.count), is_named ? "plane " : "the next field",
+                is_named ? buffer_string(&plane.name) : "", space->cut.end - space->cut.start);
+    plane_free(&plane);
+}
+
+static void note_count(const struct space *space, uint64_t count, const char *what)
+{
+    if (count)
+        stream_note(space->import->writer, NOTE_WARNING, NULL, "%s: %s: %" PRIu64,
+                    space->import->input->name, what, count);
+}
+
+static bool convert(struct space *space, struct error *error)
+{
+    if (!store_from_input(&space->store, space->import->input, error) ||
+        !list_fields(space, error) || !find_origin(space, error) || !write_source(space, error) ||
+        !write_remarks(space, error))
+        return false;
+    if (!space->planes.count)
+        return FAIL(error, "the profile has no planes; record it again");
+    for (size_t i = 0; i < space->planes.count; i++) {
+        if (!write_plane(space, i, error))
+            return false;
+    }
+    if (space->is_cut)
+        note_cut(space);
+    note_count(space, space->import->counts.skipped,
+               "events skipped for a negative duration or an impossible time");
+    note_count(space, space->unclean_strings, "strings mended because they were not UTF-8");
+    note_count(space, space->undefined_names, "names that no table defines, now unnamed_ID");
+    return true;
+}
+
+/* Whatever is not an XSpace is refused by its first bytes, before any of it is spooled. */
+static bool check_format(struct input *input, struct error *error)
+{
+    if (!input_peek(input, SNIFF_SIZE, error))
+        return false;
+
+    enum format format = sniff_format(input->unread);
+    uint8_t tag = input->unread.size ? (uint8_t)input->unread.data[0] : 0;
+
+    if (format == FORMAT_EMPTY && input->gzip_cut)
+        return FAIL(error, "the gzip data is cut short; copy the file again");
+    if (format == FORMAT_EMPTY)
+        return FAIL(error, "the file is empty, as it is when a profile passes protobuf's limit of "
+                           "2 GiB or the job is killed; record fewer steps");
+    if (format == FORMAT_XPLANE ||
+        (format == FORMAT_UNKNOWN && (tag == SPACE_PLANE || tag == SPACE_ERROR ||
+                                      tag == SPACE_WARNING || tag == SPACE_HOSTNAME)))
+        return true;
+    sniff_reject(format, WANTED, error);
+    return false;
+}
+
+bool xplane_read(struct import *import, struct error *error)
+{
+    struct space space = {.import = import, .lines.import = import};
+
+    space.window.store = &space.store;
+
+    bool ok = check_format(import->input, error) && convert(&space, error);
+
+    line_writer_free(&space.lines);
+    VECTOR_FREE(&space.planes);
+    VECTOR_FREE(&space.remarks);
+    window_free(&space.window);
+    store_free(&space.store);
+    return ok;
+}
