@@ -1,0 +1,29 @@
+/* The kinds of device work. A fusion has the last of the kinds that it holds. */
+#pragma once
+
+enum category {
+    CATEGORY_NONE, /* no work at all: a parameter, a tuple */
+    CATEGORY_CONTROL,
+    CATEGORY_MEMSET,
+    CATEGORY_COPY,
+    CATEGORY_DATA_MOVEMENT,
+    CATEGORY_ELEMENTWISE,
+    CATEGORY_RANDOM,
+    CATEGORY_GATHER_SCATTER,
+    CATEGORY_REDUCTION,
+    CATEGORY_SORT,
+    CATEGORY_UNCATEGORIZED,
+    CATEGORY_CALLBACK,
+    CATEGORY_CUSTOM_KERNEL,
+    CATEGORY_TRANSFORMER_ENGINE,
+    CATEGORY_FFT,
+    CATEGORY_LINEAR_ALGEBRA,
+    CATEGORY_GEMM,
+    CATEGORY_CONVOLUTION,
+    CATEGORY_ATTENTION_FORWARD,
+    CATEGORY_ATTENTION_BACKWARD,
+    CATEGORY_COMMUNICATION,
+    CATEGORY_COUNT,
+};
+
+const char *category_name(enum category category);

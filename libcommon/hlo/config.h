@@ -1,0 +1,22 @@
+/* Looking things up in an instruction's backend_config. */
+#pragma once
+
+#include "hlo/count.h"
+
+#define CONFIG_MAX_VALUES 32
+#define CONFIG_TEXT_SIZE 64
+
+/* The scalars under a key, in order. A number counts whether or not it is written as a string. */
+struct config_values {
+    size_t count;
+    char first[CONFIG_TEXT_SIZE];       /* the text of the first; "" if there is none */
+    int64_t numbers[CONFIG_MAX_VALUES]; /* -1 for one that is no whole number */
+};
+
+/* Finds the first key of that name, at any depth. False if there is none, or too much under it. */
+bool config_find(struct span config, const char *key, struct config_values *values);
+
+static inline struct numbers config_numbers(const struct config_values *values)
+{
+    return (struct numbers){values->numbers, values->count};
+}

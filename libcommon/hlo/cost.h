@@ -1,0 +1,49 @@
+/* The FLOPs and bytes of instructions, by the rules in roofline(1). */
+#pragma once
+
+#include "hlo/module.h"
+
+/* Of one execution. It points into the module. */
+struct hlo_cost {
+    uint64_t flops; /* either may be COUNT_UNKNOWN */
+    uint64_t bytes;
+    enum category category;
+
+    /* The largest piece of matrix work within, if there is any. */
+    const struct hlo_instruction *matrix;
+    uint64_t matrix_flops;
+    bool wants_full_precision;
+
+    const struct hlo_instruction *culprit; /* the first within whose cost is unknown */
+    bool has_unknown_trips;                /* a loop within counts once, for want of its count */
+};
+
+/* What is known of a fused computation's traffic. */
+struct hlo_boundary {
+    uint64_t bytes;
+    uint64_t *parameter_bytes; /* read of each, by number; NULL until it is measured */
+    size_t parameter_count;
+};
+
+/* Each computation is costed once, however many call it. Set `module`, and zero the rest. */
+struct hlo_costs {
+    const struct hlo_module *module;
+    struct hlo_cost *computations;
+    struct hlo_boundary *boundaries;
+    struct arena arena;
+};
+
+/* Costs every computation, after which hlo_cost_of() takes time only for the instruction itself. */
+MUST_CHECK bool hlo_costs_compute(struct hlo_costs *costs, struct error *error);
+
+struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
+                            const struct hlo_instruction *instruction);
+
+/* The type that the work is done in: that of a matrix product's operands, or else the result's. */
+const struct hlo_shape *hlo_cost_shape(const struct hlo_cost *cost,
+                                       const struct hlo_instruction *instruction);
+
+/* Appends why the cost is unknown. It must have a culprit. */
+void hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost);
+
+void hlo_costs_free(struct hlo_costs *costs);

@@ -1,0 +1,40 @@
+/* Exact counts of elements, bytes and FLOPs, in which what is unknown stays unknown. */
+#pragma once
+
+#include "base/common.h"
+
+/* Also the result of any arithmetic that overflows. */
+#define COUNT_UNKNOWN UINT64_MAX
+
+static inline bool count_is_known(uint64_t count)
+{
+    return count != COUNT_UNKNOWN;
+}
+
+static inline uint64_t count_add(uint64_t a, uint64_t b)
+{
+    uint64_t sum;
+
+    return CHECKED_ADD(a, b, &sum) ? sum : COUNT_UNKNOWN;
+}
+
+static inline uint64_t count_multiply(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+
+    return count_is_known(a) && count_is_known(b) && CHECKED_MULTIPLY(a, b, &product)
+               ? product
+               : COUNT_UNKNOWN;
+}
+
+/* Never below 0. */
+static inline uint64_t count_subtract(uint64_t a, uint64_t b)
+{
+    return count_is_known(a) && count_is_known(b) ? a - MIN(a, b) : COUNT_UNKNOWN;
+}
+
+/* A list of dimensions, or of their sizes. */
+struct numbers {
+    const int64_t *items;
+    size_t count;
+};

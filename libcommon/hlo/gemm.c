@@ -1,0 +1,78 @@
+#include "hlo/gemm.h"
+
+#include "hlo/config.h"
+
+static bool contains(struct numbers dimensions, size_t dimension)
+{
+    for (size_t i = 0; i < dimensions.count; i++) {
+        if (dimensions.items[i] == (int64_t)dimension)
+            return true;
+    }
+    return false;
+}
+
+/* The product of the sizes that are neither batched nor contracted. */
+static uint64_t free_size(const struct hlo_shape *shape, struct numbers batch,
+                          struct numbers contracting)
+{
+    uint64_t size = count_is_known(shape->elements) && !shape->is_tuple ? 1 : COUNT_UNKNOWN;
+
+    for (size_t i = 0; i < shape->sizes.count; i++) {
+        if (!contains(batch, i) && !contains(contracting, i))
+            size = count_multiply(size, hlo_shape_size(shape, (int64_t)i));
+    }
+    return size;
+}
+
+static struct hlo_gemm measure(const struct hlo_instruction *instruction,
+                               const struct hlo_dot_dimensions *dot)
+{
+    const struct hlo_shape *lhs = hlo_operand_shape(instruction, 0);
+    const struct hlo_shape *rhs = hlo_operand_shape(instruction, 1);
+    struct hlo_gemm gemm = {
+        .batch = hlo_shape_product(lhs, dot->lhs_batch),
+        .m = free_size(lhs, dot->lhs_batch, dot->lhs_contracting),
+        .n = free_size(rhs, dot->rhs_batch, dot->rhs_contracting),
+        .k = hlo_shape_product(lhs, dot->lhs_contracting),
+        .wants_full_precision = instruction->wants_full_precision,
+    };
+
+    gemm.flops = count_multiply(count_multiply(gemm.batch, gemm.m),
+                                count_multiply(gemm.n, count_multiply(gemm.k, 2)));
+    return gemm;
+}
+
+/* A library call keeps in its config what a dot has as attributes. */
+static struct hlo_gemm measure_library_call(const struct hlo_instruction *instruction)
+{
+    struct span config = instruction->config;
+    struct config_values lhs_batch;
+    struct config_values lhs_contracting;
+    struct config_values rhs_batch;
+    struct config_values rhs_contracting;
+    struct config_values precision;
+
+    if (!config_find(config, "lhs_contracting_dimensions", &lhs_contracting) ||
+        !config_find(config, "rhs_contracting_dimensions", &rhs_contracting))
+        return (struct hlo_gemm){COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN,
+                                 COUNT_UNKNOWN};
+    config_find(config, "lhs_batch_dimensions", &lhs_batch);
+    config_find(config, "rhs_batch_dimensions", &rhs_batch);
+    config_find(config, "operand_precision", &precision);
+
+    struct hlo_dot_dimensions dot = {config_numbers(&lhs_batch), config_numbers(&lhs_contracting),
+                                     config_numbers(&rhs_batch), config_numbers(&rhs_contracting)};
+    struct hlo_gemm gemm = measure(instruction, &dot);
+
+    gemm.wants_full_precision |= strcmp(precision.first, "HIGHEST") == 0;
+    return gemm;
+}
+
+struct hlo_gemm hlo_gemm_describe(const struct hlo_instruction *instruction)
+{
+    static const struct hlo_dot_dimensions outer_product = {0};
+
+    if (instruction->kind->rule == RULE_LIBRARY_GEMM)
+        return measure_library_call(instruction);
+    return measure(instruction, instruction->dot ? instruction->dot : &outer_product);
+}

@@ -1,0 +1,16 @@
+/* Matrix products: a dot, or a library's GEMM. */
+#pragma once
+
+#include "hlo/module.h"
+
+/* batch x (m x k) times batch x (k x n). Any count may be unknown. */
+struct hlo_gemm {
+    uint64_t batch;
+    uint64_t m;
+    uint64_t n;
+    uint64_t k;
+    uint64_t flops;
+    bool wants_full_precision;
+};
+
+struct hlo_gemm hlo_gemm_describe(const struct hlo_instruction *instruction);

@@ -1,0 +1,115 @@
+/*
+ * An HLO module, whatever it was read from. It owns all that it points to. Strings are NULL where
+ * the module does not give them.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "hlo/opcode.h"
+#include "hlo/shape.h"
+
+struct hlo_window_dimension {
+    int64_t size;
+    int64_t stride;
+    int64_t padding_low;
+    int64_t padding_high;
+    int64_t window_dilation;
+    int64_t base_dilation;
+};
+
+struct hlo_window {
+    const struct hlo_window_dimension *dimensions;
+    size_t count;
+};
+
+/* Which dimension of each array is which. A library's gradient calls name the forward ones. */
+struct hlo_convolution_dimensions {
+    int64_t input_batch;
+    int64_t input_feature;
+    struct numbers input_spatial;
+    int64_t kernel_input_feature;
+    int64_t kernel_output_feature;
+    struct numbers kernel_spatial;
+    int64_t output_batch;
+    int64_t output_feature;
+    struct numbers output_spatial;
+};
+
+struct hlo_dot_dimensions {
+    struct numbers lhs_batch;
+    struct numbers lhs_contracting;
+    struct numbers rhs_batch;
+    struct numbers rhs_contracting;
+};
+
+struct hlo_instruction {
+    const char *name;
+    const char *opcode;
+    const char *target; /* of a custom call */
+    const struct hlo_kind *kind;
+    struct hlo_shape shape;
+
+    struct hlo_computation *parent;
+    size_t index; /* in the parent */
+    const struct hlo_instruction **operands;
+    size_t operand_count;
+    struct hlo_computation **callees; /* a loop's are its body and then its condition */
+    size_t callee_count;
+
+    const char *scope;
+    const char *source_file;
+    int64_t source_line;
+
+    int64_t number;            /* of a parameter, or of a tuple's element */
+    struct numbers dimensions; /* or the lengths of an FFT */
+    struct hlo_window window;
+    const struct hlo_convolution_dimensions *convolution;
+    const struct hlo_dot_dimensions *dot;
+    int64_t feature_groups;
+    bool wants_full_precision; /* so that f32 may not run as tf32 */
+    struct span config;        /* the backend's */
+};
+
+struct hlo_computation {
+    const char *name;
+    size_t index; /* in the module */
+    struct hlo_instruction *instructions;
+    size_t instruction_count;
+    const struct hlo_instruction *root;
+    unsigned height; /* of the calls below it, plus 1 */
+};
+
+/* All zeros is an empty module. */
+struct hlo_module {
+    const char *name;
+    VECTOR(struct hlo_computation *) computations;
+    const struct hlo_computation *entry;
+
+    struct arena arena;
+    struct map strings;
+    struct map by_name;
+};
+
+/* The module's own clean copy of a text: NULL if it is empty, or if `module->arena.failed`. */
+const char *hlo_module_string(struct hlo_module *module, struct span text);
+
+/* A copy of the numbers: empty if `module->arena.failed`. */
+struct numbers hlo_module_numbers(struct hlo_module *module, const int64_t *items, size_t count);
+
+/* For a reader, once all is filled in: classifies and indexes, and checks the calls. */
+MUST_CHECK bool hlo_module_seal(struct hlo_module *module, struct error *error);
+
+/* In any computation, or NULL. */
+const struct hlo_instruction *hlo_module_find(const struct hlo_module *module, const char *name);
+
+/* The instruction that XLA would name a kernel after: "fusion_5" is "fusion.5". */
+const struct hlo_instruction *hlo_module_find_kernel(const struct hlo_module *module,
+                                                     const char *kernel);
+
+/* The instruction, or one that it wraps, that says where in the user's program it comes from. */
+const struct hlo_instruction *hlo_instruction_origin(const struct hlo_instruction *instruction);
+
+/* The shape of an operand. If there is none, a shape of which nothing is known. */
+const struct hlo_shape *hlo_operand_shape(const struct hlo_instruction *instruction, size_t index);
+
+void hlo_module_free(struct hlo_module *module);

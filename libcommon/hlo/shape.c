@@ -1,0 +1,161 @@
+#include "hlo/shape.h"
+
+static const struct hlo_type types[] = {
+    {"pred", 1, 8, PRECISION_NONE},
+    {"s1", 30, 1, PRECISION_INT8},
+    {"s2", 26, 2, PRECISION_INT8},
+    {"s4", 21, 4, PRECISION_INT8},
+    {"s8", 2, 8, PRECISION_INT8},
+    {"s16", 3, 16, PRECISION_NONE},
+    {"s32", 4, 32, PRECISION_NONE},
+    {"s64", 5, 64, PRECISION_NONE},
+    {"u1", 31, 1, PRECISION_INT8},
+    {"u2", 27, 2, PRECISION_INT8},
+    {"u4", 22, 4, PRECISION_INT8},
+    {"u8", 6, 8, PRECISION_INT8},
+    {"u16", 7, 16, PRECISION_NONE},
+    {"u32", 8, 32, PRECISION_NONE},
+    {"u64", 9, 64, PRECISION_NONE},
+    {"f4e2m1fn", 32, 4, PRECISION_FP4},
+    {"f6e3m2fn", 35, 6, PRECISION_FP8},
+    {"f6e2m3fn", 36, 6, PRECISION_FP8},
+    {"f8e3m4", 29, 8, PRECISION_FP8},
+    {"f8e4m3", 28, 8, PRECISION_FP8},
+    {"f8e4m3b11fnuz", 23, 8, PRECISION_FP8},
+    {"f8e4m3fn", 20, 8, PRECISION_FP8},
+    {"f8e4m3fnuz", 25, 8, PRECISION_FP8},
+    {"f8e5m2", 19, 8, PRECISION_FP8},
+    {"f8e5m2fnuz", 24, 8, PRECISION_FP8},
+    {"f8e8m0fnu", 33, 8, PRECISION_FP8},
+    {"f16", 10, 16, PRECISION_FP16},
+    {"bf16", 16, 16, PRECISION_BF16},
+    {"f32", 11, 32, PRECISION_FP32},
+    {"f64", 12, 64, PRECISION_FP64},
+    {"c64", 15, 64, PRECISION_FP32},
+    {"c128", 18, 128, PRECISION_FP64},
+    {"opaque", 14, 0, PRECISION_NONE},
+    {"token", 17, 0, PRECISION_NONE},
+};
+
+const struct hlo_type *hlo_type_by_code(int code)
+{
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (types[i].code == code)
+            return &types[i];
+    }
+    return NULL;
+}
+
+const struct hlo_type *hlo_type_by_name(struct span name)
+{
+    /* Backwards, since the commonest types are near the end. */
+    for (size_t i = COUNT_OF(types); name.size && i--;) {
+        if (types[i].name[0] == name.data[0] && span_is(name, types[i].name))
+            return &types[i];
+    }
+    return NULL;
+}
+
+/* Adds or multiplies what may be unknown. False only if known numbers overflow. */
+static bool accumulate(uint64_t *total, uint64_t (*operation)(uint64_t, uint64_t), uint64_t number)
+{
+    bool was_known = count_is_known(*total) && count_is_known(number);
+
+    *total = operation(*total, number);
+    return !was_known || *total <= INT64_MAX;
+}
+
+static bool measure_array(struct hlo_shape *shape)
+{
+    shape->elements = 1;
+    for (size_t i = 0; i < shape->sizes.count; i++) {
+        if (!accumulate(&shape->elements, count_multiply, hlo_shape_size(shape, (int64_t)i)))
+            return false;
+    }
+    shape->bytes = shape->type ? shape->elements : COUNT_UNKNOWN;
+    if (!count_is_known(shape->bytes))
+        return true;
+
+    /* Unless the layout packs them, narrow elements take a byte each. */
+    unsigned bits = shape->packed_bits ? shape->packed_bits : (shape->type->bits + 7) / 8 * 8;
+
+    shape->bytes = shape->elements / 8;
+    return accumulate(&shape->bytes, count_multiply, bits) &&
+           accumulate(&shape->bytes, count_add, (shape->elements % 8 * bits + 7) / 8);
+}
+
+static bool measure_tuple(struct hlo_shape *shape)
+{
+    shape->elements = shape->bytes = 0;
+    for (size_t i = 0; i < shape->child_count; i++) {
+        if (!accumulate(&shape->elements, count_add, shape->children[i].elements) ||
+            !accumulate(&shape->bytes, count_add, shape->children[i].bytes))
+            return false;
+    }
+    return true;
+}
+
+bool hlo_shape_measure(struct hlo_shape *shape, struct error *error)
+{
+    return (shape->is_tuple ? measure_tuple(shape) : measure_array(shape)) ||
+           FAIL(error, "a shape's size overflows 63 bits");
+}
+
+const struct hlo_shape *hlo_shape_first_array(const struct hlo_shape *shape)
+{
+    while (shape->child_count)
+        shape = &shape->children[0];
+    return shape;
+}
+
+uint64_t hlo_shape_size(const struct hlo_shape *shape, int64_t dimension)
+{
+    if (dimension < 0 || (uint64_t)dimension >= shape->sizes.count ||
+        shape->sizes.items[dimension] < 0)
+        return COUNT_UNKNOWN;
+    return (uint64_t)shape->sizes.items[dimension];
+}
+
+uint64_t hlo_shape_product(const struct hlo_shape *shape, struct numbers dimensions)
+{
+    uint64_t product = 1;
+
+    for (size_t i = 0; i < dimensions.count; i++)
+        product = count_multiply(product, hlo_shape_size(shape, dimensions.items[i]));
+    return product;
+}
+
+void hlo_numbers_print(struct buffer *out, struct numbers numbers, const char *separator)
+{
+    for (size_t i = 0; i < numbers.count; i++) {
+        buffer_append_string(out, i ? separator : "");
+        if (numbers.items[i] == INT64_MIN)
+            buffer_append_char(out, '?');
+        else
+            buffer_printf(out, "%" PRId64, numbers.items[i]);
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no shape is nested past LIMIT_HLO_NESTING */
+void hlo_shape_print(struct buffer *out, const struct hlo_shape *shape)
+{
+    if (shape->is_tuple) {
+        buffer_append_char(out, '(');
+        for (size_t i = 0; i < shape->child_count; i++) {
+            buffer_append_string(out, i ? ", " : "");
+            hlo_shape_print(out, &shape->children[i]);
+        }
+        buffer_append_char(out, ')');
+        return;
+    }
+    buffer_printf(out, "%s[", shape->type_name);
+    hlo_numbers_print(out, shape->sizes, ",");
+    buffer_append_char(out, ']');
+    if (!shape->layout.count)
+        return;
+    buffer_append_char(out, '{');
+    hlo_numbers_print(out, shape->layout, ",");
+    if (shape->packed_bits)
+        buffer_printf(out, ":E(%u)", shape->packed_bits);
+    buffer_append_char(out, '}');
+}

@@ -1,0 +1,60 @@
+/* Element types and shapes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "hlo/count.h"
+
+/* Which of a device's rates applies to a type. */
+enum precision {
+    PRECISION_NONE, /* no arithmetic, or none that has matrix units: pred, s32, ... */
+    PRECISION_INT8,
+    PRECISION_FP4,
+    PRECISION_FP8,
+    PRECISION_FP16,
+    PRECISION_BF16,
+    PRECISION_FP32,
+    PRECISION_FP64,
+};
+
+struct hlo_type {
+    const char *name;
+    int code; /* XLA's PrimitiveType */
+    unsigned bits;
+    enum precision precision;
+};
+
+/* NULL if XLA has added the type since. */
+const struct hlo_type *hlo_type_by_code(int code);
+const struct hlo_type *hlo_type_by_name(struct span name);
+
+#define HLO_TUPLE_CODE 13
+
+struct hlo_shape {
+    bool is_tuple;
+    const struct hlo_shape *children;
+    size_t child_count;
+
+    const struct hlo_type *type; /* NULL for a tuple, or if it is unknown */
+    const char *type_name;       /* of an array, always */
+    struct numbers sizes;        /* negative if unbounded; else the bound of a dynamic size */
+    struct numbers layout;       /* minor to major; empty if none is given */
+    unsigned packed_bits;        /* of an element, if the layout packs them; else 0 */
+
+    /* Set by hlo_shape_measure(). A tuple's are the sums over its arrays. */
+    uint64_t elements;
+    uint64_t bytes;
+};
+
+/* Fails if the shape overflows. A tuple's children must have been measured. */
+MUST_CHECK bool hlo_shape_measure(struct hlo_shape *shape, struct error *error);
+
+/* The shape itself, or a tuple's first array; an empty tuple if there is none. */
+const struct hlo_shape *hlo_shape_first_array(const struct hlo_shape *shape);
+
+/* The size of one dimension, or the product over several; unknown if there is no such dimension. */
+uint64_t hlo_shape_size(const struct hlo_shape *shape, int64_t dimension);
+uint64_t hlo_shape_product(const struct hlo_shape *shape, struct numbers dimensions);
+
+/* Appends "bf16[8,128]{1,0}" or "(f32[], s8[64]{0})". */
+void hlo_shape_print(struct buffer *out, const struct hlo_shape *shape);
+void hlo_numbers_print(struct buffer *out, struct numbers numbers, const char *separator);

@@ -1,0 +1,177 @@
+#include "hlo/traffic.h"
+
+/* A constant of up to so many elements is compiled into the kernel. */
+#define IMMEDIATE_ELEMENTS 8
+
+uint64_t traffic_of_operands(const struct hlo_instruction *instruction)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < instruction->operand_count; i++)
+        bytes = count_add(bytes, instruction->operands[i]->shape.bytes);
+    return bytes;
+}
+
+static bool is_workspace(const struct hlo_instruction *instruction, size_t index)
+{
+    const struct hlo_shape *shape = &instruction->shape;
+
+    if (!instruction->target || instruction->kind->category < CATEGORY_GEMM || !index ||
+        index + 1 != shape->child_count)
+        return false;
+    shape = &shape->children[index];
+    return shape->type && shape->type->precision == PRECISION_INT8 && shape->sizes.count == 1;
+}
+
+uint64_t traffic_of_result(const struct hlo_instruction *instruction)
+{
+    const struct hlo_shape *shape = &instruction->shape;
+    size_t last = shape->child_count - 1;
+
+    if (shape->child_count && is_workspace(instruction, last))
+        return count_subtract(shape->bytes, shape->children[last].bytes);
+    return shape->bytes;
+}
+
+uint64_t traffic_of_updates(const struct hlo_instruction *scatter)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = scatter->operand_count / 2 + 1; i < scatter->operand_count; i++)
+        bytes = count_add(bytes, scatter->operands[i]->shape.bytes);
+    return bytes;
+}
+
+/* How one value within a fusion is read. */
+struct reading {
+    const struct hlo_instruction *stored; /* what it is a view of, if that lies in memory */
+    bool is_whole;                        /* the users that read all of it share one reading */
+    uint64_t partial_bytes;
+};
+
+static bool has_rule(const struct hlo_instruction *instruction, enum rule rule)
+{
+    return instruction->kind->rule == rule;
+}
+
+/* What the user reads of its operand, or unknown if it shares a reading of the whole. */
+static uint64_t partial_read(const struct hlo_costs *costs, const struct hlo_instruction *user,
+                             size_t operand)
+{
+    const struct hlo_boundary *inner;
+
+    switch (user->kind->rule) {
+    case RULE_SLICE:
+    case RULE_GATHER:
+        return operand == 0 ? user->shape.bytes : COUNT_UNKNOWN;
+    case RULE_UPDATE_SLICE:
+        return operand == 0 ? 0 : COUNT_UNKNOWN;
+    case RULE_SCATTER:
+        return operand == 0 && user->operand_count == 3 ? traffic_of_updates(user) : COUNT_UNKNOWN;
+    case RULE_FUSION:
+        inner = user->callee_count ? &costs->boundaries[user->callees[0]->index] : NULL;
+        return inner && operand < inner->parameter_count ? inner->parameter_bytes[operand]
+                                                         : COUNT_UNKNOWN;
+    default:
+        return COUNT_UNKNOWN;
+    }
+}
+
+static void note_reads(const struct hlo_costs *costs, const struct hlo_instruction *user,
+                       struct reading *readings)
+{
+    const struct hlo_instruction *viewed =
+        user->operand_count ? readings[user->operands[0]->index].stored : NULL;
+
+    if (has_rule(user, RULE_PARAMETER) || (viewed && has_rule(user, RULE_TUPLE_ELEMENT))) {
+        readings[user->index].stored = user;
+        return;
+    }
+    if (has_rule(user, RULE_BITCAST)) {
+        readings[user->index].stored = viewed;
+        return;
+    }
+    for (size_t i = 0; i < user->operand_count; i++) {
+        const struct hlo_instruction *stored = readings[user->operands[i]->index].stored;
+
+        if (!stored)
+            continue;
+
+        struct reading *reading = &readings[stored->index];
+        uint64_t bytes = partial_read(costs, user, i);
+
+        if (count_is_known(bytes))
+            reading->partial_bytes = count_add(reading->partial_bytes, bytes);
+        else
+            reading->is_whole = true;
+    }
+}
+
+static uint64_t bytes_read(const struct reading *reading)
+{
+    uint64_t whole = reading->stored->shape.bytes;
+
+    return reading->is_whole ? whole : MIN(reading->partial_bytes, whole);
+}
+
+/* An update in place writes only the update. */
+static uint64_t bytes_written(const struct hlo_instruction *output, const struct reading *readings)
+{
+    while (has_rule(output, RULE_BITCAST) && output->operand_count)
+        output = output->operands[0];
+    if (has_rule(output, RULE_UPDATE_SLICE))
+        return hlo_operand_shape(output, 1)->bytes;
+    if (has_rule(output, RULE_SCATTER) && output->operand_count == 3 &&
+        readings[output->operands[0]->index].stored)
+        return MIN(traffic_of_updates(output), output->shape.bytes);
+    if (has_rule(output, RULE_TUPLE_ELEMENT) && output->operand_count &&
+        is_workspace(output->operands[0], (size_t)output->number))
+        return 0;
+    return traffic_of_result(output);
+}
+
+static void sum_up(const struct hlo_computation *computation, struct reading *readings,
+                   struct hlo_boundary *boundary)
+{
+    const struct hlo_instruction *root = computation->root;
+
+    if (readings[root->index].stored)
+        readings[readings[root->index].stored->index].is_whole = true;
+    for (size_t i = 0; i < computation->instruction_count; i++) {
+        const struct hlo_instruction *instruction = &computation->instructions[i];
+
+        if (has_rule(instruction, RULE_CONSTANT) &&
+            instruction->shape.elements > IMMEDIATE_ELEMENTS)
+            boundary->bytes = count_add(boundary->bytes, instruction->shape.bytes);
+        if (readings[i].stored != instruction)
+            continue;
+        boundary->bytes = count_add(boundary->bytes, bytes_read(&readings[i]));
+        if (has_rule(instruction, RULE_PARAMETER) &&
+            (uint64_t)instruction->number < boundary->parameter_count)
+            boundary->parameter_bytes[instruction->number] =
+                instruction->shape.is_tuple ? COUNT_UNKNOWN : bytes_read(&readings[i]);
+    }
+    if (!has_rule(root, RULE_TUPLE))
+        boundary->bytes = count_add(boundary->bytes, bytes_written(root, readings));
+    for (size_t i = 0; has_rule(root, RULE_TUPLE) && i < root->operand_count; i++)
+        boundary->bytes = count_add(boundary->bytes, bytes_written(root->operands[i], readings));
+}
+
+bool traffic_measure_fusion(struct hlo_costs *costs, const struct hlo_computation *computation,
+                            struct error *error)
+{
+    struct hlo_boundary *boundary = &costs->boundaries[computation->index];
+    struct reading *readings = calloc(computation->instruction_count, sizeof *readings);
+
+    if (!readings)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < computation->instruction_count; i++) {
+        note_reads(costs, &computation->instructions[i], readings);
+        boundary->parameter_count += has_rule(&computation->instructions[i], RULE_PARAMETER);
+    }
+    boundary->parameter_bytes = ARENA_NEW(&costs->arena, uint64_t, boundary->parameter_count);
+    if (boundary->parameter_bytes)
+        sum_up(computation, readings, boundary);
+    free(readings);
+    return boundary->parameter_bytes || FAIL_MEMORY(error);
+}
