@@ -1,0 +1,13 @@
+#include "render/json.h"
+
+int main(int argc, char **argv)
+{
+    const struct program program = {
+        .name = "msgpack2json",
+        .operands = "[STREAM]...",
+        .purpose = "Print every record of a stream, or one table's rows, as JSON Lines.",
+        .example = "xplane2msgpack p.xplane.pb | msgpack2json | jq 'select(.dur_us > 100)'",
+    };
+
+    return report_main(&program, &json_renderer, NULL, argc, argv);
+}

@@ -1,0 +1,22 @@
+#include "analysis/roofline/roofline.h"
+
+int main(int argc, char **argv)
+{
+    struct roofline_settings settings = {.roofs = ROOF_DEFAULTS, .by = "model"};
+    const struct option_spec options[] = {
+        {"by", OPTION_CHOICE, &settings.by, "model|device",
+         "total over each model's devices (default), or split them"},
+        ROOF_OPTIONS(settings.roofs),
+        {0},
+    };
+    const struct program program = {
+        .name = "roofline",
+        .operands = "[STREAM]...",
+        .purpose =
+            "Show each op's time, FLOPs and bytes, and how far it is from the device's limit.",
+        .example = "xplane2msgpack p.xplane.pb | roofline | report-csv --top 10",
+        .options = options,
+    };
+
+    return filter_main(&program, &roofline_analysis, &settings, argc, argv);
+}

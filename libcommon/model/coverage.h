@@ -1,0 +1,12 @@
+/* How much of the device time has been resolved to HLO, and why the rest has not. */
+#pragma once
+
+#include "model/work.h"
+#include "stream/writer.h"
+
+/*
+ * Makes the notes for the table of that name, once the work is resolved. The share that is not is
+ * printed if `is_asked`, or if it is large.
+ */
+void work_note_coverage(const struct work_table *table, struct stream_writer *writer,
+                        const char *table_name, bool is_asked);

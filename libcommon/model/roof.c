@@ -1,0 +1,134 @@
+#include "model/roof.h"
+
+#include <math.h>
+
+#define NO_CEILING CEILING_COUNT
+
+/* For matrix work of each precision, the modes that it may run in. The first that exists counts. */
+static const enum ceiling matrix_modes[][3] = {
+    [PRECISION_NONE] = {CEILING_FP32_VECTOR, NO_CEILING, NO_CEILING},
+    [PRECISION_INT8] = {CEILING_INT8, CEILING_FP32_VECTOR, NO_CEILING},
+    [PRECISION_FP4] = {CEILING_FP4, NO_CEILING, NO_CEILING},
+    [PRECISION_FP8] = {CEILING_FP8, CEILING_FP16, CEILING_FP32_VECTOR},
+    [PRECISION_FP16] = {CEILING_FP16, CEILING_FP32_VECTOR, NO_CEILING},
+    [PRECISION_BF16] = {CEILING_BF16, CEILING_FP32_VECTOR, NO_CEILING},
+    [PRECISION_FP32] = {CEILING_TF32, CEILING_FP32_MATRIX, CEILING_FP32_VECTOR},
+    [PRECISION_FP64] = {CEILING_FP64_MATRIX, CEILING_FP32_VECTOR, NO_CEILING},
+};
+
+const char *bound_name(enum bound bound)
+{
+    static const char *const names[] = {
+        [BOUND_UNKNOWN] = NULL,      [BOUND_COMPUTE] = "compute",
+        [BOUND_MEMORY] = "memory",   [BOUND_COMMUNICATION] = "communication",
+        [BOUND_LATENCY] = "latency",
+    };
+
+    return names[bound];
+}
+
+bool roofs_start(struct roofs *roofs, const struct roof_settings *settings, struct error *error)
+{
+    struct buffer names = {0};
+
+    *roofs = (struct roofs){.settings = settings};
+    if (!catalog_load(&roofs->catalog, settings->devices_file, error))
+        return false;
+    if (!settings->device)
+        return true;
+    roofs->chosen = catalog_find(&roofs->catalog, settings->device);
+    if (roofs->chosen)
+        return true;
+    catalog_list(&roofs->catalog, &names);
+    error_set(error, ERROR_USAGE,
+              "there is no model '%s'; choose one of %s, or add it by --devices", settings->device,
+              buffer_string(&names));
+    buffer_free(&names);
+    return false;
+}
+
+void roofs_see_work(struct roofs *roofs, const struct work_table *table)
+{
+    for (size_t i = 0; i < table->rows.count; i++)
+        roofs->has_accelerator |= device_kind_is_accelerator(table->rows.items[i]->device_kind);
+}
+
+void roofs_free(struct roofs *roofs)
+{
+    catalog_free(&roofs->catalog);
+}
+
+static bool options_apply(const struct roofs *roofs, const struct work *work)
+{
+    return work->device_kind != KIND_CPU || !roofs->has_accelerator;
+}
+
+const struct device_model *roofs_model(const struct roofs *roofs, const struct work *work)
+{
+    return roofs->chosen && options_apply(roofs, work) ? roofs->chosen : work->key.model;
+}
+
+static struct peak model_peak(const struct device_model *model, double rate)
+{
+    return rate > 0 ? (struct peak){rate, model->origin} : (struct peak){NAN};
+}
+
+struct peak roofs_bandwidth(const struct roofs *roofs, const struct work *work)
+{
+    const struct device_model *model = roofs_model(roofs, work);
+
+    if (roofs->settings->peak_gbytes > 0 && options_apply(roofs, work))
+        return (struct peak){roofs->settings->peak_gbytes, "--peak-gbytes", true};
+    return model_peak(model, model->gbytes_per_s);
+}
+
+struct peak roofs_ceiling(const struct roofs *roofs, const struct work *work, enum ceiling ceiling)
+{
+    const struct device_model *model = roofs_model(roofs, work);
+
+    if (roofs->settings->peak_tflops > 0 && options_apply(roofs, work))
+        return (struct peak){roofs->settings->peak_tflops, "--peak-tflops", true};
+    return model_peak(model, ceiling == NO_CEILING ? 0 : model->tflops_per_s[ceiling]);
+}
+
+static enum ceiling choose_ceiling(const struct device_model *model, const struct work *work)
+{
+    if (model->has_one_rate)
+        return CEILING_BF16;
+    if (!work->is_matrix_work)
+        return CEILING_FP32_VECTOR;
+    for (size_t i = 0; i < COUNT_OF(matrix_modes[0]); i++) {
+        enum ceiling mode = matrix_modes[work->precision][i];
+
+        if (mode == CEILING_TF32 && work->wants_full_precision)
+            continue;
+        if (mode != NO_CEILING && model->tflops_per_s[mode] > 0)
+            return mode;
+    }
+    return NO_CEILING;
+}
+
+struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
+{
+    struct roof_time time = {.call_us = NAN};
+
+    /* The wire limits a collective, and these roofs say nothing about the wire. */
+    if (work->category == CATEGORY_COMMUNICATION)
+        time.bound = BOUND_COMMUNICATION;
+    if (time.bound || work->is_wait || !count_is_known(work->flops) || !count_is_known(work->bytes))
+        return time;
+
+    enum ceiling ceiling = choose_ceiling(roofs_model(roofs, work), work);
+    struct peak compute = roofs_ceiling(roofs, work, ceiling);
+    double compute_us = work->flops ? (double)work->flops / (compute.rate * 1e6) : 0;
+    double memory_us = (double)work->bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
+
+    if (isnan(compute_us) || isnan(memory_us))
+        return time;
+    if (work->flops)
+        time.ceiling = compute.is_option ? "all" : ceiling_name(ceiling);
+    time.call_us = MAX(compute_us, memory_us);
+    time.side = compute_us > memory_us ? BOUND_COMPUTE : BOUND_MEMORY;
+    time.bound = time.call_us < roofs->settings->latency_us ? BOUND_LATENCY : time.side;
+    return time;
+}

@@ -1,0 +1,198 @@
+#include "model/work.h"
+
+#include "base/text.h"
+#include "device/identify.h"
+
+/* Totals come by process and then by module, so the last look-up usually serves the next. */
+struct fold {
+    struct work_table *table;
+    const struct process *process;
+    const struct device_model *model;
+    const struct op *op;
+    const struct module *module;
+};
+
+static bool is_same_program(const struct op *a, const struct op *b)
+{
+    return a->hlo_module == b->hlo_module && a->has_program_id == b->has_program_id &&
+           a->program_id == b->program_id;
+}
+
+/* One name may serve many programs, so a name alone will do only if it leaves no doubt. */
+static const struct module *find_module(const struct source *source, const struct op *op)
+{
+    const struct module *found = NULL;
+
+    if (!op->has_program_id && !op->hlo_module)
+        return NULL;
+    for (size_t i = 0; i < source->modules.count; i++) {
+        const struct module *module = &source->modules.items[i];
+        bool has_ids = op->has_program_id && module->has_program_id;
+
+        if (has_ids ? op->program_id != module->program_id : !op->hlo_module)
+            continue;
+        if (op->hlo_module && op->hlo_module != module->name)
+            continue;
+        if (found && found->content != module->content)
+            return NULL;
+        found = module;
+    }
+    return found;
+}
+
+struct work *work_add(struct work_table *table, const struct work_key *key, const struct work *part,
+                      struct error *error)
+{
+    bool fresh = false;
+    struct work *work = map_insert(&table->by_key, SPAN_OF(*key), sizeof *work, &fresh);
+
+    if (!work) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    if (fresh) {
+        *work = *part;
+        work->key = *key;
+        return work;
+    }
+    work->time_ps += part->time_ps;
+    work->kernels += part->kernels;
+    work->calls += part->calls;
+    work->encloses |= part->encloses;
+    work->match = MIN(work->match, part->match);
+    if (part->longest_ps > work->longest_ps) {
+        work->longest_ps = part->longest_ps;
+        work->op = part->op;
+    }
+    return work;
+}
+
+static bool place_on_device(struct fold *fold, const struct tally_total *total,
+                            struct work_key *key, struct error *error)
+{
+    struct work_table *table = fold->table;
+
+    if (table->grouping == WORK_BY_INSTRUCTION)
+        return true;
+    if (fold->process != total->process) {
+        fold->process = total->process;
+        fold->model = identify(table->catalog, total->process, total->device.kind);
+    }
+    key->model = fold->model;
+    if (table->grouping == WORK_BY_DEVICE) {
+        key->host = total->process->source->host;
+        key->device_kind = total->device.kind;
+        key->device_ordinal = total->device.ordinal;
+    }
+    return key->model || FAIL_MEMORY(error);
+}
+
+static bool add_total(void *context, const struct tally_total *total, struct error *error)
+{
+    struct fold *fold = context;
+    const struct op *op = total->op;
+    const char *instruction = op_instruction(op);
+    struct work_key key = {.module = op->hlo_module,
+                           .program_id = op->program_id,
+                           .has_program_id = op->has_program_id,
+                           .name = instruction ? instruction : op->name,
+                           .is_instruction = instruction != NULL};
+    struct work part = {.time_ps = total->time_ps,
+                        .kernels = total->kernels,
+                        .calls = total->calls,
+                        .op = op,
+                        .longest_ps = total->longest_ps,
+                        .device_kind = total->device.kind,
+                        .encloses = total->encloses,
+                        .flops = COUNT_UNKNOWN,
+                        .bytes = COUNT_UNKNOWN};
+
+    if (!fold->op || !is_same_program(fold->op, op))
+        fold->module = find_module(total->process->source, op);
+    fold->op = op;
+    if (fold->module) {
+        key.content = fold->module->content;
+        key.module = fold->module->name;
+        part.match = op->has_program_id && fold->module->has_program_id ? MATCH_PROGRAM_ID
+                                                                        : MATCH_MODULE_NAME;
+    }
+    return place_on_device(fold, total, &key, error) && work_add(fold->table, &key, &part, error);
+}
+
+bool work_end_source(struct work_table *table, const struct source *source, struct error *error)
+{
+    struct fold fold = {.table = table};
+
+    return detect(&table->detection, source, error) &&
+           tally_fold(&table->tally, &table->detection, add_total, &fold, error);
+}
+
+bool work_keep_string(struct work_table *table, struct buffer *text, const char **string,
+                      struct error *error)
+{
+    bool is_empty = !text->size;
+
+    *string = is_empty ? NULL : map_intern(&table->strings, buffer_span(text));
+    text->size = 0;
+    return buffer_check(text, error) && (is_empty || *string || FAIL_MEMORY(error));
+}
+
+static int compare_keys(const struct work_key *a, const struct work_key *b)
+{
+    const int orders[] = {
+        string_compare(a->module, b->module),
+        COMPARE(a->has_program_id, b->has_program_id),
+        COMPARE(a->program_id, b->program_id),
+        string_compare(a->name, b->name),
+        COMPARE(a->is_instruction, b->is_instruction),
+        string_compare(a->model ? a->model->name : NULL, b->model ? b->model->name : NULL),
+        string_compare(a->host, b->host),
+        COMPARE(a->device_kind, b->device_kind),
+        COMPARE(a->device_ordinal, b->device_ordinal),
+        COMPARE(a->content ? a->content->hash : 0, b->content ? b->content->hash : 0),
+        COMPARE(a->model ? a->model->gbytes_per_s : 0, b->model ? b->model->gbytes_per_s : 0),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct work *a = *(const struct work *const *)left;
+    const struct work *b = *(const struct work *const *)right;
+    int order = COMPARE(b->time_ps, a->time_ps);
+
+    if (!order)
+        order = compare_keys(&a->key, &b->key);
+    return order ? order : COMPARE(b->kernels, a->kernels);
+}
+
+bool work_list_rows(struct work_table *table, struct error *error)
+{
+    table->rows.count = 0;
+    table->total_ps = 0;
+    for (size_t i = 0; i < table->by_key.values.count; i++) {
+        struct work *work = table->by_key.values.items[i];
+
+        if (work->is_dropped)
+            continue;
+        if (!VECTOR_PUSH(&table->rows, work))
+            return FAIL_MEMORY(error);
+        table->total_ps += work->time_ps;
+    }
+    VECTOR_SORT(&table->rows, compare_rows);
+    return true;
+}
+
+void work_table_free(struct work_table *table)
+{
+    VECTOR_FREE(&table->rows);
+    tally_free(&table->tally);
+    detection_free(&table->detection);
+    map_free(&table->by_key);
+    map_free(&table->strings);
+}

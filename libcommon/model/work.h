@@ -1,0 +1,112 @@
+/*
+ * A stream's device work, one row for each instruction of each program, or for each kernel that
+ * names no instruction. Together the rows hold all device time, once. Memory grows with the rows,
+ * not with the events, nor with the hosts that run the same program.
+ *
+ * Give it the events and the end of each source, and then call work_resolve().
+ */
+#pragma once
+
+#include "device/catalog.h"
+#include "hlo/cost.h"
+#include "model/tally.h"
+
+enum work_grouping {
+    WORK_BY_INSTRUCTION, /* over all devices */
+    WORK_BY_MODEL,
+    WORK_BY_DEVICE,
+};
+
+/* It has no padding. What the grouping does not split by is zero. */
+struct work_key {
+    const struct module_content *content; /* NULL if the source lacks the module */
+    const char *module;
+    uint64_t program_id;
+    const char *name; /* of the instruction, or else of the kernel */
+    const struct device_model *model;
+    const char *host;
+    uint64_t device_ordinal;
+    uint32_t device_kind;
+    uint16_t has_program_id;
+    uint16_t is_instruction;
+};
+
+/* In order of confidence. */
+enum work_match {
+    MATCH_NONE,
+    MATCH_KERNEL_NAME, /* inferred: the profile names only a command buffer */
+    MATCH_MODULE_NAME,
+    MATCH_PROGRAM_ID,
+};
+
+struct work {
+    struct work_key key;
+    picoseconds time_ps;
+    uint64_t kernels;
+    uint64_t calls;
+    const struct op *op; /* of its longest kernel */
+    picoseconds longest_ps;
+    enum device_kind device_kind;
+    bool encloses;
+    enum work_match match;
+
+    /* Set by work_resolve(). Strings are NULL, and counts unknown, where nothing gives them. */
+    bool is_dropped; /* its time is in other rows */
+    enum category category;
+    const char *opcode;
+    const char *target;
+    const char *scope;
+    const char *source; /* "file:line" */
+    const char *dtype;
+    enum precision precision;
+    bool is_matrix_work;
+    bool is_wait; /* for work that another instruction started */
+    bool wants_full_precision;
+    uint64_t flops; /* per call */
+    uint64_t bytes;
+    const char *cost_source;
+    const char *note;
+
+    void *extra; /* the analysis's own */
+};
+
+/* Set `grouping`, and `catalog` if that needs models; zero the rest. */
+struct work_table {
+    enum work_grouping grouping;
+    struct catalog *catalog;
+
+    VECTOR(struct work *) rows; /* after work_resolve(): longest first, none dropped */
+    picoseconds total_ps;
+
+    struct tally tally;
+    struct detection detection;
+    struct map by_key;
+    struct map strings;
+};
+
+MUST_CHECK static inline bool work_add_event(struct work_table *table, const struct event *event,
+                                             struct error *error)
+{
+    return tally_add(&table->tally, event, error);
+}
+
+MUST_CHECK bool work_end_source(struct work_table *table, const struct source *source,
+                                struct error *error);
+
+/* Adds the amounts of `part` to the row with the key, which is made if need be; or NULL. */
+MUST_CHECK struct work *work_add(struct work_table *table, const struct work_key *key,
+                                 const struct work *part, struct error *error);
+
+/* Empties the buffer into a string that lasts as long as the table; NULL if it was empty. */
+MUST_CHECK bool work_keep_string(struct work_table *table, struct buffer *text, const char **string,
+                                 struct error *error);
+
+/* Fills `rows` and `total_ps`. */
+MUST_CHECK bool work_list_rows(struct work_table *table, struct error *error);
+
+static inline struct device work_device(const struct work *work)
+{
+    return (struct device){work->key.device_kind, work->key.device_ordinal};
+}
+
+void work_table_free(struct work_table *table);

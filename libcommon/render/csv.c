@@ -1,0 +1,224 @@
+#include "render/csv.h"
+
+#include "base/text.h"
+#include "render/json_value.h"
+#include "render/view.h"
+
+#include <math.h>
+
+#define FORMULA_STARTS "=+-@\t\r"
+#define NEEDS_QUOTES ",\"\r\n"
+
+#define SIGNIFICANT_DIGITS 7
+#define WHOLE_FROM 1e7 /* a number with that many digits before its point needs none after */
+
+struct printer {
+    struct output *output;
+    bool is_raw;
+    const char *row_end;
+    struct buffer text;
+};
+
+static void print_text(struct printer *printer, struct span original)
+{
+    struct buffer *out = &printer->output->buffer;
+    struct buffer *text = &printer->text;
+
+    text->size = 0;
+    if (!printer->is_raw && original.size && original.data[0] &&
+        strchr(FORMULA_STARTS, original.data[0]))
+        buffer_append_char(text, '\'');
+    text_append_clean(text, original);
+    if (printer->output->is_terminal)
+        text_blank_controls(text->data, text->size);
+    out->failed |= text->failed;
+    if (!strpbrk(buffer_string(text), NEEDS_QUOTES)) {
+        buffer_append_span(out, buffer_span(text));
+        return;
+    }
+    buffer_append_char(out, '"');
+    for (struct span rest = buffer_span(text); rest.data;) {
+        buffer_append_span(out, span_split(&rest, '"'));
+        buffer_append_string(out, rest.data ? "\"\"" : "\"");
+    }
+}
+
+static void print_real(struct buffer *out, double number, bool is_microseconds)
+{
+    if (!isfinite(number))
+        return;
+    if (is_microseconds)
+        buffer_printf(out, "%.3f", fabs(number) < 0.0005 ? 0 : number);
+    else if (fabs(number) >= WHOLE_FROM - 0.5 && fabs(number) < (double)UINT64_MAX)
+        buffer_printf(out, "%.0f", number);
+    else
+        buffer_printf(out, "%.*g", SIGNIFICANT_DIGITS, number);
+}
+
+/* No filter of ours puts anything but text and numbers in a cell. Another's gets JSON. */
+static void print_other(struct printer *printer, const msgpack_object *cell)
+{
+    struct buffer text = {0};
+    struct json json;
+
+    if (json_open(&json, &text))
+        json_value(&json, cell);
+    print_text(printer, buffer_span(&text));
+    printer->output->buffer.failed |= text.failed;
+    json_close(&json);
+    buffer_free(&text);
+}
+
+static void print_cell(struct printer *printer, const struct row_column *column,
+                       const msgpack_object *cell)
+{
+    struct buffer *out = &printer->output->buffer;
+
+    switch (cell->type) {
+    case MSGPACK_OBJECT_NIL:
+        break;
+    case MSGPACK_OBJECT_STR:
+        print_text(printer, value_text(cell));
+        break;
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        buffer_printf(out, "%" PRIu64, cell->via.u64);
+        break;
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        buffer_printf(out, "%" PRId64, cell->via.i64);
+        break;
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        print_real(out, cell->via.f64, column->is_microseconds);
+        break;
+    default:
+        print_other(printer, cell);
+    }
+}
+
+static bool print_view(struct printer *printer, struct view *view, struct error *error)
+{
+    struct buffer *out = &printer->output->buffer;
+    const msgpack_object *cells;
+    enum next next;
+
+    for (size_t i = 0; i < view->columns.count; i++) {
+        buffer_append_string(out, i ? "," : "");
+        print_text(printer, view->columns.items[i].name);
+    }
+    buffer_append_string(out, printer->row_end);
+    while ((next = view_next(view, &cells, error)) == NEXT_ITEM) {
+        size_t start = out->size;
+
+        for (size_t i = 0; i < view->columns.count; i++) {
+            buffer_append_string(out, i ? "," : "");
+            print_cell(printer, &view->columns.items[i], &cells[i]);
+        }
+        /* An empty line would be taken for no row at all. */
+        buffer_append_string(out, out->size == start ? "\"\"" : "");
+        buffer_append_string(out, printer->row_end);
+        if (!output_flush_if_full(printer->output, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+/* Leaves the file finished, but not yet published. */
+static bool write_view(struct report *report, struct view *view, struct output *output,
+                       const char *path, struct error *error)
+{
+    const struct csv_settings *settings = report->settings;
+    struct printer printer = {
+        .output = output, .is_raw = settings->raw, .row_end = settings->crlf ? "\r\n" : "\n"};
+    bool ok = output_open(output, path, error) && print_view(&printer, view, error) &&
+              output_finish(output, error);
+
+    buffer_free(&printer.text);
+    return ok;
+}
+
+static bool write_chosen(struct report *report, struct error *error)
+{
+    struct output output = {0};
+    struct view view;
+    bool ok = view_open_chosen(&view, report, error) &&
+              write_view(report, &view, &output, report->options.output, error) &&
+              output_publish(&output, error);
+
+    output_close(&output);
+    view_close(&view);
+    return ok;
+}
+
+static bool write_into_directory(struct report *report, const char *name, struct output *output,
+                                 struct error *error)
+{
+    const struct csv_settings *settings = report->settings;
+    struct buffer path = {0};
+    struct view view;
+
+    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")])
+        return FAIL(error, "table '%s' has a name that is unfit for a file; write it with -o",
+                    name);
+    buffer_printf(&path, "%s/%s.csv", settings->directory, name);
+
+    bool ok = view_open(&view, report, name, error) && buffer_check(&path, error) &&
+              write_view(report, &view, output, buffer_string(&path), error);
+
+    view_close(&view);
+    buffer_free(&path);
+    return ok;
+}
+
+/* No file gets its name until all are written. */
+static bool write_all_tables(struct report *report, struct error *error)
+{
+    const struct csv_settings *settings = report->settings;
+    const char *others[] = {
+        report->tables.values.count ? NULL : EVENTS_TABLE,
+        report->note_count ? NOTES_TABLE : NULL,
+        report->finding_count ? FINDINGS_TABLE : NULL,
+    };
+    size_t stored_count = report->tables.values.count;
+    size_t count = stored_count + COUNT_OF(others);
+    struct output *outputs = calloc(count, sizeof *outputs);
+
+    if (!outputs)
+        return FAIL_MEMORY(error);
+
+    bool ok = output_make_directory(settings->directory, error);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *name = i < stored_count ? map_key(report->tables.values.items[i]).data
+                                            : others[i - stored_count];
+
+        ok = !name || write_into_directory(report, name, &outputs[i], error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && output_publish(&outputs[i], error);
+        output_close(&outputs[i]);
+    }
+    free(outputs);
+    return ok;
+}
+
+static bool start(struct report *report, struct error *error)
+{
+    const struct csv_settings *settings = report->settings;
+    const struct report_options *options = &report->options;
+
+    if (settings->directory &&
+        (options->table || options->list || options->columns || options->sort || options->output))
+        return FAIL_USAGE(
+            error,
+            "--dir writes every table, and so takes no option that picks one or its columns");
+    return true;
+}
+
+static bool write_report(struct report *report, struct error *error)
+{
+    const struct csv_settings *settings = report->settings;
+
+    return settings->directory ? write_all_tables(report, error) : write_chosen(report, error);
+}
+
+const struct renderer csv_renderer = {.start = start, .write = write_report};

@@ -1,0 +1,224 @@
+#include "render/json.h"
+
+#include "base/text.h"
+#include "render/json_value.h"
+#include "render/view.h"
+
+#define ZONE_CHUNK_SIZE (4 * KIB)
+
+/* An attribute or a column gets this before its name if the record has a key of that name. */
+#define PREFIX "attr_"
+
+static const char *const event_keys[] = {
+    "type",     "host",   "pid",      "process", "device",         "tid", "track", "name",
+    "start_us", "dur_us", "track_id", "op_id",   "correlation_id", NULL,
+};
+static const char *const definition_keys[] = {
+    "type", "id", "pid", "name", "kind", "reason", "fields", NULL,
+};
+static const char *const row_keys[] = {"type", "table", NULL};
+
+struct printer {
+    struct output output;
+    struct json json;
+    struct buffer key;
+    struct detection detection;
+    msgpack_zone *zone;
+    struct report *report;
+};
+
+static struct json *key(struct printer *printer, const char *name)
+{
+    json_string(&printer->json, name);
+    return &printer->json;
+}
+
+static void print_inner_key(struct printer *printer, struct span name, const char *const *taken)
+{
+    bool is_taken = span_starts_with(name, PREFIX);
+
+    for (; *taken && !is_taken; taken++)
+        is_taken = span_is(name, *taken);
+    printer->key.size = 0;
+    buffer_append_string(&printer->key, is_taken ? PREFIX : "");
+    buffer_append_span(&printer->key, name);
+    printer->output.buffer.failed |= printer->key.failed;
+    json_string(&printer->json, buffer_string(&printer->key));
+}
+
+static void print_attributes(struct printer *printer, const msgpack_object *attributes,
+                             const char *const *taken)
+{
+    msgpack_object_map pairs = value_pairs(attributes);
+
+    for (uint32_t i = 0; i < pairs.size; i++) {
+        print_inner_key(printer, value_text(&pairs.ptr[i].key), taken);
+        json_value(&printer->json, &pairs.ptr[i].val);
+    }
+}
+
+static bool print_values(struct printer *printer, const struct event *event, struct error *error)
+{
+    struct span packed = event->values;
+
+    msgpack_zone_clear(printer->zone);
+    for (uint32_t i = 0; i < MIN(event->value_count, event->op->fields.size); i++) {
+        msgpack_object value;
+
+        if (!value_unpack(&packed, printer->zone, &value, error))
+            return false;
+        print_inner_key(printer, value_text(&event->op->fields.ptr[i]), event_keys);
+        json_value(&printer->json, &value);
+    }
+    return true;
+}
+
+static bool print_event(struct printer *printer, const struct event *event, struct error *error)
+{
+    const struct track *track = event->track;
+    const struct source *source = track->process->source;
+    char device[DEVICE_NAME_SIZE];
+
+    json_string(key(printer, "type"), "event");
+    json_string(key(printer, "name"), event->op->name);
+    if (event->has_start)
+        json_microseconds(key(printer, "start_us"), (picoseconds)event->start * source->tick_ps);
+    else
+        json_string(key(printer, "start_us"), NULL);
+    json_microseconds(key(printer, "dur_us"), (picoseconds)event->duration * source->tick_ps);
+    json_string(key(printer, "host"), source->host);
+    json_string(key(printer, "device"),
+                device_name(detect_device(&printer->detection, track, event->op), device));
+    json_value(key(printer, "pid"), &track->process->pid);
+    json_string(key(printer, "process"), track->process->name);
+    json_value(key(printer, "tid"), &track->tid);
+    json_string(key(printer, "track"), track->name);
+    json_unsigned(key(printer, "track_id"), track->id);
+    json_unsigned(key(printer, "op_id"), event->op_id);
+    if (event->has_correlation_id)
+        json_unsigned(key(printer, "correlation_id"), event->correlation_id);
+    print_attributes(printer, &event->op->attributes, event_keys);
+    return !event->value_count || print_values(printer, event, error);
+}
+
+static void print_row(struct printer *printer, struct span table, const struct row_column *columns,
+                      const msgpack_object *cells, size_t count)
+{
+    json_string(key(printer, "type"), "row");
+    json_text(key(printer, "table"), table);
+    for (size_t i = 0; i < count; i++) {
+        print_inner_key(printer, columns[i].name, row_keys);
+        json_value(&printer->json, &cells[i]);
+    }
+}
+
+static void print_fields(struct printer *printer, const struct record *record)
+{
+    msgpack_object_map pairs = value_pairs(&record->fields);
+    bool has_attributes = record->type == RECORD_PROCESS || record->type == RECORD_OP;
+
+    if (!pairs.size) {
+        json_string(key(printer, "type"), "array");
+        json_value(key(printer, "items"), &record->fields);
+    }
+    for (uint32_t i = 0; i < pairs.size; i++) {
+        if (has_attributes && span_is(value_text(&pairs.ptr[i].key), "attributes")) {
+            print_attributes(printer, &pairs.ptr[i].val, definition_keys);
+        } else {
+            json_key(&printer->json, &pairs.ptr[i].key);
+            json_value(&printer->json, &pairs.ptr[i].val);
+        }
+    }
+}
+
+static bool print_record(struct printer *printer, const struct record *record, struct error *error)
+{
+    if (record->type == RECORD_EVENT)
+        return print_event(printer, &record->event, error);
+    if (record->type != RECORD_ROW) {
+        print_fields(printer, record);
+        return record->type != RECORD_HEADER || detect(&printer->detection, record->source, error);
+    }
+
+    const struct report_table *table = map_find(&printer->report->tables, record_table(record));
+
+    if (!report_check_parts(table, error))
+        return false;
+    print_row(printer, record_table(record), table->columns,
+              value_items(record_get(record, "cells")).ptr, table->column_count);
+    return true;
+}
+
+static bool print_stream(struct printer *printer, struct error *error)
+{
+    struct stream_reader *reader = &printer->report->reader;
+    struct record record;
+    enum next next;
+
+    stream_reader_rewind(reader);
+    while ((next = stream_reader_next(reader, &record, error)) == NEXT_ITEM) {
+        json_begin_line(&printer->json);
+        if (!print_record(printer, &record, error))
+            return false;
+        json_end_line(&printer->json);
+        if (!output_flush_if_full(&printer->output, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+static bool print_view(struct printer *printer, struct view *view, struct error *error)
+{
+    const msgpack_object *cells;
+    enum next next;
+
+    while ((next = view_next(view, &cells, error)) == NEXT_ITEM) {
+        json_begin_line(&printer->json);
+        print_row(printer, span_from(view->name), view->columns.items, cells, view->columns.count);
+        json_end_line(&printer->json);
+        if (!output_flush_if_full(&printer->output, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+static bool print(struct printer *printer, struct view *view, struct error *error)
+{
+    struct report *report = printer->report;
+    struct output *output = &printer->output;
+
+    if ((!report->needs_all_records && !view_open_chosen(view, report, error)) ||
+        !output_open(output, report->options.output, error))
+        return false;
+    if (!printer->zone || !json_open(&printer->json, &output->buffer))
+        return FAIL_MEMORY(error);
+    printer->json.is_terminal = output->is_terminal;
+    return (report->needs_all_records ? print_stream(printer, error)
+                                      : print_view(printer, view, error)) &&
+           output_finish(output, error) && output_publish(output, error);
+}
+
+static bool start(struct report *report, struct error *error)
+{
+    (void)error;
+    report->needs_all_records = !report_selects(report);
+    return true;
+}
+
+static bool write_report(struct report *report, struct error *error)
+{
+    struct printer printer = {.report = report, .zone = msgpack_zone_new(ZONE_CHUNK_SIZE)};
+    struct view view = {0};
+    bool ok = print(&printer, &view, error);
+
+    view_close(&view);
+    json_close(&printer.json);
+    output_close(&printer.output);
+    buffer_free(&printer.key);
+    detection_free(&printer.detection);
+    if (printer.zone)
+        msgpack_zone_free(printer.zone);
+    return ok;
+}
+
+const struct renderer json_renderer = {.start = start, .write = write_report};

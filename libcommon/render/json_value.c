@@ -1,0 +1,202 @@
+#include "render/json_value.h"
+
+#include "base/text.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#define LARGEST_EXACT ((uint64_t)1 << 53)
+#define PS_PER_US 1000000
+#define US_DECIMALS 6
+
+static void append(void *out, const char *data, size_t size)
+{
+    buffer_append(out, data, size);
+}
+
+bool json_open(struct json *json, struct buffer *out)
+{
+    *json = (struct json){.generator = yajl_gen_alloc(NULL), .out = out};
+    out->failed |= !json->generator;
+    return json->generator &&
+           yajl_gen_config(json->generator, yajl_gen_print_callback, append, out);
+}
+
+void json_close(struct json *json)
+{
+    if (json->generator)
+        yajl_gen_free(json->generator);
+    buffer_free(&json->scratch);
+}
+
+void json_begin_line(struct json *json)
+{
+    yajl_gen_map_open(json->generator);
+}
+
+void json_end_line(struct json *json)
+{
+    yajl_gen_map_close(json->generator);
+    yajl_gen_reset(json->generator, "\n");
+}
+
+static void write_scratch(struct json *json)
+{
+    json->out->failed |= json->scratch.failed;
+    yajl_gen_string(json->generator, (const unsigned char *)buffer_string(&json->scratch),
+                    json->scratch.size);
+}
+
+void json_text(struct json *json, struct span text)
+{
+    if (!text.data) {
+        yajl_gen_null(json->generator);
+        return;
+    }
+    json->scratch.size = 0;
+    text_append_clean(&json->scratch, text);
+    if (json->is_terminal)
+        text_blank_controls(json->scratch.data, json->scratch.size);
+    write_scratch(json);
+}
+
+void json_string(struct json *json, const char *string)
+{
+    json_text(json, span_from(string));
+}
+
+/* Writes the digits before `end`, with a point before the last `decimals` unless those are 0. */
+static char *format_decimal(char *end, picoseconds number, int decimals)
+{
+    picoseconds rest = number < 0 ? -number : number;
+    char *start = end;
+
+    /* Dividing 128 bits is slow, and seldom needed. */
+    for (int place = 0; rest || place <= decimals; place++) {
+        picoseconds next = rest >> 64 ? rest / 10 : (uint64_t)rest / 10;
+        int digit = (int)(rest - next * 10);
+
+        rest = next;
+        if (place == decimals && start != end)
+            *--start = '.';
+        if (digit || start != end || place >= decimals)
+            *--start = (char)('0' + digit);
+    }
+    if (number < 0)
+        *--start = '-';
+    return start;
+}
+
+static void write_decimal(struct json *json, picoseconds number, int decimals, bool as_string)
+{
+    char room[48];
+    const char *start = format_decimal(room + sizeof room, number, decimals);
+    size_t size = (size_t)(room + sizeof room - start);
+
+    if (as_string)
+        json_text(json, (struct span){start, size});
+    else
+        yajl_gen_number(json->generator, start, size);
+}
+
+void json_unsigned(struct json *json, uint64_t number)
+{
+    write_decimal(json, number, 0, number > LARGEST_EXACT);
+}
+
+void json_microseconds(struct json *json, picoseconds time_ps)
+{
+    picoseconds largest_ps = (picoseconds)LARGEST_EXACT * PS_PER_US;
+
+    write_decimal(json, time_ps, US_DECIMALS, time_ps > largest_ps || time_ps < -largest_ps);
+}
+
+static void write_real(struct json *json, double number)
+{
+    char text[32];
+
+    if (!isfinite(number)) {
+        json_string(json, isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
+        return;
+    }
+    /* The fewest digits that read back as the same number. */
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    yajl_gen_number(json->generator, text, strlen(text));
+}
+
+static void write_base64(struct json *json, struct span bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    json->scratch.size = 0;
+    for (size_t i = 0; i < bytes.size; i += 3) {
+        size_t count = MIN(bytes.size - i, (size_t)3);
+        char group[4] = {'=', '=', '=', '='};
+        uint32_t bits = 0;
+
+        for (size_t j = 0; j < count; j++)
+            bits |= (uint32_t)(uint8_t)bytes.data[i + j] << (16 - 8 * j);
+        for (size_t j = 0; j <= count; j++)
+            group[j] = digits[bits >> (18 - 6 * j) & 0x3f];
+        buffer_append(&json->scratch, group, sizeof group);
+    }
+    write_scratch(json);
+}
+
+/* JSON has only strings for keys. */
+void json_key(struct json *json, const msgpack_object *key)
+{
+    if (key->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        write_decimal(json, key->via.u64, 0, true);
+    else if (key->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        write_decimal(json, key->via.i64, 0, true);
+    else
+        json_text(json, value_text(key).data ? value_text(key) : span_from(""));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no record is nested past LIMIT_RECORD_NESTING */
+void json_value(struct json *json, const msgpack_object *value)
+{
+    switch (value->type) {
+    case MSGPACK_OBJECT_BOOLEAN:
+        yajl_gen_bool(json->generator, value->via.boolean);
+        break;
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        json_unsigned(json, value->via.u64);
+        break;
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        write_decimal(json, value->via.i64, 0, value->via.i64 < -(int64_t)LARGEST_EXACT);
+        break;
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        write_real(json, value->via.f64);
+        break;
+    case MSGPACK_OBJECT_BIN:
+        write_base64(json, value_bytes(value));
+        break;
+    case MSGPACK_OBJECT_EXT:
+        write_base64(json, (struct span){value->via.ext.ptr, value->via.ext.size});
+        break;
+    case MSGPACK_OBJECT_ARRAY:
+        yajl_gen_array_open(json->generator);
+        for (uint32_t i = 0; i < value->via.array.size; i++)
+            json_value(json, &value->via.array.ptr[i]);
+        yajl_gen_array_close(json->generator);
+        break;
+    case MSGPACK_OBJECT_MAP:
+        yajl_gen_map_open(json->generator);
+        for (uint32_t i = 0; i < value->via.map.size; i++) {
+            json_key(json, &value->via.map.ptr[i].key);
+            json_value(json, &value->via.map.ptr[i].val);
+        }
+        yajl_gen_map_close(json->generator);
+        break;
+    default:
+        json_text(json, value_text(value));
+    }
+}

@@ -1,0 +1,37 @@
+/* Writing JSON into a buffer, with yajl. Failure is the buffer's. */
+#pragma once
+
+#include "base/buffer.h"
+#include "stream/value.h"
+
+#include <yajl/yajl_gen.h>
+
+struct json {
+    yajl_gen generator;
+    struct buffer *out;
+    bool is_terminal; /* then control characters are blanked, not only escaped */
+    struct buffer scratch;
+};
+
+/* Call json_close() whatever the result. */
+MUST_CHECK bool json_open(struct json *json, struct buffer *out);
+void json_close(struct json *json);
+
+/* One object on a line of its own. */
+void json_begin_line(struct json *json);
+void json_end_line(struct json *json);
+
+/* A key or a value. NULL is null. */
+void json_text(struct json *json, struct span text);
+void json_string(struct json *json, const char *string);
+
+/*
+ * An integer past 2^53, which a double would damage, becomes a string; so do NaN and the
+ * infinities. Bytes become base64.
+ */
+void json_value(struct json *json, const msgpack_object *value);
+void json_key(struct json *json, const msgpack_object *key);
+void json_unsigned(struct json *json, uint64_t number);
+
+/* Exactly, with as many decimals as it takes. */
+void json_microseconds(struct json *json, picoseconds time_ps);

@@ -1,0 +1,187 @@
+#include "render/report.h"
+
+#include "base/text.h"
+
+bool report_selects(const struct report *report)
+{
+    const struct report_options *options = &report->options;
+
+    return options->table || options->list || options->columns || options->sort ||
+           options->top != UINT64_MAX;
+}
+
+const char *report_chosen_table(struct report *report)
+{
+    if (report->options.table)
+        return report->options.table;
+    return report->default_table.size ? buffer_string(&report->default_table) : EVENTS_TABLE;
+}
+
+static const char *copy_text(struct report *report, const struct record *record, const char *key)
+{
+    struct span text = value_text(record_get(record, key));
+
+    return text.size ? arena_copy(&report->tables.arena, text) : NULL;
+}
+
+struct row_column row_column_named(struct span name)
+{
+    return (struct row_column){name, span_ends_with(name, "_us")};
+}
+
+static bool has_columns(const struct report_table *table, msgpack_object_array names)
+{
+    for (size_t i = 0; i < MIN(names.size, table->column_count); i++) {
+        if (!span_equal(table->columns[i].name, value_text(&names.ptr[i])))
+            return false;
+    }
+    return names.size == table->column_count;
+}
+
+static bool open_table(struct report *report, const struct record *record, struct error *error)
+{
+    struct arena *arena = &report->tables.arena;
+    msgpack_object_array names = value_items(record_get(record, "columns"));
+    struct report_table *table =
+        map_insert(&report->tables, record_table(record), sizeof *table, NULL);
+
+    if (!table)
+        return FAIL_MEMORY(error);
+    if (table->part_count++) {
+        table->parts_differ |= !has_columns(table, names);
+        return true;
+    }
+    table->name = map_key(table).data;
+    table->program = copy_text(report, record, "program");
+    table->title = copy_text(report, record, "title");
+    table->columns = ARENA_NEW(arena, struct row_column, names.size);
+    table->column_count = names.size;
+    for (size_t i = 0; !arena->failed && i < names.size; i++) {
+        table->columns[i] = row_column_named(value_text(&names.ptr[i]));
+        table->columns[i].name.data = arena_copy(arena, table->columns[i].name);
+    }
+    return !arena->failed || FAIL_MEMORY(error);
+}
+
+bool report_check_parts(const struct report_table *table, struct error *error)
+{
+    return !table->parts_differ ||
+           FAIL(error, "the streams have different tables called %s; run its filter on them all",
+                table->name);
+}
+
+static bool take_stock(struct report *report, const struct record *record, struct error *error)
+{
+    struct report_table *table;
+
+    switch (record->type) {
+    case RECORD_HEADER:
+        if (value_text(record_get(record, "table")).size) {
+            report->default_table.size = 0;
+            buffer_append_span(&report->default_table, value_text(record_get(record, "table")));
+        }
+        report->has_kept_events =
+            report->needs_all_records ||
+            (!report->options.list && strcmp(report_chosen_table(report), EVENTS_TABLE) == 0);
+        return buffer_check(&report->default_table, error);
+    case RECORD_TABLE:
+        return open_table(report, record, error);
+    case RECORD_ROW:
+        table = map_find(&report->tables, record_table(record));
+        table->row_count++;
+        return true;
+    case RECORD_END:
+        report->is_incomplete |= value_is_true(record_get(record, "incomplete"));
+        report->gate_tripped |= value_is_true(record_get(record, "gate_tripped"));
+        return true;
+    default:
+        report->note_count += record->type == RECORD_NOTE;
+        report->finding_count += record->type == RECORD_FINDING;
+        return true;
+    }
+}
+
+static bool is_needed(const struct report *report, const struct record *record)
+{
+    if (record->type == RECORD_EVENT || record->type == RECORD_OP)
+        return report->has_kept_events;
+    if (record->type == RECORD_MODULE || record->type == RECORD_SOURCE ||
+        record->type == RECORD_PROCESS || record->type == RECORD_TRACK ||
+        record->type == RECORD_UNKNOWN)
+        return report->needs_all_records;
+    return true;
+}
+
+static bool gather(struct report *report, struct error *error)
+{
+    struct record record;
+    enum next next;
+
+    while ((next = stream_reader_next(&report->reader, &record, error)) == NEXT_ITEM) {
+        if (record.type == RECORD_EVENT)
+            report->event_count++;
+        else if (!take_stock(report, &record, error))
+            return false;
+        if (is_needed(report, &record) && !stream_reader_keep(&report->reader, &record, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+static bool run(struct report *report, const struct renderer *renderer, struct error *error)
+{
+    const struct command *command = report->command;
+
+    if (report->options.reverse && !report->options.sort)
+        return FAIL_USAGE(error, "--reverse needs --sort; see --help");
+    if (report->options.list && report->options.table)
+        return FAIL_USAGE(error, "--list and --table do not go together; see --help");
+    if ((renderer->start && !renderer->start(report, error)) ||
+        !command_refuse_terminal(command, error) ||
+        !stream_reader_open(&report->reader, command->operands, command->operand_count, error))
+        return false;
+    report->reader.skips_modules = true;
+    if (!gather(report, error) || !renderer->write(report, error))
+        return false;
+    if (report->is_incomplete)
+        message_print(command->program->name,
+                      "warning: part of the input was lost; --table " NOTES_TABLE " says what");
+    return true;
+}
+
+static void release(struct report *report)
+{
+    map_free(&report->tables);
+    buffer_free(&report->default_table);
+    stream_reader_close(&report->reader);
+}
+
+enum exit_status report_main(const struct program *program, const struct renderer *renderer,
+                             const void *settings, int argc, char **argv)
+{
+    struct command command;
+    struct report report = {.command = &command, .settings = settings, .options.top = UINT64_MAX};
+    struct report_options *chosen = &report.options;
+    const struct option_spec options[] = {
+        {"table", OPTION_TEXT, &chosen->table, "NAME", "print this table"},
+        {"list", OPTION_FLAG, &chosen->list, NULL, "list the tables"},
+        {"columns", OPTION_TEXT, &chosen->columns, "A,B", "print these columns, in this order"},
+        {"sort", OPTION_TEXT, &chosen->sort, "COLUMN", "largest number first, or text from A to Z"},
+        {"reverse", OPTION_FLAG, &chosen->reverse, NULL, "sort the other way"},
+        {"top", OPTION_COUNT, &chosen->top, "N", "print only the first N rows"},
+        {"output", OPTION_TEXT, &chosen->output, "FILE", "write to FILE, whole or not at all", 'o'},
+        {0},
+    };
+    struct error error;
+    bool ok = command_start(&command, program, options, argc, argv, &error) &&
+              run(&report, renderer, &error);
+    enum exit_status status = ok ? STATUS_DONE : command_fail(&command, &error);
+
+    if (!ok && error.kind == ERROR_UPSTREAM)
+        message_print(program->name, "nothing written, since %s", error.message);
+    if (status == STATUS_DONE && report.gate_tripped)
+        status = STATUS_GATE_TRIPPED;
+    release(&report);
+    command_free(&command);
+    return status;
+}

@@ -1,0 +1,80 @@
+/*
+ * The main loop of every writer. It reads the whole stream before anything is printed, keeping what
+ * will be needed in a store, so that a failure leaves no partial table and late facts are in time.
+ */
+#pragma once
+
+#include "base/options.h"
+#include "base/output.h"
+#include "stream/reader.h"
+
+#define EVENTS_TABLE "events"
+#define NOTES_TABLE "notes"
+#define FINDINGS_TABLE "findings"
+
+/* The options that all writers take. */
+struct report_options {
+    const char *table;
+    bool list;
+    const char *columns;
+    const char *sort;
+    bool reverse;
+    uint64_t top;
+    const char *output;
+};
+
+struct row_column {
+    struct span name;
+    bool is_microseconds;
+};
+
+struct row_column row_column_named(struct span name);
+
+/* A table in the stream. Concatenated streams may each have a part of it. */
+struct report_table {
+    const char *name;
+    const char *program;
+    const char *title;
+    uint64_t row_count;
+    uint64_t part_count;
+    struct row_column *columns;
+    size_t column_count;
+    bool parts_differ; /* in their columns */
+};
+
+MUST_CHECK bool report_check_parts(const struct report_table *table, struct error *error);
+
+struct report {
+    const struct command *command;
+    const void *settings; /* the program's, with the options applied */
+    struct report_options options;
+    bool needs_all_records; /* not only tables; `start` may set it */
+
+    struct stream_reader reader;
+    struct map tables; /* by name */
+    struct buffer default_table;
+    uint64_t event_count;
+    uint64_t note_count;
+    uint64_t finding_count;
+    bool has_kept_events;
+    bool is_incomplete;
+    bool gate_tripped;
+};
+
+struct renderer {
+    /* Checks the settings, before any input is read. May be NULL. */
+    bool (*start)(struct report *report, struct error *error);
+
+    /* The stream has ended properly. */
+    bool (*write)(struct report *report, struct error *error);
+};
+
+/* Whether any option picks or shapes one table. */
+bool report_selects(const struct report *report);
+
+/* What --table names; else the last filter's main table; else the events. */
+const char *report_chosen_table(struct report *report);
+
+/* `settings` is what the program's own options point into. */
+enum exit_status report_main(const struct program *program, const struct renderer *renderer,
+                             const void *settings, int argc, char **argv);

@@ -1,0 +1,179 @@
+#include "render/rows.h"
+
+#include "base/text.h"
+
+struct row_source {
+    const char *name;
+    const char *title;
+    const char *columns; /* separated by commas */
+    enum record_type type;
+};
+
+static const struct row_source made_up[] = {
+    {EVENTS_TABLE, "Every event",
+     "host,pid,process,device,track,name,start_us,dur_us,correlation_id,hlo_module,program_id,"
+     "hlo_op,scope",
+     RECORD_EVENT},
+    {NOTES_TABLE, "Warnings and remarks", "program,level,table,text", RECORD_NOTE},
+    {FINDINGS_TABLE, "What to look at first", "severity,text,time_us,bytes,table", RECORD_FINDING},
+};
+
+static const struct row_source list = {"tables", NULL, "table,rows,program,title", RECORD_UNKNOWN};
+static const struct row_source stored = {.type = RECORD_ROW};
+
+static bool add_column(struct rows *rows, struct row_column column, struct error *error)
+{
+    return (VECTOR_PUSH(&rows->columns, column) &&
+            VECTOR_EXTEND(&rows->cells, rows->columns.count)) ||
+           FAIL_MEMORY(error);
+}
+
+static bool open_stored(struct rows *rows, const struct report_table *table, struct error *error)
+{
+    if (!report_check_parts(table, error))
+        return false;
+    if (table->part_count > 1)
+        message_print(rows->report->command->program->name,
+                      "warning: table %s comes in %" PRIu64
+                      " parts, one for each stream; to merge them, run its filter on them all",
+                      table->name, table->part_count);
+    rows->source = &stored;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!add_column(rows, table->columns[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool reject_name(const struct report *report, const char *name, struct error *error)
+{
+    struct buffer names = {0};
+
+    for (size_t i = 0; i < report->tables.values.count; i++)
+        buffer_append_item(&names, ", ", map_key(report->tables.values.items[i]).data);
+    for (size_t i = 0; i < COUNT_OF(made_up); i++)
+        buffer_append_item(&names, ", ", made_up[i].name);
+    error_set(error, report->options.table ? ERROR_USAGE : ERROR_FAILED,
+              "the stream has no table %s; run the filter that makes it, or choose one of %s", name,
+              buffer_string(&names));
+    buffer_free(&names);
+    return false;
+}
+
+bool rows_open(struct rows *rows, struct report *report, const char *name, struct error *error)
+{
+    const struct report_table *table = map_find(&report->tables, span_from(name));
+
+    *rows = (struct rows){.name = name ? name : list.name, .report = report};
+    stream_reader_rewind(&report->reader);
+    if (!name)
+        rows->source = &list;
+    for (size_t i = 0; name && i < COUNT_OF(made_up); i++) {
+        if (strcmp(name, made_up[i].name) == 0)
+            rows->source = &made_up[i];
+    }
+    if (!rows->source)
+        return table ? open_stored(rows, table, error) : reject_name(report, name, error);
+    for (struct span rest = span_from(rows->source->columns); rest.data;) {
+        if (!add_column(rows, row_column_named(span_split(&rest, ',')), error))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_from_list(struct rows *rows)
+{
+    const struct report *report = rows->report;
+    const uint64_t counts[COUNT_OF(made_up)] = {report->event_count, report->note_count,
+                                                report->finding_count};
+    size_t index = rows->position++;
+    size_t stored_count = report->tables.values.count;
+    struct report_table table = {0};
+
+    if (index >= stored_count + COUNT_OF(made_up))
+        return false;
+    if (index < stored_count) {
+        table = *(const struct report_table *)report->tables.values.items[index];
+    } else {
+        table.name = made_up[index - stored_count].name;
+        table.title = made_up[index - stored_count].title;
+        table.row_count = counts[index - stored_count];
+    }
+    rows->cells.items[0] = value_from_string(table.name);
+    rows->cells.items[1] = value_from_unsigned(table.row_count);
+    rows->cells.items[2] = value_from_string(table.program);
+    rows->cells.items[3] = value_from_string(table.title);
+    return true;
+}
+
+static msgpack_object nil_unless(bool is_known, msgpack_object value)
+{
+    return is_known ? value : (msgpack_object){.type = MSGPACK_OBJECT_NIL};
+}
+
+static void fill_from_event(struct rows *rows, const struct event *event)
+{
+    const struct process *process = event->track->process;
+    const struct op *op = event->op;
+    picoseconds tick_ps = process->source->tick_ps;
+    const msgpack_object cells[] = {
+        value_from_string(process->source->host),
+        process->pid,
+        value_from_string(process->name),
+        value_from_string(
+            device_name(detect_device(&rows->detection, event->track, op), rows->device)),
+        value_from_string(event->track->name),
+        value_from_string(op->name),
+        nil_unless(event->has_start, value_from_real(microseconds_from(event->start * tick_ps))),
+        value_from_real(microseconds_from(event->duration * tick_ps)),
+        nil_unless(event->has_correlation_id, value_from_unsigned(event->correlation_id)),
+        value_from_string(op->hlo_module),
+        nil_unless(op->has_program_id, value_from_unsigned(op->program_id)),
+        value_from_string(op->hlo_op),
+        value_from_string(op->scope),
+    };
+
+    memcpy(rows->cells.items, cells, sizeof cells);
+}
+
+/* Each column is the field of its name. */
+static void fill_from_fields(struct rows *rows, const struct record *record)
+{
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const msgpack_object *value = value_find(&record->fields, rows->columns.items[i].name);
+
+        rows->cells.items[i] = value ? *value : value_from_string(NULL);
+    }
+}
+
+enum next rows_next(struct rows *rows, const msgpack_object **cells, struct error *error)
+{
+    struct record record;
+    enum next next;
+
+    *cells = rows->cells.items;
+    if (rows->source == &list)
+        return fill_from_list(rows) ? NEXT_ITEM : NEXT_END;
+    while ((next = stream_reader_next(&rows->report->reader, &record, error)) == NEXT_ITEM) {
+        if (record.type == RECORD_HEADER && !detect(&rows->detection, record.source, error))
+            return NEXT_ERROR;
+        if (record.type != rows->source->type ||
+            (record.type == RECORD_ROW && !span_is(record_table(&record), rows->name)))
+            continue;
+        if (record.type == RECORD_ROW)
+            *cells = value_items(record_get(&record, "cells")).ptr;
+        else if (record.type == RECORD_EVENT)
+            fill_from_event(rows, &record.event);
+        else
+            fill_from_fields(rows, &record);
+        break;
+    }
+    return next;
+}
+
+void rows_close(struct rows *rows)
+{
+    VECTOR_FREE(&rows->columns);
+    VECTOR_FREE(&rows->cells);
+    detection_free(&rows->detection);
+}
