@@ -3,6 +3,7 @@
 # make test     install what is missing, build, and run the tests
 # make sanitize the tests again, under ASan and UBSan
 # make lint     the compiler's strict warnings, and every linter
+# make format   lay the code out as make lint wants it
 # make bench    speed and memory against peers from PyPI
 
 VERSION := 0.1.0
@@ -32,11 +33,13 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(PROTO_SOURCES:.c=.o
 PROGRAMS := $(COMMAND_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all clean check-packages
+.PHONY: all units demo test sanitize lint format bench clean check-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
+
+units: $(UNIT_TESTS)
 
 check-packages:
 	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' tools/packages check build
@@ -68,6 +71,57 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libcommon.a
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libcommon.a
 	@mkdir -p $(@D)
 	$(LINK)
+
+SAMPLE := tests/data/sample
+CORPUS ?= ../shared/corpus
+PYTHON ?= /usr/bin/python3
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
+SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats)
+
+demo:
+	@tools/packages install build
+	@$(MAKE) -s all
+	PATH='$(abspath $(BUILD))/bin':"$$PATH" && \
+	xplane2msgpack $(SAMPLE)/transformer.xplane.pb.gz | \
+	roofline --devices $(SAMPLE)/devices.tsv | \
+	report-csv --top 10 --columns op,category,calls,time_us,time_pct,roof_pct,bound,source
+
+test:
+	@tools/packages install build test
+	@$(MAKE) -s all units
+	@CORPUS='$(abspath $(CORPUS))' PYTHON='$(PYTHON)' tests/run $(BUILD)
+
+sanitize:
+	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# Each virtual environment holds what its file in tests/requirements lists.
+$(BUILD)/venv/%/ready: tests/requirements/%.txt
+	@tools/packages install $*
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+lint: $(BUILD)/venv/lint/ready
+	@tools/packages install build lint
+	$(MAKE) -s all BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	clang-format --dry-run --Werror $(C_FILES)
+	$(MAKE) -s BUILD=$(BUILD)/strict $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
+	shellcheck $(SHELL_FILES)
+	$(<D)/bin/ruff check --quiet tests
+	$(<D)/bin/ruff format --quiet --diff tests
+	mandoc -Tlint -Wwarning man/*
+
+tidy/%:
+	@clang-tidy --quiet $* -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+
+format: $(BUILD)/venv/lint/ready
+	clang-format -i $(C_FILES)
+	$(<D)/bin/ruff check --quiet --fix-only tests
+	$(<D)/bin/ruff format --quiet tests
+
+bench: all $(BUILD)/venv/peers/ready
+	$(BUILD)/venv/peers/bin/python -B tests/bench/run.py $(BUILD)/bin $(CORPUS)
 
 clean:
 	rm -rf $(BUILD)

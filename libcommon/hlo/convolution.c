@@ -29,7 +29,7 @@ static uint64_t count_hits(const struct hlo_window_dimension *window, uint64_t i
     int64_t period = dilation / greatest_common_divisor(dilation, stride);
     uint64_t hits = 0;
 
-    if (!count_is_known(inputs) || !count_is_known(outputs) ||
+    if (period < 1 || !count_is_known(inputs) || !count_is_known(outputs) ||
         count_multiply(taps, MAX(MIN((uint64_t)period, outputs), 1U)) > MOST_STEPS)
         return COUNT_UNKNOWN;
     for (uint64_t tap = 0; tap < taps; tap++) {

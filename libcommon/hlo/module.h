@@ -76,7 +76,8 @@ struct hlo_computation {
     struct hlo_instruction *instructions;
     size_t instruction_count;
     const struct hlo_instruction *root;
-    unsigned height; /* of the calls below it, plus 1 */
+    const struct hlo_instruction *fusion; /* that it is the body of, if any */
+    unsigned height;                      /* of the calls below it, plus 1 */
 };
 
 /* All zeros is an empty module. */

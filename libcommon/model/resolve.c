@@ -15,7 +15,7 @@ struct resolver {
     /* Of the current module. */
     struct hlo_module module;
     struct hlo_costs costs;
-    VECTOR(bool) ran; /* by computation: whether any of its instructions has a row */
+    bool *ran; /* by computation: whether any of its instructions has a row */
 };
 
 const char *work_match_name(enum work_match match)
@@ -78,10 +78,17 @@ static bool has_callee_that_ran(const struct resolver *resolver,
                                 const struct hlo_instruction *instruction)
 {
     for (size_t i = 0; i < instruction->callee_count; i++) {
-        if (resolver->ran.items[instruction->callees[i]->index])
+        if (resolver->ran[instruction->callees[i]->index])
             return true;
     }
     return false;
+}
+
+/* Within a fusion, only a library call or a collective can be a kernel of its own. */
+static bool is_fused_away(const struct hlo_instruction *instruction)
+{
+    return instruction->parent->fusion && instruction->kind->rule != RULE_FUSION &&
+           instruction->kind->category < CATEGORY_UNCATEGORIZED;
 }
 
 static bool describe_cost(struct resolver *resolver, struct work *work,
@@ -133,6 +140,12 @@ static bool describe_resolved(struct resolver *resolver, struct work *work,
     if (is_control_flow && work->device_kind == KIND_GPU) {
         work->category = MAX(classify_kernel(work->op), CATEGORY_CONTROL);
         work->note = "the control flow's own kernels, to which its body's cost does not apply";
+    } else if (is_fused_away(instruction)) {
+        work->category = instruction->kind->category;
+        buffer_printf(&resolver->text, "a helper kernel of %s, which has the cost",
+                      instruction->parent->fusion->name);
+        if (!keep_text(resolver, &work->note, error))
+            return false;
     } else if (!describe_cost(resolver, work, instruction, error)) {
         return false;
     }
@@ -172,8 +185,8 @@ static const struct hlo_instruction *find(const struct resolver *resolver, const
 static bool resolve_rows(struct resolver *resolver, struct work **rows, size_t count,
                          struct error *error)
 {
-    resolver->ran.count = 0;
-    if (!VECTOR_EXTEND(&resolver->ran, resolver->module.computations.count))
+    resolver->ran = ARENA_NEW(&resolver->module.arena, bool, resolver->module.computations.count);
+    if (!resolver->ran)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         if (!rows[i]->key.is_instruction && !infer(resolver, &rows[i], error))
@@ -182,7 +195,7 @@ static bool resolve_rows(struct resolver *resolver, struct work **rows, size_t c
         const struct hlo_instruction *instruction = find(resolver, rows[i]);
 
         if (instruction)
-            resolver->ran.items[instruction->parent->index] = true;
+            resolver->ran[instruction->parent->index] = true;
     }
     for (size_t i = 0; i < count; i++) {
         const struct hlo_instruction *instruction = find(resolver, rows[i]);
@@ -251,6 +264,5 @@ bool work_resolve(struct work_table *table, const struct profile *profile, work_
     }
     buffer_free(&resolver.bytes);
     buffer_free(&resolver.text);
-    VECTOR_FREE(&resolver.ran);
     return ok && work_list_rows(table, error);
 }

@@ -20,7 +20,9 @@ ALWAYS_INLINE bool decode_stat(struct span bytes, struct xplane_stat *stat)
 {
     struct wire_field field;
 
-    *stat = (struct xplane_stat){0};
+    stat->id = stat->bits = 0;
+    stat->kind = XPLANE_NO_VALUE;
+    stat->bytes = (struct span){0};
     while (bytes.size) {
         if (!wire_read_field(&bytes, &field))
             return false;
@@ -51,7 +53,7 @@ bool xplane_decode_stat(struct span bytes, struct xplane_stat *stat)
     return decode_stat(bytes, stat);
 }
 
-enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_event *event)
+HOT enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_event *event)
 {
     struct wire_field field;
 

@@ -146,8 +146,8 @@ static bool write_late_field(struct line_writer *lines, struct plane *plane,
     }
 }
 
-bool line_write(struct line_writer *lines, struct op_table *ops, size_t process, struct range range,
-                struct error *error)
+HOT bool line_write(struct line_writer *lines, struct op_table *ops, size_t process,
+                    struct range range, struct error *error)
 {
     struct window *window = ops->plane->window;
     struct line line = {.track = lines->next_track++};

@@ -327,8 +327,8 @@ static bool pack_values(struct op_table *table, const struct xplane_event *event
     return true;
 }
 
-bool op_table_write_event(struct op_table *table, const struct xplane_event *event, size_t track,
-                          int64_t start_ps, struct error *error)
+HOT bool op_table_write_event(struct op_table *table, const struct xplane_event *event,
+                              size_t track, int64_t start_ps, struct error *error)
 {
     struct buffer *out = stream_buffer(table->writer);
     struct split split = {.varying_count = event->is_total};

@@ -1,0 +1,137 @@
+"""Measures speed against peers, and memory against the limit. See docs/performance.md.
+
+Usage: run.py BIN_DIRECTORY CORPUS_DIRECTORY   (with a Python that has JAX and xprof)
+"""
+
+import csv
+import io
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "lib"))
+
+from grow import Grower  # noqa: E402
+
+EVENTS = 2_000_000
+HOSTS = 256
+LIMIT_MIB = 64
+BIN, CORPUS = (Path(argument).resolve() for argument in sys.argv[1:3])
+misses = []
+
+
+class Run:
+    """A pipe's best time over some repeats, its largest process, and what it printed."""
+
+    def __init__(self, *commands, repeats=1):
+        self.seconds, self.mib = float("inf"), 0
+        for _ in range(repeats):
+            self._once(commands)
+
+    def _once(self, commands):
+        with tempfile.TemporaryDirectory() as scratch:
+            reports = [Path(scratch, str(number)) for number in range(len(commands))]
+            processes = []
+            start = time.perf_counter()
+            with open(Path(scratch, "errors"), "w+") as errors:
+                for command, report in zip(commands, reports, strict=True):
+                    source = processes[-1].stdout if processes else subprocess.DEVNULL
+                    timed = ["time", "-f", "%M", "-o", report, *command]
+                    processes.append(
+                        subprocess.Popen(timed, stdin=source, stdout=subprocess.PIPE, stderr=errors)
+                    )
+                self.output = processes[-1].stdout.read()
+                if any(process.wait() for process in processes):
+                    errors.seek(0)
+                    sys.exit(f"{commands} failed:\n{errors.read()}")
+            self.seconds = min(self.seconds, time.perf_counter() - start)
+            self.mib = max(self.mib, *(int(report.read_text()) / 1024 for report in reports))
+
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.output.decode())))
+
+
+def main_pipe(path, repeats):
+    commands = [BIN / "xplane2msgpack", path], [BIN / "roofline"], [BIN / "report-csv"]
+    return Run(*commands, repeats=repeats)
+
+
+def peer(script, *arguments):
+    return Run([sys.executable, HERE / script, *arguments])
+
+
+def show(what, run, remark=""):
+    print(f"  {what:<42} {run.seconds:8.3f} s {run.mib:7.1f} MiB  {remark}", flush=True)
+
+
+def demand(what, holds):
+    if not holds:
+        misses.append(what)
+
+
+def show_ours(what, run, kernels, remark=""):
+    show(what, run, remark)
+    demand(f"{what}: memory", run.mib <= LIMIT_MIB)
+    demand(f"{what}: every kernel", sum(int(row["kernels"]) for row in run.rows()) == kernels)
+
+
+def show_peer(what, run, ours, least):
+    ratio = run.seconds / ours.seconds
+    show(what, run, f"{ratio:.1f} times ours; the target is {least:g} or more")
+    demand(f"{what}: speed", ratio >= least)
+
+
+def show_scaled(what, run, kernels, base, times):
+    ratio = run.seconds / base.seconds / times
+    show_ours(what, run, kernels, f"{ratio:.2f} of linear time")
+    demand(f"{what}: linear time", ratio < 1.5)
+
+
+def bench_events(work):
+    grower = Grower((CORPUS / "xplane/mi355x_fused_attention.xplane.pb").read_bytes(), EVENTS)
+    path = work / "events.xplane.pb"
+    grower.write(path)
+    print(f"{EVENTS:,} kernel events, {path.stat().st_size / 1e6:.0f} MB")
+    ours = main_pipe(path, repeats=5)
+    show_ours("xplane2msgpack | roofline | report-csv", ours, EVENTS)
+    cat = Run(["cat", path], ["cat"], ["wc", "-c"], repeats=5)
+    show("cat | cat | wc -c", cat, f"ours takes {ours.seconds / cat.seconds:.1f} times as long")
+    script = peer("peer_profile_data.py", path)
+    show_peer(f"ProfileData script (JAX {version('jax')})", script, ours, 20)
+    theirs = sum(float(line.rsplit(b",", 1)[1]) for line in script.output.splitlines())
+    total = sum(float(row["time_us"]) for row in ours.rows())
+    demand("the same total time as the script", abs(total / theirs - 1) < 1e-6)
+    show_peer(f"xprof {version('xprof')} kernel stats", peer("peer_xprof.py", path), ours, 10)
+    size = int(Run([BIN / "xplane2msgpack", path], ["wc", "-c"]).output) / EVENTS
+    print(f"  the stream takes {size:.1f} bytes an event; the budget is 32")
+    demand("bytes an event", size <= 32)
+    for times in (10, 20):
+        grower.write(path, times)
+        what = f"{times} times the events, {path.stat().st_size / 2**30:.2f} GiB"
+        show_scaled(what, main_pipe(path, repeats=2), times * EVENTS, ours, times)
+
+
+def bench_hosts(work):
+    original = CORPUS / "xplane/h100_maxtext_rebuilt.xplane.pb"
+    kernels = sum(int(row["kernels"]) for row in main_pipe(original, repeats=1).rows())
+    runs = {}
+    print("The MaxText profile as many hosts")
+    for count in (HOSTS // 8, HOSTS):
+        for number in range(count):
+            shutil.copyfile(original, work / f"host{number}.xplane.pb")
+        runs[count] = main_pipe(work, repeats=2)
+    show_ours(f"{HOSTS // 8} hosts", runs[HOSTS // 8], HOSTS // 8 * kernels)
+    show_scaled(f"{HOSTS} hosts", runs[HOSTS], HOSTS * kernels, runs[HOSTS // 8], 8)
+
+
+for bench in (bench_events, bench_hosts):
+    with tempfile.TemporaryDirectory() as directory:
+        bench(Path(directory))
+if misses:
+    sys.exit("Missed: " + "; ".join(misses))
+print("Every target is met.")

@@ -1,0 +1,159 @@
+"""XSpace profiles, each with one of the traps that real ones hold."""
+
+import gzip
+
+import wire
+from synth import US, Module, Plane, Ref, gpu, hlo_stats, in_turn, metadata, space
+
+START_NS = 1_757_516_928_109_201_518
+
+
+def _add():
+    return Module().parameter("x", "f32[1000000]").add("add.1", "f32[1000000]", "add", "x", "x")
+
+
+def small(host=None):
+    """Two calls of an add, 10 us each, and a copy of 5 us outside the program."""
+    events = [*in_turn(["add.1", "add.1"]), ("MemcpyH2D", 50 * US, 5 * US)]
+    return space(gpu(events), metadata(("jit_f", 1, _add().proto())), host=host)
+
+
+def every_stat():
+    stats = {
+        "correlation_id": 2**64 - 1,
+        "real": 0.1,
+        "negative": -5,
+        "large": 2**53 + 1,
+        "exact": 2**53,
+        "text": "plain",
+        "referred": Ref("by reference"),
+        "bytes": b"\x00\xff",
+        "zipped": gzip.compress(b"was zipped"),
+        "missing": Ref("(null)"),
+        "type": "not the record's",
+        "both": "event",
+    }
+    plane = Plane("/host:CPU").describe("work", {"on_metadata": 7, "both": "metadata"})
+    return space(plane.line("main", [("work", 1, 2, stats)], line_id=-3))
+
+
+def time_bases(with_start="yes"):
+    host = Plane("/host:CPU").line("epoch", [("first", 1, 1)], timestamp_ns=START_NS + 2000)
+    host.line("later", [("second", 500, 1)], timestamp_ns=START_NS + 7000)
+    if with_start == "no":
+        return space(host)
+    host.line("relative", [("third", 250_000, 1)], timestamp_ns=3000)
+    return space(host, Plane("Task Environment", {"profile_start_time": START_NS}))
+
+
+def timestamp_last():
+    plane = Plane("/host:CPU").line("main", [("work", 0, 1)])
+    plane.lines[0] += wire.field(3, 4000)
+    return space(plane)
+
+
+def lossy():
+    plane = gpu(in_turn(["a"]) + [("backwards", 0, -1)], stats={"dropped_traces": 42})
+    return space(plane, warnings=["the buffer was small"], errors=["CUPTI said no"])
+
+
+def many_warnings():
+    return space(gpu(in_turn(["a"])), warnings=[f"number {i}" for i in range(25)])
+
+
+def hostile_names():
+    names = ['a,"b"\nc', "=1+1", "-x", b"bad\xff\x00byte", "\x1b[31mred"]
+    return space(gpu([(name, i * 10 * US, (9 - i) * US) for i, name in enumerate(names)]))
+
+
+def undefined_name():
+    plane = gpu([])
+    plane.lines[0] += wire.field(4, wire.message({1: 77, 3: US}))
+    return space(plane)
+
+
+def broken_event():
+    plane = gpu(in_turn(["a"]))
+    plane.lines[0] += wire.field(4, b"\x08\x01\x22\x7f")
+    return space(plane)
+
+
+def unique_strings():
+    events = [("request", i, 1, {"id": Ref(f"r{i}")}) for i in range(60_000)]
+    return space(Plane("/host:CPU").line("main", events))
+
+
+def long_name():
+    return space(gpu([("k" * (65 << 20), 0, US)]))
+
+
+def bomb():
+    return gzip.compress(wire.head(1, 1 << 40) + wire.field(2, "/host:CPU")) + (
+        gzip.compress(bytes(16 << 20)) * 64
+    )
+
+
+def zipped_module():
+    return space(gpu(in_turn(["add.1"])), metadata(("jit_f", 1, gzip.compress(_add().proto()))))
+
+
+def mixed_planes():
+    """Ids that would mislead, and lines that would multiply the time."""
+    device = Plane("/device:GPU:3", plane_id=1001).line("Stream #1", in_turn(["a"]))
+    for name in ("Steps", "XLA Ops", "XLA Modules", "TensorFlow Ops", "Framework Name Scope"):
+        device.line(name, in_turn(["a"]))
+    launch = ("cuLaunchKernel", 0, US, hlo_stats("a") | {"correlation_id": 1})
+    host = Plane("/host:CPU", plane_id=1).line("python", [launch, *in_turn(["a"])])
+    kernel = ("k", 0, 2 * US, {"kernel_details": "regs:32"})
+    unnamed = Plane("accelerator", plane_id=2).line("queue", [kernel])
+    custom = Plane("/device:CUSTOM:Trace").line("Stream #1", [("c", 0, 3 * US)])
+    return space(host, device, unnamed, custom, host="node")
+
+
+def device(vendor, version, units, gib, khz="0", bandwidth="0"):
+    major, minor = map(int, version.split("."))
+    stats = {
+        "device_vendor": vendor,
+        "compute_cap_major": major,
+        "compute_cap_minor": minor,
+        "core_count": int(units),
+        "memory_size": int(float(gib) * 2**30),
+        "clock_rate": int(khz),
+        "memory_bandwidth": int(float(bandwidth)),
+    }
+    return space(gpu(in_turn(["add.1"]), stats=stats), metadata(("jit_f", 1, _add().proto())))
+
+
+def no_work():
+    return space(Plane("/host:CPU").line("python", [("sleep", 0, US)]), gpu([]))
+
+
+def _kernels(op, names):
+    return [(name, hlo_stats(op)) for name in names.split()]
+
+
+def calls(order="in_order"):
+    """Three calls each, with the first two of `twice` back to back."""
+    twice, pair = _kernels("twice", "fill prepare fill main"), _kernels("pair", "one two")
+    lost = [pair[0], ("stray", {}), pair[1]]
+    events = in_turn(twice + twice + pair + twice + lost + pair)
+    return space(gpu(events if order == "in_order" else events[1::2] + events[::2]))
+
+
+def two_streams():
+    """`shared` runs on both streams in each of 2 calls; `moving` runs on either, 3 times."""
+    plane = gpu(in_turn(_kernels("shared", "clear clear") + _kernels("moving", "k")))
+    events = in_turn(_kernels("shared", "main main") + _kernels("moving", "k k"))
+    return space(plane.line("Stream #8", events))
+
+
+def cpu_loop_without_hlo():
+    def op(name, start, duration):
+        return (name, start * US, duration * US, hlo_stats(name) | {"device_ordinal": 1})
+
+    events = [op("while.3", 0, 100), op("dot.1", 5, 40), op("dot.1", 50, 40)]
+    return space(Plane("/host:CPU").line("worker", [*events, ("end: dot.1", 90 * US, US)]))
+
+
+def instant():
+    return space(gpu([("add.1", 0, 0, hlo_stats("add.1"))]), metadata(("jit_f", 1, _add().proto())))

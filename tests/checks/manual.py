@@ -1,0 +1,50 @@
+"""Holds the manual against the programs. Usage: manual.py CHECK ROOT [FILE]"""
+
+import re
+import sys
+from pathlib import Path
+from pipes import run, table
+
+ROOT = Path(sys.argv[2])
+PROGRAMS = sorted(path.stem for path in ROOT.glob("cmd/*.c"))
+
+
+def page(name, section=1):
+    return (ROOT / f"man/{name}.{section}").read_text()
+
+
+def options():
+    assert PROGRAMS
+    for name in PROGRAMS:
+        help_text = run([name, "--help"]).decode()
+        in_help = set(re.findall(r"^  (?:-\w,|   ) --([\w-]+)", help_text, re.MULTILINE))
+        in_page = set(re.findall(r"^\.It (?:Fl \w , )?Fl -([\w-]+)", page(name), re.MULTILINE))
+        assert in_help == in_page, (name, in_help ^ in_page)
+        assert f"Xr {name} 1" in page("profpipe", 7), name
+
+
+def columns():
+    """Every table and column that a filter makes is in its page."""
+    for name in PROGRAMS:
+        if "filter_main" not in (ROOT / f"cmd/{name}.c").read_text():
+            continue
+        stream = run(["xplane2msgpack", sys.argv[3]], [name])
+        listing = run(["report-csv", "--list", "--columns", "table,program"], data=stream).decode()
+        tables = re.findall(rf"^(\w+),{name}$", listing, re.MULTILINE)
+        assert tables, name
+        for table_name in tables:
+            header = run(["report-csv", "--table", table_name, "--top", "0"], data=stream).decode()
+            for word in [table_name, *header.strip().split(",")]:
+                assert re.search(rf"\b(Li|Ss Table) {word}\b", page(name)), (name, word)
+
+
+def reader():
+    """The Python reader in profpipe-stream(5) agrees with roofline."""
+    (code,) = re.findall(r"^(import .*?)^\.Ed", page("profpipe-stream", 5), re.M | re.S)
+    convert = ["xplane2msgpack", sys.argv[3], sys.argv[3]]
+    printed = run(convert, [sys.executable, "-c", code]).decode()
+    rows = table(convert, ["roofline"])
+    assert printed.splitlines() == [f"{row['time_us']} {row['op']}" for row in rows], printed
+
+
+globals()[sys.argv[1]]()

@@ -1,0 +1,29 @@
+#!/usr/bin/env bats
+# The manual says what the programs do.
+
+load lib/helpers
+
+@test "--help and the man page list the same options" {
+    check manual options "$ROOT"
+}
+
+@test "every table and column is in its program's man page" {
+    check manual columns "$ROOT" "$SAMPLE"
+}
+
+@test "the Python reader in profpipe-stream(5) works" {
+    synth profiles.small >p.pb
+    check manual reader "$ROOT" p.pb
+}
+
+@test "every program gives its version" {
+    for source in "$ROOT"/cmd/*.c; do
+        name=$(basename "$source" .c)
+        "$name" --version | grep -x "$name (profpipe) [0-9.]*"
+    done
+}
+
+@test "a missing package is named, and plain make installs nothing" {
+    run -2 make -C "$ROOT" BUILD="$PWD/build" PKG_CONFIG=false
+    [[ $output == *'missing:'*libyajl-dev* && $output != *Installing* ]]
+}

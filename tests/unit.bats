@@ -1,0 +1,25 @@
+#!/usr/bin/env bats
+# The C tests in tests/unit.
+
+load lib/helpers
+
+@test "the event decoder agrees with protobuf-c on seeded random messages" {
+    "$BUILD/unit/xplane_event"
+}
+
+@test "the event decoder agrees with protobuf-c on the sample" {
+    "$BUILD/unit/xplane_event" "$SAMPLE"
+}
+
+@test "the event decoder agrees with protobuf-c on the corpus" {
+    needs_corpus
+    "$BUILD/unit/xplane_event" "$CORPUS"/xplane/*.pb "$CORPUS"/cpu/*/*.xplane.pb
+}
+
+@test "a stream's events are scanned as msgpack-c packs them" {
+    "$BUILD/unit/stream_event"
+}
+
+@test "a convolution's FLOPs agree with a count by brute force" {
+    "$BUILD/unit/convolution"
+}
