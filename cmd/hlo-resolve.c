@@ -1,13 +1,21 @@
 #include "analysis/resolution.h"
+#include "import/dump/dump.h"
 
 int main(int argc, char **argv)
 {
+    struct resolution_settings settings = {.dump.importer = &dump_importer};
+    const struct option_spec options[] = {
+        {"dump", OPTION_TEXT, &settings.dump.path, "PATH",
+         "add the HLO of this file or --xla_dump_to directory"},
+        {0},
+    };
     const struct program program = {
         .name = "hlo-resolve",
         .operands = "[STREAM]...",
         .purpose = "Join kernels to their HLO instructions, with shapes and source lines.",
         .example = "xplane2msgpack p.xplane.pb | hlo-resolve | report-csv",
+        .options = options,
     };
 
-    return filter_main(&program, &resolution_analysis, NULL, argc, argv);
+    return filter_main(&program, &resolution_analysis, &settings, argc, argv);
 }

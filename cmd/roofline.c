@@ -7,6 +7,10 @@ int main(int argc, char **argv)
         {"by", OPTION_CHOICE, &settings.by, "model|device",
          "total over each model's devices (default), or split them"},
         ROOF_OPTIONS(settings.roofs),
+        {"costs", OPTION_TEXT, &settings.costs, "FILE",
+         "read the FLOPs and bytes of custom kernels from a table"},
+        {"units", OPTION_COUNT, &settings.units, "N",
+         "the device's SMs or CUs, for the waves of a GEMM"},
         {0},
     };
     const struct program program = {

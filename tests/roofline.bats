@@ -141,7 +141,7 @@ END
 
 @test "an unknown model has the profile's bandwidth, no ceiling, and a warning" {
     shows model,roof_pct,gbytes_per_s profiles.device AMD 12.0 64 32 2000000 320e9 <<<,,1200
-    says 'give --peak-tflops'
+    says 'give --device, --devices, or --peak-tflops'
     gives 'xplane2msgpack p.pb | roofline | report-csv --table roofs --columns gbytes_per_s |
         tail -n 1' <<<640
 }

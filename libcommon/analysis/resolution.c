@@ -35,6 +35,16 @@ struct shapes {
     const char *operands;
 };
 
+static bool start(struct filter *filter, struct error *error)
+{
+    const struct resolution_settings *settings = filter->settings;
+
+    (void)error;
+    filter->prelude = settings->dump;
+    filter->makes_stale = settings->dump.path != NULL;
+    return true;
+}
+
 static bool see_event(struct filter *filter, const struct event *event, struct error *error)
 {
     struct resolution *resolution = filter->state;
@@ -50,12 +60,13 @@ static bool end_source(struct filter *filter, struct source *source, struct erro
 }
 
 static bool keep_shapes(void *state, struct work *work, const struct hlo_instruction *instruction,
-                        struct error *error)
+                        const struct hlo_cost *cost, struct error *error)
 {
     struct resolution *resolution = state;
     struct buffer *text = &resolution->text;
     struct shapes *shapes = ARENA_NEW(&resolution->arena, struct shapes, 1);
 
+    (void)cost;
     if (!shapes)
         return FAIL_MEMORY(error);
     work->extra = shapes;
@@ -73,7 +84,7 @@ static bool write_row(struct table *table, const struct work *work, struct error
 {
     const struct shapes *shapes = work->extra;
 
-    table_work_name(table, work);
+    table_work_name(table, &work->key);
     table_text(table, work->opcode);
     table_text(table, work->target);
     table_text(table, shapes ? shapes->result : NULL);
@@ -81,8 +92,8 @@ static bool write_row(struct table *table, const struct work *work, struct error
     table_text(table, work->scope);
     table_text(table, work->source);
     table_text(table, work_match_name(work->match));
-    table_count(table, work->kernels);
-    table_time(table, work->time_ps);
+    table_count_if(table, work->kernels, work->kernels);
+    table_real(table, work->kernels ? microseconds_from(work->time_ps) : NAN);
     table_module_hash(table, work->key.content);
     return table_end_row(table, error);
 }
@@ -92,7 +103,8 @@ static bool finish(struct filter *filter, struct error *error)
     struct resolution *resolution = filter->state;
     struct work_table *work = &resolution->work;
 
-    if (!work_resolve(work, filter->profile, keep_shapes, resolution, error))
+    if (!work_resolve(work, filter->profile,
+                      &(struct resolve_hooks){resolution, .row = keep_shapes}, error))
         return false;
     work_note_coverage(work, filter->writer, hlo_spec.name, true);
 
@@ -100,7 +112,8 @@ static bool finish(struct filter *filter, struct error *error)
 
     for (size_t i = 0; i < work->rows.count; i++) {
         /* A kernel that is in no program has nothing to be joined to. */
-        if (work->rows.items[i]->op->hlo_op && !write_row(&table, work->rows.items[i], error))
+        if ((work->is_listing || work->rows.items[i]->op->hlo_op) &&
+            !write_row(&table, work->rows.items[i], error))
             return false;
     }
     return table_close(&table, error);
@@ -120,6 +133,7 @@ static const struct table_spec *const tables[] = {&hlo_spec, NULL};
 const struct analysis resolution_analysis = {
     .tables = tables,
     .state_size = sizeof(struct resolution),
+    .start = start,
     .event = see_event,
     .source_end = end_source,
     .finish = finish,

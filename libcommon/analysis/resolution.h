@@ -3,4 +3,8 @@
 
 #include "stream/filter.h"
 
+struct resolution_settings {
+    struct prelude dump;
+};
+
 extern const struct analysis resolution_analysis;

@@ -50,6 +50,13 @@ void *arena_allocate(struct arena *arena, size_t count, size_t item_size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
+void *arena_duplicate(struct arena *arena, const void *items, size_t count, size_t item_size)
+{
+    void *copy = arena_allocate(arena, count, item_size);
+
+    return copy && count ? memcpy(copy, items, count * item_size) : copy;
+}
+
 char *arena_copy(struct arena *arena, struct span bytes)
 {
     char *copy = take(arena, bytes.size + 1, 1);

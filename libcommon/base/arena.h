@@ -14,6 +14,10 @@ MUST_CHECK void *arena_allocate(struct arena *arena, size_t count, size_t item_s
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
 
+/* A copy of `count` items, or NULL. */
+MUST_CHECK void *arena_duplicate(struct arena *arena, const void *items, size_t count,
+                                 size_t item_size);
+
 /* A copy with a NUL after it, or NULL. */
 MUST_CHECK char *arena_copy(struct arena *arena, struct span bytes);
 

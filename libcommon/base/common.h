@@ -69,6 +69,12 @@ static inline double microseconds_from(picoseconds time_ps)
     return (double)time_ps / 1e6;
 }
 
+/* NAN if the whole is 0. */
+static inline double percent_of(picoseconds part_ps, picoseconds whole_ps)
+{
+    return 100 * (double)part_ps / (double)whole_ps;
+}
+
 /* These store the result and return true, or return false if it does not fit. */
 #define CHECKED_ADD(a, b, result) (!__builtin_add_overflow(a, b, result))
 #define CHECKED_MULTIPLY(a, b, result) (!__builtin_mul_overflow(a, b, result))

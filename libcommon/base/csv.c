@@ -3,56 +3,13 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DELIMITERS "\t;,|"
-
-static const char *find_utf16(struct span text)
-{
-    if (text.size < 2)
-        return NULL;
-    if (span_starts_with(text, "\xff\xfe") || (text.data[0] && !text.data[1]))
-        return "UTF-16LE";
-    if (span_starts_with(text, "\xfe\xff") || (!text.data[0] && text.data[1]))
-        return "UTF-16BE";
-    return NULL;
-}
-
-static bool convert(struct span text, const char *encoding, struct buffer *out, struct error *error)
-{
-    size_t capacity = 2 * text.size;
-    size_t room = capacity;
-    char *to = buffer_reserve(out, capacity);
-    char *from = (char *)text.data;
-
-    if (!to)
-        return FAIL_MEMORY(error);
-
-    iconv_t converter = iconv_open("UTF-8", encoding);
-
-    if ((intptr_t)converter == -1)
-        return FAIL(error, "this system cannot read %s; save the file as UTF-8", encoding);
-    iconv(converter, &from, &text.size, &to, &room);
-    iconv_close(converter);
-    out->size = capacity - room;
-    return !text.size || FAIL(error, "it is neither UTF-8 nor %s; save it as UTF-8", encoding);
-}
 
 bool csv_open(struct csv *csv, struct span text, struct error *error)
 {
-    const char *encoding = find_utf16(text);
-
-    *csv = (struct csv){.next_line = 1};
-    if (encoding) {
-        if (!convert(text, encoding, &csv->converted, error))
-            return false;
-        text = buffer_span(&csv->converted);
-    }
-    if (span_starts_with(text, BYTE_ORDER_MARK))
-        text = span_after(text, strlen(BYTE_ORDER_MARK));
-    csv->rest = text;
-    return true;
+    *csv = (struct csv){.rest = text, .next_line = 1};
+    return text_decode(&csv->rest, &csv->converted, error);
 }
 
 static bool is_line_end(char c)

@@ -4,7 +4,6 @@
 #include "base/wire.h"
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
     const char *what;
@@ -57,7 +56,9 @@ static enum format sniff_text(struct span head)
     head = span_trim(head);
     if (span_starts_with(head, "{") || span_starts_with(head, "["))
         return FORMAT_JSON;
-    return span_contains(head, "HloModule") ? FORMAT_HLO_TEXT : FORMAT_TEXT;
+    return span_contains(head, "HloModule") || span_starts_with(head, "BufferAssignment:")
+               ? FORMAT_HLO_TEXT
+               : FORMAT_TEXT;
 }
 
 /* An XSpace opens with a plane, whose field 1 is a number; an HloProto's is a name. */
@@ -68,6 +69,11 @@ static enum format sniff_protobuf(struct span head)
 
     if (!wire_read_head(&head, &outer) || outer.tag != WIRE_TAG(1, WIRE_BYTES))
         return FORMAT_UNKNOWN;
+    /* A module by itself opens with its name, and then the name of its entry. */
+    if (outer.value && outer.value < head.size &&
+        !has_control_bytes((struct span){head.data, outer.value}) &&
+        head.data[outer.value] == WIRE_TAG(2, WIRE_BYTES))
+        return FORMAT_HLO_PROTO;
     if (!outer.value || !wire_read_head(&head, &inner))
         return FORMAT_UNKNOWN;
     if (inner.tag == WIRE_TAG(1, WIRE_BYTES))
@@ -97,6 +103,18 @@ static bool is_mangled(struct span head)
     return true;
 }
 
+/* Mostly ASCII, with a NUL beside each character, and no control. */
+static bool is_utf16_text(struct span head)
+{
+    size_t nuls = 0;
+
+    for (struct span rest = head; rest.data; nuls++) {
+        if (has_control_bytes(span_split(&rest, '\0')))
+            return false;
+    }
+    return nuls > head.size / 3 && nuls <= head.size / 2 + 1;
+}
+
 enum format sniff_format(struct span head)
 {
     head.size = MIN(head.size, SNIFF_SIZE);
@@ -109,6 +127,8 @@ enum format sniff_format(struct span head)
     }
     if (!has_control_bytes(head))
         return sniff_text(head);
+    if (is_utf16_text(head))
+        return FORMAT_TEXT;
     return is_mangled(head) ? FORMAT_MANGLED : sniff_protobuf(head);
 }
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <iconv.h>
 #include <math.h>
 
 /* The length of the character at the start of the text, or 0 if that is a NUL or not UTF-8. */
@@ -57,6 +58,51 @@ void text_append_clean(struct buffer *buffer, struct span text)
         buffer_append_string(buffer, "\xef\xbf\xbd");
         text = span_after(text, size + 1);
     }
+}
+
+static const char *find_utf16(struct span text)
+{
+    if (text.size < 2)
+        return NULL;
+    if (span_starts_with(text, "\xff\xfe") || (text.data[0] && !text.data[1]))
+        return "UTF-16LE";
+    if (span_starts_with(text, "\xfe\xff") || (!text.data[0] && text.data[1]))
+        return "UTF-16BE";
+    return NULL;
+}
+
+static bool convert(struct span text, const char *encoding, struct buffer *out, struct error *error)
+{
+    size_t capacity = 2 * text.size;
+    size_t room = capacity;
+    char *to = buffer_reserve(out, capacity);
+    char *from = (char *)text.data;
+
+    if (!to)
+        return FAIL_MEMORY(error);
+
+    iconv_t converter = iconv_open("UTF-8", encoding);
+
+    if ((intptr_t)converter == -1)
+        return FAIL(error, "this system cannot read %s; save the file as UTF-8", encoding);
+    iconv(converter, &from, &text.size, &to, &room);
+    iconv_close(converter);
+    out->size = capacity - room;
+    return !text.size || FAIL(error, "it is neither UTF-8 nor %s; save it as UTF-8", encoding);
+}
+
+bool text_decode(struct span *text, struct buffer *converted, struct error *error)
+{
+    const char *encoding = find_utf16(*text);
+
+    if (encoding) {
+        if (!convert(*text, encoding, converted, error))
+            return false;
+        *text = buffer_span(converted);
+    }
+    if (span_starts_with(*text, BYTE_ORDER_MARK))
+        *text = span_after(*text, strlen(BYTE_ORDER_MARK));
+    return true;
 }
 
 void text_blank_controls(char *text, size_t size)
@@ -145,6 +191,18 @@ bool text_to_unsigned(struct span text, uint64_t *number)
     return text.size > 0;
 }
 
+bool text_to_signed(struct span text, int64_t *number)
+{
+    bool is_negative = text.size && text.data[0] == '-';
+    uint64_t size = 0;
+
+    if (!text_to_unsigned(span_after(text, is_negative), &size) ||
+        size > (uint64_t)INT64_MAX + is_negative)
+        return false;
+    *number = (int64_t)(is_negative ? -size : size);
+    return true;
+}
+
 bool text_to_real(struct span text, double *number)
 {
     char copy[64];
@@ -156,4 +214,23 @@ bool text_to_real(struct span text, double *number)
     copy[text.size] = '\0';
     *number = strtod(copy, &end);
     return end == copy + text.size && isfinite(*number);
+}
+
+bool text_take_bracketed_id(struct span *name, uint64_t *id)
+{
+    const char *bracket = span_ends_with(*name, ")") ? memrchr(name->data, '(', name->size) : NULL;
+
+    if (!bracket)
+        return false;
+
+    size_t size = (size_t)(bracket - name->data);
+    struct span digits = {bracket + 1, name->size - size - 2};
+    bool is_negative = span_starts_with(digits, "-");
+    uint64_t number = 0;
+
+    if (!text_to_unsigned(span_after(digits, is_negative), &number))
+        return false;
+    *id = is_negative ? -number : number;
+    name->size = size;
+    return true;
 }

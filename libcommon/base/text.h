@@ -3,6 +3,11 @@
 
 #include "base/buffer.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Makes a whole file's text UTF-8 with no byte order mark, in the empty buffer if it was UTF-16. */
+MUST_CHECK bool text_decode(struct span *text, struct buffer *converted, struct error *error);
+
 /* Whether the bytes are UTF-8 with no NUL, which is what a stream's strings must be. */
 bool text_is_clean(struct span text);
 
@@ -36,7 +41,11 @@ int string_compare(const char *a, const char *b);
 
 /* The whole text must be the number: decimal digits, or a finite real. */
 MUST_CHECK bool text_to_unsigned(struct span text, uint64_t *number);
+MUST_CHECK bool text_to_signed(struct span text, int64_t *number);
 MUST_CHECK bool text_to_real(struct span text, double *number);
+
+/* Takes the "(16)" off "jit_f(16)", if there is such a number. A negative one keeps its bits. */
+bool text_take_bracketed_id(struct span *name, uint64_t *id);
 
 /* "s" unless the count is 1. */
 static inline const char *plural(uint64_t count)

@@ -1,13 +1,9 @@
 #include "device/catalog.h"
 
-#include "base/csv.h"
-#include "base/input.h"
+#include "base/sheet.h"
 #include "base/text.h"
 
 #include <ctype.h>
-
-#define LARGEST_FILE (4 * MIB)
-#define ABSENT SIZE_MAX
 
 static const char built_in[] =
 #include "devices.tsv.inc"
@@ -46,42 +42,13 @@ const char *ceiling_name(enum ceiling ceiling)
     return field_names[ceiling];
 }
 
-struct sheet {
-    struct csv csv;
-    size_t columns[FIELD_COUNT];
-    size_t width;
-};
-
-static struct span cell_of(const struct sheet *sheet, size_t field)
-{
-    static const char *const blanks[] = {"-", "n/a", "na", "null", "none", "nan"};
-    size_t column = sheet->columns[field];
-
-    if (column >= sheet->csv.cells.count)
-        return span_from("");
-    for (size_t i = 0; i < COUNT_OF(blanks); i++) {
-        if (csv_cell_is(sheet->csv.cells.items[column], blanks[i]))
-            return span_from("");
-    }
-    return sheet->csv.cells.items[column];
-}
-
-static bool reject_cell(const struct sheet *sheet, size_t field, const char *wanted,
-                        struct error *error)
-{
-    struct span cell = cell_of(sheet, field);
-
-    return FAIL(error, "%s is '%.*s' (line %zu); write %s, or - if there is none",
-                field_names[field], SPAN_PRINTF(cell), sheet->csv.line, wanted);
-}
-
 static bool read_figure(const struct sheet *sheet, size_t field, double *figure,
                         struct error *error)
 {
-    struct span cell = cell_of(sheet, field);
+    struct span cell = sheet_cell(sheet, field);
 
     return !cell.size || (csv_cell_to_real(&sheet->csv, cell, figure) && *figure > 0) ||
-           reject_cell(sheet, field, "a number above 0", error);
+           sheet_reject(sheet, field, "a number above 0", error);
 }
 
 /* Takes the next number, with a point or a comma in it or not, and passes over what is before. */
@@ -101,13 +68,13 @@ static struct span take_number(struct span *text)
 /* "9.0" for NVIDIA; "9.5 (gfx950) at 2.4 GHz" for AMD, where the clock is optional. */
 static bool read_version(const struct sheet *sheet, struct device_model *model, struct error *error)
 {
-    struct span rest = cell_of(sheet, FIELD_VERSION);
+    struct span rest = sheet_cell(sheet, FIELD_VERSION);
     double version = 0;
 
     if (!rest.size)
         return true;
     if (!csv_cell_to_real(&sheet->csv, take_number(&rest), &version) || version > 1000)
-        return reject_cell(sheet, FIELD_VERSION, "9.0 or 9.4 (gfx942)", error);
+        return sheet_reject(sheet, FIELD_VERSION, "9.0 or 9.4 (gfx942)", error);
     model->major = (uint64_t)version;
     model->minor = (uint64_t)(version * 10 + 0.5) % 10;
     model->vendor = VENDOR_NVIDIA;
@@ -119,19 +86,19 @@ static bool read_version(const struct sheet *sheet, struct device_model *model, 
             model->vendor = VENDOR_AMD;
         if (csv_cell_is(word, "at") &&
             !csv_cell_to_real(&sheet->csv, take_number(&next), &model->clock_ghz))
-            return reject_cell(sheet, FIELD_VERSION, "9.5 (gfx950) at 2.4 GHz", error);
+            return sheet_reject(sheet, FIELD_VERSION, "9.5 (gfx950) at 2.4 GHz", error);
     }
     return true;
 }
 
 static bool read_memory(const struct sheet *sheet, struct device_model *model, struct error *error)
 {
-    struct span rest = cell_of(sheet, FIELD_MEMORY);
+    struct span rest = sheet_cell(sheet, FIELD_MEMORY);
 
     for (size_t i = 0; rest.size; i++) {
         if (i == MAX_MEMORY_SIZES ||
             !text_to_real(span_trim(span_split(&rest, ',')), &model->memory_gb[i]))
-            return reject_cell(sheet, FIELD_MEMORY, "up to four sizes, as in 16,32", error);
+            return sheet_reject(sheet, FIELD_MEMORY, "up to four sizes, as in 16,32", error);
     }
     return true;
 }
@@ -140,15 +107,12 @@ static bool read_model(const struct sheet *sheet, struct device_model *model, st
 {
     double units = 0;
 
-    if (sheet->csv.cells.count > sheet->width)
-        return FAIL(error, "a row is longer than the header (line %zu); quote cells that hold a %s",
-                    sheet->csv.line, sheet->csv.delimiter == ',' ? "comma" : "delimiter");
     if (!*model->name)
         return FAIL(error, "a row has no model (line %zu); name it", sheet->csv.line);
     for (size_t i = 0; i < CEILING_COUNT; i++) {
         if (!read_figure(sheet, i, &model->tflops_per_s[i], error))
             return false;
-        for (struct span rest = cell_of(sheet, FIELD_DERIVED); rest.data;)
+        for (struct span rest = sheet_cell(sheet, FIELD_DERIVED); rest.data;)
             model->is_derived[i] |= csv_cell_is(span_trim(span_split(&rest, ',')), field_names[i]);
     }
     if (!read_figure(sheet, FIELD_UNITS, &units, error))
@@ -158,77 +122,47 @@ static bool read_model(const struct sheet *sheet, struct device_model *model, st
            read_version(sheet, model, error) && read_memory(sheet, model, error);
 }
 
-/* Whether the row names the model's column and a peak's. */
-static bool read_header(struct sheet *sheet)
+static bool is_header(const struct sheet *sheet)
 {
-    bool has_peak = false;
+    bool has_peak = sheet_has(sheet, FIELD_BANDWIDTH);
 
-    for (size_t field = 0; field < FIELD_COUNT; field++) {
-        sheet->columns[field] = ABSENT;
-        for (size_t i = 0; i < sheet->csv.cells.count; i++) {
-            if (csv_cell_is(sheet->csv.cells.items[i], field_names[field]))
-                sheet->columns[field] = i;
-        }
-        if (field < CEILING_COUNT || field == FIELD_BANDWIDTH)
-            has_peak |= sheet->columns[field] != ABSENT;
-    }
-    sheet->width = sheet->csv.cells.count;
-    return has_peak && sheet->columns[FIELD_MODEL] != ABSENT;
+    for (size_t i = 0; i < CEILING_COUNT; i++)
+        has_peak |= sheet_has(sheet, i);
+    return has_peak && sheet_has(sheet, FIELD_MODEL);
 }
 
-static bool read_sheet(struct catalog *catalog, struct sheet *sheet, const char *origin,
-                       bool is_users, struct error *error)
+struct loading {
+    struct catalog *catalog;
+    const char *users_path; /* NULL for our own figures */
+};
+
+static bool read_row(void *context, const struct sheet *sheet, struct error *error)
 {
-    size_t count_before = catalog->models.count;
-    enum next next;
+    const struct loading *loading = context;
+    struct catalog *catalog = loading->catalog;
+    struct device_model *model = ARENA_NEW(&catalog->arena, struct device_model, 1);
+    const char *name = arena_copy(&catalog->arena, sheet_cell(sheet, FIELD_MODEL));
 
-    while ((next = csv_next(&sheet->csv, error)) == NEXT_ITEM && !read_header(sheet))
-        ;
-    if (next == NEXT_END)
-        return FAIL(error, "no line is a header; it needs a column model, and one such as "
-                           "bandwidth or fp32_vector: see roofline(1)");
-    csv_accept_header(&sheet->csv);
-    while (next == NEXT_ITEM && (next = csv_next(&sheet->csv, error)) == NEXT_ITEM) {
-        struct device_model *model = ARENA_NEW(&catalog->arena, struct device_model, 1);
-        const char *name = arena_copy(&catalog->arena, cell_of(sheet, FIELD_MODEL));
-
-        if (csv_cell_is(cell_of(sheet, FIELD_MODEL), "model"))
-            continue;
-        if (!model || !name || !VECTOR_PUSH(&catalog->models, model))
-            return FAIL_MEMORY(error);
-        *model = (struct device_model){.name = name, .origin = origin, .is_users = is_users};
-        if (!read_model(sheet, model, error))
-            return false;
-    }
-    return next == NEXT_END && (catalog->models.count > count_before ||
-                                FAIL(error, "it has a header but no device; add a row"));
-}
-
-static bool read_text(struct catalog *catalog, struct span text, const char *origin, bool is_users,
-                      struct error *error)
-{
-    struct sheet sheet;
-    bool ok =
-        csv_open(&sheet.csv, text, error) && read_sheet(catalog, &sheet, origin, is_users, error);
-
-    csv_close(&sheet.csv);
-    return ok;
-}
-
-static bool read_file(struct catalog *catalog, const char *path, struct error *error)
-{
-    struct input input;
-    bool ok = input_open(&input, path, error) && input_read_all(&input, LARGEST_FILE, error) &&
-              read_text(catalog, input.unread, path, true, error);
-
-    input_close(&input);
-    return ok || FAIL_WITHIN(error, "%s", input_name(path));
+    if (!model || !name || !VECTOR_PUSH(&catalog->models, model))
+        return FAIL_MEMORY(error);
+    model->name = name;
+    model->is_users = loading->users_path != NULL;
+    model->origin = model->is_users ? loading->users_path : "devices.tsv";
+    return read_model(sheet, model, error);
 }
 
 bool catalog_load(struct catalog *catalog, const char *path, struct error *error)
 {
-    return (!path || read_file(catalog, path, error)) &&
-           read_text(catalog, span_from(built_in), "devices.tsv", false, error);
+    static const struct sheet_form form = {
+        .names = field_names,
+        .count = FIELD_COUNT,
+        .is_header = is_header,
+        .needs = "a column model, and one such as bandwidth or fp32_vector",
+        .read_row = read_row,
+    };
+
+    return (!path || sheet_read_file(&form, path, &(struct loading){catalog, path}, error)) &&
+           sheet_read(&form, span_from(built_in), &(struct loading){catalog, NULL}, error);
 }
 
 const struct device_model *catalog_find(const struct catalog *catalog, const char *name)

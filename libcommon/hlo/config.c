@@ -1,6 +1,7 @@
 #include "hlo/config.h"
 
 #include "base/text.h"
+#include "hlo/text/lexer.h"
 
 #include <stdio.h>
 #include <yajl/yajl_parse.h>
@@ -79,6 +80,22 @@ static int on_close(void *context)
     return go_on(search);
 }
 
+/* "{heads = 16 : i64, is_training = true}". Only a scalar is found. */
+static bool find_in_dictionary(struct span config, struct search *search)
+{
+    struct lexer lexer = lexer_start(config);
+
+    while (lexer.kind != TOKEN_END && !search->is_inside) {
+        bool is_key = lexer_at_word(&lexer, search->key);
+
+        lexer_next(&lexer);
+        search->is_inside = is_key && lexer_accept(&lexer, '=');
+    }
+    if (search->is_inside && lexer.kind == TOKEN_WORD)
+        on_scalar(search, lexer.token.data, lexer.token.size);
+    return search->is_complete;
+}
+
 bool config_find(struct span config, const char *key, struct config_values *values)
 {
     static const yajl_callbacks callbacks = {
@@ -102,7 +119,19 @@ bool config_find(struct span config, const char *key, struct config_values *valu
 
     if (!parser)
         return false;
-    yajl_parse(parser, (const unsigned char *)config.data, config.size);
+
+    yajl_status status = yajl_parse(parser, (const unsigned char *)config.data, config.size);
+
     yajl_free(parser);
+    if (status == yajl_status_error && !search.is_inside)
+        return find_in_dictionary(config, &search);
     return search.is_complete;
+}
+
+uint64_t config_count(struct span config, const char *key)
+{
+    struct config_values values;
+
+    return config_find(config, key, &values) && values.count == 1 ? (uint64_t)values.numbers[0]
+                                                                  : COUNT_UNKNOWN;
 }

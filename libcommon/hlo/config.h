@@ -1,4 +1,4 @@
-/* Looking things up in an instruction's backend_config. */
+/* Looking things up in an instruction's backend_config: JSON, or an MLIR dictionary. */
 #pragma once
 
 #include "hlo/count.h"
@@ -15,6 +15,9 @@ struct config_values {
 
 /* Finds the first key of that name, at any depth. False if there is none, or too much under it. */
 bool config_find(struct span config, const char *key, struct config_values *values);
+
+/* The one whole number under the key, or COUNT_UNKNOWN. */
+uint64_t config_count(struct span config, const char *key);
 
 static inline struct numbers config_numbers(const struct config_values *values)
 {

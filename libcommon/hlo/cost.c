@@ -1,8 +1,10 @@
 #include "hlo/cost.h"
 
+#include "hlo/attention.h"
 #include "hlo/config.h"
 #include "hlo/convolution.h"
 #include "hlo/gemm.h"
+#include "hlo/loop.h"
 #include "hlo/traffic.h"
 
 #define POINTER_BYTES 8
@@ -12,6 +14,7 @@ struct subject {
     const struct hlo_costs *costs;
     const struct hlo_instruction *instruction;
     struct hlo_cost cost;
+    bool has_parts; /* and so has set its own unfused bytes */
 };
 
 static const struct hlo_shape *operand(const struct subject *subject, size_t index)
@@ -24,10 +27,16 @@ static const struct hlo_shape *result(const struct subject *subject)
     return &subject->instruction->shape;
 }
 
-/* Takes on what a part holds, but not its amounts. */
-static void inherit(struct hlo_cost *whole, const struct hlo_cost *part)
+static void add_part(struct hlo_cost *whole, const struct hlo_cost *part, uint64_t times)
 {
+    whole->flops = count_add(whole->flops, count_multiply(times, part->flops));
+    whole->bytes = count_add(whole->bytes, count_multiply(times, part->bytes));
+    whole->unfused_bytes =
+        count_add(whole->unfused_bytes, count_multiply(times, part->unfused_bytes));
     whole->category = MAX(whole->category, part->category);
+    whole->source = MAX(whole->source, part->source);
+    if (!whole->caveat)
+        whole->caveat = part->caveat;
     whole->has_unknown_trips |= part->has_unknown_trips;
     if (!whole->culprit)
         whole->culprit = part->culprit;
@@ -40,7 +49,7 @@ static void inherit(struct hlo_cost *whole, const struct hlo_cost *part)
 
 static const struct hlo_cost *callee(const struct subject *subject, size_t index)
 {
-    static const struct hlo_cost missing = {.flops = COUNT_UNKNOWN, .bytes = COUNT_UNKNOWN};
+    static const struct hlo_cost missing = {COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN};
     const struct hlo_instruction *instruction = subject->instruction;
 
     if (index >= instruction->callee_count)
@@ -80,9 +89,26 @@ static void cost_unknown(struct subject *subject)
     subject->cost.flops = subject->cost.bytes = COUNT_UNKNOWN;
 }
 
+/* A Pallas kernel may carry its author's estimate. */
 static void cost_opaque(struct subject *subject)
 {
+    struct span config = subject->instruction->config;
+    struct config_values estimate;
+
     subject->cost.flops = COUNT_UNKNOWN;
+    if (!config_find(config, "cost_estimate", &estimate) || !estimate.count)
+        return;
+
+    /* JSON from a protobuf leaves out what is 0. */
+    uint64_t flops = config_count(config, "flops");
+    uint64_t transcendentals = config_count(config, "transcendentals");
+    uint64_t bytes = config_count(config, "bytes_accessed");
+
+    subject->cost.source = SOURCE_ESTIMATE;
+    subject->cost.flops = count_add(count_is_known(flops) ? flops : 0,
+                                    count_is_known(transcendentals) ? transcendentals : 0);
+    if (bytes && count_is_known(bytes))
+        subject->cost.bytes = bytes;
 }
 
 static void cost_free(struct subject *subject)
@@ -134,12 +160,15 @@ static void cost_update_slice(struct subject *subject)
     move_part(subject, operand(subject, 1), 2);
 }
 
+/* Its operands are N arrays, the indices and N updates. */
 static void cost_scatter(struct subject *subject)
 {
     size_t indices = subject->instruction->operand_count / 2;
+    uint64_t *bytes = &subject->cost.bytes;
 
-    subject->cost.bytes = count_add(count_multiply(3, traffic_of_updates(subject->instruction)),
-                                    operand(subject, indices)->bytes);
+    *bytes = operand(subject, indices)->bytes;
+    for (size_t i = indices + 1; i < subject->instruction->operand_count; i++)
+        *bytes = count_add(*bytes, count_multiply(3, operand(subject, i)->bytes));
     apply(subject, 0, operand(subject, indices + 1)->elements);
 }
 
@@ -212,6 +241,40 @@ static void cost_convolution(struct subject *subject)
                       subject->instruction->wants_full_precision);
 }
 
+static void cost_attention(struct subject *subject)
+{
+    struct hlo_attention attention = hlo_attention_describe(subject->instruction);
+
+    count_matrix_work(subject, attention.flops, false);
+    if (attention.may_skip_more)
+        subject->cost.caveat = "the FLOPs are an upper bound, since padding or a window skips some";
+}
+
+/* These two work on one triangle of their first operand, whose side is returned. */
+static uint64_t use_triangle(struct subject *subject)
+{
+    const struct hlo_shape *matrix = operand(subject, 0);
+
+    subject->cost.bytes = count_subtract(subject->cost.bytes, count_divide(matrix->bytes, 2));
+    return hlo_shape_size(matrix, (int64_t)matrix->sizes.count - 1);
+}
+
+static void cost_cholesky(struct subject *subject)
+{
+    uint64_t side = use_triangle(subject);
+
+    subject->cost.flops = count_divide(count_multiply(side, operand(subject, 0)->elements), 3);
+    subject->cost.bytes =
+        count_subtract(subject->cost.bytes, count_divide(result(subject)->bytes, 2));
+}
+
+static void cost_triangular_solve(struct subject *subject)
+{
+    uint64_t side = use_triangle(subject);
+
+    subject->cost.flops = count_multiply(count_multiply(2, side), operand(subject, 1)->elements);
+}
+
 static void cost_start_of_move(struct subject *subject)
 {
     const struct hlo_shape *tuple = result(subject);
@@ -232,17 +295,27 @@ static void cost_done(struct subject *subject)
     const struct hlo_instruction *start = done->operand_count ? done->operands[0] : done;
 
     subject->cost.bytes = 0;
-    if (start->kind->rule == RULE_ASYNC_START && start->callee_count)
+    if (start->callee_count && start->kind->rule == RULE_ASYNC_START)
         subject->cost.category = subject->costs->computations[start->callees[0]->index].category;
+    else
+        subject->cost.category = MAX(subject->cost.category, start->kind->category);
+}
+
+/* Adds a callee that runs so many times. */
+static void add_callee(struct subject *subject, size_t index, uint64_t times)
+{
+    const struct hlo_cost *part = callee(subject, index);
+    struct hlo_cost *cost = &subject->cost;
+
+    if (!subject->has_parts)
+        cost->bytes = 0;
+    subject->has_parts = true;
+    add_part(cost, part, times);
 }
 
 static void cost_call(struct subject *subject)
 {
-    const struct hlo_cost *inside = callee(subject, 0);
-
-    subject->cost.flops = inside->flops;
-    subject->cost.bytes = inside->bytes;
-    inherit(&subject->cost, inside);
+    add_callee(subject, 0, 1);
 }
 
 static void cost_fusion(struct subject *subject)
@@ -250,38 +323,43 @@ static void cost_fusion(struct subject *subject)
     const struct hlo_instruction *fusion = subject->instruction;
 
     cost_call(subject);
-    if (fusion->callee_count)
-        subject->cost.bytes = subject->costs->boundaries[fusion->callees[0]->index].bytes;
+    if (!fusion->callee_count)
+        return;
+
+    const struct hlo_boundary *boundary = &subject->costs->boundaries[fusion->callees[0]->index];
+
+    subject->cost.bytes = boundary->bytes;
+    if (boundary->has_indexed_array)
+        subject->cost.caveat = "the bytes are an upper bound, with all of an array that it indexes";
+}
+
+size_t hlo_largest_branch(const struct hlo_costs *costs, const struct hlo_instruction *conditional)
+{
+    size_t largest = 0;
+
+    for (size_t i = 1; i < conditional->callee_count; i++) {
+        const struct hlo_cost *branch = &costs->computations[conditional->callees[i]->index];
+        const struct hlo_cost *most = &costs->computations[conditional->callees[largest]->index];
+
+        if (branch->flops != most->flops ? branch->flops > most->flops
+                                         : branch->bytes > most->bytes)
+            largest = i;
+    }
+    return largest;
 }
 
 static void cost_conditional(struct subject *subject)
 {
-    cost_call(subject);
-    for (size_t i = 1; i < subject->instruction->callee_count; i++) {
-        const struct hlo_cost *branch = callee(subject, i);
-
-        subject->cost.flops = MAX(subject->cost.flops, branch->flops);
-        subject->cost.bytes = MAX(subject->cost.bytes, branch->bytes);
-        inherit(&subject->cost, branch);
-    }
+    add_callee(subject, hlo_largest_branch(subject->costs, subject->instruction), 1);
 }
 
 static void cost_while(struct subject *subject)
 {
-    const struct hlo_cost *body = callee(subject, 0);
-    const struct hlo_cost *condition = callee(subject, 1);
-    struct config_values count;
-    uint64_t trips = 1;
+    uint64_t trips = hlo_loop_trips(subject->instruction);
 
-    if (config_find(subject->instruction->config, "known_trip_count", &count) &&
-        count.numbers[0] >= 0)
-        trips = (uint64_t)count.numbers[0];
-    else
-        subject->cost.has_unknown_trips = true;
-    subject->cost.flops = count_multiply(trips, count_add(body->flops, condition->flops));
-    subject->cost.bytes = count_multiply(trips, count_add(body->bytes, condition->bytes));
-    inherit(&subject->cost, body);
-    inherit(&subject->cost, condition);
+    subject->cost.has_unknown_trips = !count_is_known(trips);
+    add_callee(subject, 0, count_is_known(trips) ? trips : 1);
+    add_callee(subject, 1, count_is_known(trips) ? trips : 1);
 }
 
 static void (*const rules[RULE_COUNT])(struct subject *) = {
@@ -311,6 +389,10 @@ static void (*const rules[RULE_COUNT])(struct subject *) = {
     [RULE_CONVOLUTION] = cost_convolution,
     [RULE_CONVOLUTION_INPUT_GRADIENT] = cost_convolution,
     [RULE_CONVOLUTION_FILTER_GRADIENT] = cost_convolution,
+    [RULE_CUDNN_ATTENTION] = cost_attention,
+    [RULE_TRANSFORMER_ENGINE_ATTENTION] = cost_attention,
+    [RULE_CHOLESKY] = cost_cholesky,
+    [RULE_TRIANGULAR_SOLVE] = cost_triangular_solve,
     [RULE_DONE] = cost_done,
     [RULE_START_OF_MOVE] = cost_start_of_move,
     [RULE_START_OF_COPY] = cost_start_of_copy,
@@ -326,10 +408,20 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
 {
     struct subject subject = {.costs = costs, .instruction = instruction};
     struct hlo_cost *cost = &subject.cost;
+    const char *const names[] = {instruction->name, instruction->target};
 
     cost->category = instruction->kind->category;
     cost->bytes = count_add(traffic_of_operands(instruction), traffic_of_result(instruction));
     rules[instruction->kind->rule](&subject);
+    if (cost_overrides_apply(costs->overrides, costs->module->name, names, &cost->flops,
+                             &cost->bytes))
+        cost->source = SOURCE_USER;
+    /* Whatever a kernel of the user's does, the matrix units' ceiling is one that it cannot pass.
+     */
+    if (cost->source != SOURCE_RULES && !subject.has_parts && !cost->matrix)
+        count_matrix_work(&subject, cost->flops, false);
+    if (!subject.has_parts)
+        cost->unfused_bytes = cost->bytes;
     if (count_is_known(cost->flops) && count_is_known(cost->bytes))
         cost->culprit = NULL;
     else if (!cost->culprit)
@@ -345,9 +437,7 @@ static bool cost_computation(struct hlo_costs *costs, const struct hlo_computati
     for (size_t i = 0; i < computation->instruction_count; i++) {
         struct hlo_cost cost = hlo_cost_of(costs, &computation->instructions[i]);
 
-        total->flops = count_add(total->flops, cost.flops);
-        total->bytes = count_add(total->bytes, cost.bytes);
-        inherit(total, &cost);
+        add_part(total, &cost, 1);
     }
     return traffic_measure_fusion(costs, computation, error);
 }
@@ -357,7 +447,8 @@ static int compare_heights(const void *left, const void *right)
     const struct hlo_computation *const *a = left;
     const struct hlo_computation *const *b = right;
 
-    return COMPARE((*a)->height, (*b)->height);
+    return (*a)->height != (*b)->height ? COMPARE((*a)->height, (*b)->height)
+                                        : COMPARE((*a)->index, (*b)->index);
 }
 
 bool hlo_costs_compute(struct hlo_costs *costs, struct error *error)
@@ -372,7 +463,7 @@ bool hlo_costs_compute(struct hlo_costs *costs, struct error *error)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         order[i] = costs->module->computations.items[i];
-    /* Callees first. */
+    costs->order = order;
     qsort(order, count, sizeof(const struct hlo_computation *), compare_heights);
     for (size_t i = 0; i < count; i++) {
         if (!cost_computation(costs, order[i], error))
@@ -387,10 +478,21 @@ const struct hlo_shape *hlo_cost_shape(const struct hlo_cost *cost,
     if (!cost->matrix)
         return hlo_shape_first_array(&instruction->shape);
 
-    const struct hlo_shape *lhs = hlo_operand_shape(cost->matrix, 0);
-    const struct hlo_shape *rhs = hlo_operand_shape(cost->matrix, 1);
+    const struct hlo_instruction *matrix = cost->matrix;
+    const struct hlo_shape *chosen = hlo_operand_shape(matrix, 0);
+    const struct hlo_shape *second = hlo_operand_shape(matrix, 1);
 
-    return lhs->type && rhs->type && rhs->type->bits > lhs->type->bits ? rhs : lhs;
+    if (matrix->kind->category >= CATEGORY_GEMM)
+        return chosen->type && second->type && second->elements &&
+                       second->type->bits > chosen->type->bits
+                   ? second
+                   : chosen;
+    /* Of a kernel that we do not know, the largest operand is the best guess. */
+    for (size_t i = 1; i < matrix->operand_count; i++) {
+        if (matrix->operands[i]->shape.elements > chosen->elements)
+            chosen = &matrix->operands[i]->shape;
+    }
+    return chosen;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no shape is nested past LIMIT_HLO_NESTING */
@@ -403,7 +505,7 @@ static const char *find_unknown_type(const struct hlo_shape *shape)
     return name;
 }
 
-void hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost)
+bool hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost)
 {
     const struct hlo_instruction *culprit = cost->culprit;
     const char *type = find_unknown_type(&culprit->shape);
@@ -414,11 +516,12 @@ void hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost)
         buffer_printf(out, "unknown opcode %s", culprit->opcode);
     else if (type)
         buffer_printf(out, "unknown element type %s", type);
-    else if (culprit->kind->rule == RULE_OPAQUE)
+    else if (culprit->kind->rule == RULE_OPAQUE || (culprit->target && !culprit->config.size))
         buffer_printf(out, "no model of the FLOPs of %s",
                       culprit->target ? culprit->target : culprit->opcode);
     else
         buffer_printf(out, "the shapes and attributes of %s do not give its cost", culprit->name);
+    return type || culprit->kind->rule == RULE_UNKNOWN;
 }
 
 void hlo_costs_free(struct hlo_costs *costs)

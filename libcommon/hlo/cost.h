@@ -2,12 +2,21 @@
 #pragma once
 
 #include "hlo/module.h"
+#include "hlo/overrides.h"
+
+enum cost_source {
+    SOURCE_RULES,
+    SOURCE_ESTIMATE, /* that a kernel carries */
+    SOURCE_USER,
+};
 
 /* Of one execution. It points into the module. */
 struct hlo_cost {
-    uint64_t flops; /* either may be COUNT_UNKNOWN */
+    uint64_t flops; /* any of the three may be COUNT_UNKNOWN */
     uint64_t bytes;
+    uint64_t unfused_bytes; /* as if each instruction within a fusion ran by itself */
     enum category category;
+    enum cost_source source;
 
     /* The largest piece of matrix work within, if there is any. */
     const struct hlo_instruction *matrix;
@@ -16,6 +25,7 @@ struct hlo_cost {
 
     const struct hlo_instruction *culprit; /* the first within whose cost is unknown */
     bool has_unknown_trips;                /* a loop within counts once, for want of its count */
+    const char *caveat;                    /* why a figure is only an upper bound */
 };
 
 /* What is known of a fused computation's traffic. */
@@ -23,11 +33,15 @@ struct hlo_boundary {
     uint64_t bytes;
     uint64_t *parameter_bytes; /* read of each, by number; NULL until it is measured */
     size_t parameter_count;
+    bool has_indexed_array;
 };
 
-/* Each computation is costed once, however many call it. Set `module`, and zero the rest. */
+/* Each computation is costed once, however many call it. Set the first two, and zero the rest. */
 struct hlo_costs {
     const struct hlo_module *module;
+    struct cost_overrides *overrides; /* may be NULL */
+
+    const struct hlo_computation **order; /* callees first */
     struct hlo_cost *computations;
     struct hlo_boundary *boundaries;
     struct arena arena;
@@ -39,11 +53,14 @@ MUST_CHECK bool hlo_costs_compute(struct hlo_costs *costs, struct error *error);
 struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
                             const struct hlo_instruction *instruction);
 
+/* Of a conditional that has any: the one with the most FLOPs, or else bytes, or unknown ones. */
+size_t hlo_largest_branch(const struct hlo_costs *costs, const struct hlo_instruction *conditional);
+
 /* The type that the work is done in: that of a matrix product's operands, or else the result's. */
 const struct hlo_shape *hlo_cost_shape(const struct hlo_cost *cost,
                                        const struct hlo_instruction *instruction);
 
-/* Appends why the cost is unknown. It must have a culprit. */
-void hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost);
+/* Appends why a cost with a culprit is unknown, and returns whether an opcode or a type is. */
+bool hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost);
 
 void hlo_costs_free(struct hlo_costs *costs);

@@ -3,6 +3,8 @@
 
 #include "base/common.h"
 
+#include <math.h>
+
 /* Also the result of any arithmetic that overflows. */
 #define COUNT_UNKNOWN UINT64_MAX
 
@@ -27,10 +29,20 @@ static inline uint64_t count_multiply(uint64_t a, uint64_t b)
                : COUNT_UNKNOWN;
 }
 
+static inline uint64_t count_divide(uint64_t count, uint64_t divisor)
+{
+    return count_is_known(count) ? count / divisor : COUNT_UNKNOWN;
+}
+
 /* Never below 0. */
 static inline uint64_t count_subtract(uint64_t a, uint64_t b)
 {
     return count_is_known(a) && count_is_known(b) ? a - MIN(a, b) : COUNT_UNKNOWN;
+}
+
+static inline double count_to_real(uint64_t count)
+{
+    return count_is_known(count) ? (double)count : NAN;
 }
 
 /* A list of dimensions, or of their sizes. */

@@ -24,6 +24,21 @@ static uint64_t free_size(const struct hlo_shape *shape, struct numbers batch,
     return size;
 }
 
+static bool is_fastest_contracted(const struct hlo_shape *shape, struct numbers batch,
+                                  struct numbers contracting)
+{
+    size_t rank = shape->sizes.count;
+
+    for (size_t i = 0; i < rank; i++) {
+        size_t dimension =
+            shape->layout.count == rank ? (size_t)shape->layout.items[i] : rank - 1 - i;
+
+        if (!contains(batch, dimension))
+            return contains(contracting, dimension);
+    }
+    return false;
+}
+
 static struct hlo_gemm measure(const struct hlo_instruction *instruction,
                                const struct hlo_dot_dimensions *dot)
 {
@@ -35,8 +50,13 @@ static struct hlo_gemm measure(const struct hlo_instruction *instruction,
         .n = free_size(rhs, dot->rhs_batch, dot->rhs_contracting),
         .k = hlo_shape_product(lhs, dot->lhs_contracting),
         .wants_full_precision = instruction->wants_full_precision,
+        .is_lhs_row_major = is_fastest_contracted(lhs, dot->lhs_batch, dot->lhs_contracting),
+        .is_rhs_row_major = !is_fastest_contracted(rhs, dot->rhs_batch, dot->rhs_contracting),
     };
+    uint64_t groups = hlo_shape_product(rhs, dot->rhs_group);
 
+    if (groups && count_is_known(gemm.n))
+        gemm.n = count_is_known(groups) ? gemm.n / groups : COUNT_UNKNOWN;
     gemm.flops = count_multiply(count_multiply(gemm.batch, gemm.m),
                                 count_multiply(gemm.n, count_multiply(gemm.k, 2)));
     return gemm;

@@ -11,6 +11,10 @@ struct hlo_gemm {
     uint64_t k;
     uint64_t flops;
     bool wants_full_precision;
+
+    /* Whether k, and for the right operand n, is the dimension that varies fastest in memory. */
+    bool is_lhs_row_major;
+    bool is_rhs_row_major;
 };
 
 struct hlo_gemm hlo_gemm_describe(const struct hlo_instruction *instruction);

@@ -25,11 +25,9 @@ const char *hlo_module_string(struct hlo_module *module, struct span text)
 
 struct numbers hlo_module_numbers(struct hlo_module *module, const int64_t *items, size_t count)
 {
-    int64_t *copy = count ? ARENA_NEW(&module->arena, int64_t, count) : NULL;
+    const int64_t *copy = arena_duplicate(&module->arena, items, count, sizeof *copy);
 
-    if (!copy)
-        return (struct numbers){0};
-    return (struct numbers){memcpy(copy, items, count * sizeof *copy), count};
+    return (struct numbers){copy, copy ? count : 0};
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it */

@@ -40,6 +40,7 @@ struct hlo_dot_dimensions {
     struct numbers lhs_contracting;
     struct numbers rhs_batch;
     struct numbers rhs_contracting;
+    struct numbers rhs_group; /* of a ragged dot, where each row meets one group */
 };
 
 struct hlo_instruction {
@@ -60,7 +61,9 @@ struct hlo_instruction {
     const char *source_file;
     int64_t source_line;
 
-    int64_t number;            /* of a parameter, or of a tuple's element */
+    int64_t number;            /* of a parameter, or of a tuple's element; or a constant's value */
+    bool has_value;            /* it is a constant, and one whole number */
+    bool is_less_than;         /* it compares so */
     struct numbers dimensions; /* or the lengths of an FFT */
     struct hlo_window window;
     const struct hlo_convolution_dimensions *convolution;
@@ -83,6 +86,7 @@ struct hlo_computation {
 /* All zeros is an empty module. */
 struct hlo_module {
     const char *name;
+    uint64_t id; /* 0 if it is not given */
     VECTOR(struct hlo_computation *) computations;
     const struct hlo_computation *entry;
 

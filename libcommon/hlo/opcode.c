@@ -36,7 +36,7 @@ static const struct hlo_kind opcodes[] = {
     {"call", RULE_CALL, CATEGORY_CONTROL},
     {"cbrt", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"ceil", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
-    {"cholesky", RULE_OPAQUE, CATEGORY_LINEAR_ALGEBRA},
+    {"cholesky", RULE_CHOLESKY, CATEGORY_LINEAR_ALGEBRA},
     {"clamp", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"collective-broadcast", RULE_MOVE, CATEGORY_COMMUNICATION},
     {"collective-permute", RULE_MOVE, CATEGORY_COMMUNICATION},
@@ -55,6 +55,7 @@ static const struct hlo_kind opcodes[] = {
     {"cosh", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"cosine", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"count-leading-zeros", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
+    {"custom-call", RULE_OPAQUE, CATEGORY_CUSTOM_KERNEL},
     {"divide", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"domain", RULE_FREE, CATEGORY_NONE},
     {"dot", RULE_DOT, CATEGORY_GEMM},
@@ -93,7 +94,7 @@ static const struct hlo_kind opcodes[] = {
     {"popcnt", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"power", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"ragged-all-to-all", RULE_MOVE, CATEGORY_COMMUNICATION},
-    {"ragged-dot", RULE_OPAQUE, CATEGORY_GEMM},
+    {"ragged-dot", RULE_DOT, CATEGORY_GEMM},
     {"real", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"recv", RULE_MOVE, CATEGORY_COMMUNICATION},
     {"recv-done", RULE_DONE, CATEGORY_COMMUNICATION},
@@ -133,7 +134,7 @@ static const struct hlo_kind opcodes[] = {
     {"tanh", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
     {"topk", RULE_MOVE, CATEGORY_SORT},
     {"transpose", RULE_TRANSPOSE, CATEGORY_DATA_MOVEMENT},
-    {"triangular-solve", RULE_OPAQUE, CATEGORY_LINEAR_ALGEBRA},
+    {"triangular-solve", RULE_TRIANGULAR_SOLVE, CATEGORY_LINEAR_ALGEBRA},
     {"tuple", RULE_TUPLE, CATEGORY_NONE},
     {"while", RULE_WHILE, CATEGORY_CONTROL},
     {"xor", RULE_ELEMENTWISE, CATEGORY_ELEMENTWISE},
@@ -149,11 +150,11 @@ static const struct hlo_kind targets[] = {
     {"__cudnn$convBackwardInput*", RULE_CONVOLUTION_INPUT_GRADIENT, CATEGORY_CONVOLUTION},
     {"__cudnn$convBackwardFilter*", RULE_CONVOLUTION_FILTER_GRADIENT, CATEGORY_CONVOLUTION},
     {"__cudnn$conv*", RULE_CONVOLUTION, CATEGORY_CONVOLUTION},
-    {"__cudnn$fmha*Backward*", RULE_OPAQUE, CATEGORY_ATTENTION_BACKWARD},
-    {"__cudnn$fmha*", RULE_OPAQUE, CATEGORY_ATTENTION_FORWARD},
+    {"__cudnn$fmha*Backward*", RULE_CUDNN_ATTENTION, CATEGORY_ATTENTION_BACKWARD},
+    {"__cudnn$fmha*", RULE_CUDNN_ATTENTION, CATEGORY_ATTENTION_FORWARD},
     {"__cudnn$norm*", RULE_OPAQUE, CATEGORY_REDUCTION},
-    {"te_fused_attn_backward*", RULE_OPAQUE, CATEGORY_ATTENTION_BACKWARD},
-    {"te_fused_attn_*", RULE_OPAQUE, CATEGORY_ATTENTION_FORWARD},
+    {"te_fused_attn_backward*", RULE_TRANSFORMER_ENGINE_ATTENTION, CATEGORY_ATTENTION_BACKWARD},
+    {"te_fused_attn_*", RULE_TRANSFORMER_ENGINE_ATTENTION, CATEGORY_ATTENTION_FORWARD},
     {"te_*", RULE_OPAQUE, CATEGORY_TRANSFORMER_ENGINE},
     {"__onednn$matmul", RULE_OPAQUE, CATEGORY_GEMM},
     {"__onednn$convolution", RULE_OPAQUE, CATEGORY_CONVOLUTION},
@@ -163,7 +164,13 @@ static const struct hlo_kind targets[] = {
     {"*solver*", RULE_OPAQUE, CATEGORY_LINEAR_ALGEBRA},
     {"lapack_*", RULE_OPAQUE, CATEGORY_LINEAR_ALGEBRA},
     {"*threefry*", RULE_OPAQUE, CATEGORY_RANDOM},
-    {"*", RULE_OPAQUE, CATEGORY_CUSTOM_KERNEL},
+    {"Sharding", RULE_FREE, CATEGORY_NONE},
+    {"SPMDFullToShardShape", RULE_FREE, CATEGORY_NONE},
+    {"SPMDShardToFullShape", RULE_FREE, CATEGORY_NONE},
+    {"xla.sdy.*", RULE_FREE, CATEGORY_NONE},
+    {"LayoutConstraint", RULE_FREE, CATEGORY_NONE},
+    {"annotate_device_placement", RULE_FREE, CATEGORY_NONE},
+    {"AllocateBuffer", RULE_FREE, CATEGORY_NONE},
 };
 
 static const struct hlo_kind unknown = {"", RULE_UNKNOWN, CATEGORY_UNCATEGORIZED};
@@ -173,18 +180,45 @@ static int compare_name(const void *name, const void *kind)
     return strcmp(name, ((const struct hlo_kind *)kind)->name);
 }
 
+static const struct hlo_kind *find_opcode(struct span opcode)
+{
+    char name[64];
+
+    if (opcode.size >= sizeof name)
+        return NULL;
+    memcpy(name, opcode.data, opcode.size);
+    name[opcode.size] = '\0';
+    return bsearch(name, opcodes, COUNT_OF(opcodes), sizeof *opcodes, compare_name);
+}
+
+/* The X of "X-start", if the whole is no opcode of its own and X is one; else NULL. */
+static const struct hlo_kind *find_wrapped(struct span opcode, const char *suffix)
+{
+    if (!span_ends_with(opcode, suffix) || find_opcode(opcode))
+        return NULL;
+    opcode.size -= strlen(suffix);
+    return find_opcode(opcode);
+}
+
+bool hlo_opcode_is_wrapped_start(const char *opcode)
+{
+    return find_wrapped(span_from(opcode), "-start") != NULL;
+}
+
 const struct hlo_kind *hlo_kind_find(const char *opcode, const char *target)
 {
-    const struct hlo_kind *kind =
-        bsearch(opcode, opcodes, COUNT_OF(opcodes), sizeof *opcodes, compare_name);
+    struct span name = span_from(opcode);
+    const struct hlo_kind *kind = find_opcode(name);
 
-    if (kind)
-        return kind;
-    if (strcmp(opcode, "custom-call") != 0)
-        return &unknown;
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        if (fnmatch(targets[i].name, target ? target : "", 0) == 0)
+    if (!kind)
+        kind = find_wrapped(name, "-start");
+    if (!kind && (find_wrapped(name, "-done") || find_wrapped(name, "-update")))
+        kind = find_opcode(span_from("async-done"));
+    if (!kind || kind->category != CATEGORY_CUSTOM_KERNEL)
+        return kind ? kind : &unknown;
+    for (size_t i = 0; target && i < COUNT_OF(targets); i++) {
+        if (fnmatch(targets[i].name, target, 0) == 0)
             return &targets[i];
     }
-    return &unknown;
+    return kind;
 }

@@ -31,6 +31,10 @@ enum rule {
     RULE_CONVOLUTION,
     RULE_CONVOLUTION_INPUT_GRADIENT,
     RULE_CONVOLUTION_FILTER_GRADIENT,
+    RULE_CUDNN_ATTENTION,
+    RULE_TRANSFORMER_ENGINE_ATTENTION,
+    RULE_CHOLESKY,
+    RULE_TRIANGULAR_SOLVE,
     RULE_DONE,          /* it only waits for its start, which has the cost */
     RULE_START_OF_MOVE, /* its result is a tuple of its operands, its true result and context */
     RULE_START_OF_COPY,
@@ -50,6 +54,9 @@ struct hlo_kind {
 
 /* Never NULL. `target` is a custom call's. */
 const struct hlo_kind *hlo_kind_find(const char *opcode, const char *target);
+
+/* Whether it is "X-start", which is how text writes an async-start that wraps an X. */
+bool hlo_opcode_is_wrapped_start(const char *opcode);
 
 /* Whether it runs other instructions, which a profile may show within its time. */
 static inline bool hlo_kind_is_control_flow(const struct hlo_kind *kind)

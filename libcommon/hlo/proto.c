@@ -10,6 +10,8 @@ enum {
     PROTO_MODULE = WIRE_TAG(1, WIRE_BYTES),
 
     MODULE_NAME = WIRE_TAG(1, WIRE_BYTES),
+    MODULE_ENTRY_NAME = WIRE_TAG(2, WIRE_BYTES),
+    MODULE_ID = WIRE_TAG(5, WIRE_VARINT),
     MODULE_COMPUTATION = WIRE_TAG(3, WIRE_BYTES),
     MODULE_ENTRY_ID = WIRE_TAG(6, WIRE_VARINT),
     MODULE_STACK_FRAMES = WIRE_TAG(17, WIRE_BYTES),
@@ -21,7 +23,7 @@ enum {
     COMPUTATION_ROOT_ID = WIRE_TAG(6, WIRE_VARINT),
 
     PRECISION_HIGHEST = 2,
-    WIDEST_ELEMENT_BITS = 128,
+    LONGEST_SCALAR_LITERAL = 64,
 };
 
 /* A computation whose instructions are still packed. */
@@ -118,7 +120,7 @@ static bool decode_shape(struct decoder *decoder, struct span bytes, unsigned de
 
     if (!message)
         return fail_to_unpack(&decoder->scratch, "a shape", error);
-    if (message->element_type != HLO_TUPLE_CODE) {
+    if (message->element_type != HLO_TUPLE_CODE && message->element_type != HLO_BUFFER_CODE) {
         decode_array(decoder, message, shape);
         return hlo_shape_measure(shape, error);
     }
@@ -210,19 +212,23 @@ decode_convolution(struct decoder *decoder, const Xla__ConvolutionDimensions *fr
 }
 
 static const struct hlo_dot_dimensions *decode_dot(struct decoder *decoder,
-                                                   const Xla__DotDimensions *from)
+                                                   const Xla__Instruction *message)
 {
-    struct hlo_dot_dimensions *to =
-        ARENA_NEW(&decoder->module->arena, struct hlo_dot_dimensions, 1);
+    const Xla__RaggedDotDimensions *ragged = message->ragged_dot_dimension_numbers;
+    const Xla__DotDimensions *from = ragged ? ragged->dot : message->dot_dimension_numbers;
 
-    if (to)
-        *to = (struct hlo_dot_dimensions){
-            .lhs_batch = COPY_NUMBERS(decoder, from, lhs_batch),
-            .lhs_contracting = COPY_NUMBERS(decoder, from, lhs_contracting),
-            .rhs_batch = COPY_NUMBERS(decoder, from, rhs_batch),
-            .rhs_contracting = COPY_NUMBERS(decoder, from, rhs_contracting),
-        };
-    return to;
+    if (!from)
+        return NULL;
+
+    struct hlo_dot_dimensions dot = {
+        .lhs_batch = COPY_NUMBERS(decoder, from, lhs_batch),
+        .lhs_contracting = COPY_NUMBERS(decoder, from, lhs_contracting),
+        .rhs_batch = COPY_NUMBERS(decoder, from, rhs_batch),
+        .rhs_contracting = COPY_NUMBERS(decoder, from, rhs_contracting),
+        .rhs_group = ragged ? COPY_NUMBERS(decoder, ragged, rhs_group) : (struct numbers){0},
+    };
+
+    return arena_duplicate(&decoder->module->arena, &dot, 1, sizeof dot);
 }
 
 static struct span decode_config(struct decoder *decoder, const Xla__Instruction *message)
@@ -238,6 +244,25 @@ static struct span decode_config(struct decoder *decoder, const Xla__Instruction
     return config;
 }
 
+/* Only a scalar is unpacked: another literal may run to gigabytes. */
+static void decode_value(struct decoder *decoder, const Xla__Instruction *message,
+                         struct hlo_instruction *instruction)
+{
+    if (!message->literal.len || message->literal.len > LONGEST_SCALAR_LITERAL)
+        return;
+
+    const Xla__Literal *literal =
+        wire_unpack(&xla__literal__descriptor, wire_span(message->literal), &decoder->scratch);
+
+    if (!literal || literal->n_s32s + literal->n_s64s + literal->n_u32s != 1)
+        return;
+    instruction->has_value = true;
+    if (literal->n_s64s)
+        instruction->number = literal->s64s[0];
+    else
+        instruction->number = literal->n_s32s ? literal->s32s[0] : (int64_t)literal->u32s[0];
+}
+
 static void decode_attributes(struct decoder *decoder, const Xla__Instruction *message,
                               struct hlo_instruction *instruction)
 {
@@ -249,6 +274,8 @@ static void decode_attributes(struct decoder *decoder, const Xla__Instruction *m
                                                     : COPY_NUMBERS(decoder, message, dimensions);
     instruction->feature_groups = MAX(message->feature_group_count, 1);
     instruction->config = decode_config(decoder, message);
+    instruction->is_less_than = span_is(wire_span(message->comparison_direction), "LT");
+    decode_value(decoder, message, instruction);
     if (message->metadata)
         decode_metadata(decoder, message->metadata, instruction);
     if (message->window)
@@ -256,8 +283,7 @@ static void decode_attributes(struct decoder *decoder, const Xla__Instruction *m
     if (message->convolution_dimension_numbers)
         instruction->convolution =
             decode_convolution(decoder, message->convolution_dimension_numbers);
-    if (message->dot_dimension_numbers)
-        instruction->dot = decode_dot(decoder, message->dot_dimension_numbers);
+    instruction->dot = decode_dot(decoder, message);
     for (size_t i = 0; precision && i < precision->n_operand_precision; i++)
         instruction->wants_full_precision |= precision->operand_precision[i] == PRECISION_HIGHEST;
 }
@@ -374,6 +400,9 @@ static bool declare_field(struct decoder *decoder, const struct wire_field *fiel
     case MODULE_NAME:
         decoder->module->name = hlo_module_string(decoder->module, field->bytes);
         return true;
+    case MODULE_ID:
+        decoder->module->id = field->value;
+        return true;
     case MODULE_COMPUTATION:
         return declare_computation(decoder, field->bytes, error);
     case MODULE_PAYLOAD:
@@ -419,11 +448,14 @@ bool hlo_read_proto(struct hlo_module *module, struct span bytes, struct error *
     struct span module_bytes = {0};
     struct wire_field field;
 
-    while (bytes.size) {
-        if (!wire_read_field(&bytes, &field))
-            return FAIL(error, "the protobuf is malformed");
+    for (struct span rest = bytes; rest.size && module_bytes.data != bytes.data;) {
+        if (!wire_read_field(&rest, &field))
+            return FAIL(error, "the protobuf is malformed or cut short");
         if (field.tag == PROTO_MODULE)
             module_bytes = field.bytes;
+        /* An HloProto has no such field, so this is the module alone. */
+        if (field.tag == MODULE_ENTRY_NAME)
+            module_bytes = bytes;
     }
 
     bool ok = decode_module(&decoder, module_bytes, error);

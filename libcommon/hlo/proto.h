@@ -1,4 +1,4 @@
-/* Fills a module from XLA's HloProto. */
+/* Fills a module from XLA's HloProto, or from the HloModuleProto within one. */
 #pragma once
 
 #include "hlo/module.h"

@@ -148,6 +148,8 @@ void hlo_shape_print(struct buffer *out, const struct hlo_shape *shape)
         buffer_append_char(out, ')');
         return;
     }
+    if (!shape->type_name)
+        return;
     buffer_printf(out, "%s[", shape->type_name);
     hlo_numbers_print(out, shape->sizes, ",");
     buffer_append_char(out, ']');

@@ -28,6 +28,8 @@ const struct hlo_type *hlo_type_by_code(int code);
 const struct hlo_type *hlo_type_by_name(struct span name);
 
 #define HLO_TUPLE_CODE 13
+#define HLO_BUFFER_CODE 34 /* it holds one array, as a tuple would */
+#define WIDEST_ELEMENT_BITS 128
 
 struct hlo_shape {
     bool is_tuple;

@@ -33,19 +33,11 @@ uint64_t traffic_of_result(const struct hlo_instruction *instruction)
     return shape->bytes;
 }
 
-uint64_t traffic_of_updates(const struct hlo_instruction *scatter)
-{
-    uint64_t bytes = 0;
-
-    for (size_t i = scatter->operand_count / 2 + 1; i < scatter->operand_count; i++)
-        bytes = count_add(bytes, scatter->operands[i]->shape.bytes);
-    return bytes;
-}
-
 /* How one value within a fusion is read. */
 struct reading {
     const struct hlo_instruction *stored; /* what it is a view of, if that lies in memory */
     bool is_whole;                        /* the users that read all of it share one reading */
+    bool is_indexed; /* by a gather or a scatter, which counts as reading it all */
     uint64_t partial_bytes;
 };
 
@@ -62,12 +54,9 @@ static uint64_t partial_read(const struct hlo_costs *costs, const struct hlo_ins
 
     switch (user->kind->rule) {
     case RULE_SLICE:
-    case RULE_GATHER:
         return operand == 0 ? user->shape.bytes : COUNT_UNKNOWN;
     case RULE_UPDATE_SLICE:
         return operand == 0 ? 0 : COUNT_UNKNOWN;
-    case RULE_SCATTER:
-        return operand == 0 && user->operand_count == 3 ? traffic_of_updates(user) : COUNT_UNKNOWN;
     case RULE_FUSION:
         inner = user->callee_count ? &costs->boundaries[user->callees[0]->index] : NULL;
         return inner && operand < inner->parameter_count ? inner->parameter_bytes[operand]
@@ -100,6 +89,8 @@ static void note_reads(const struct hlo_costs *costs, const struct hlo_instructi
         struct reading *reading = &readings[stored->index];
         uint64_t bytes = partial_read(costs, user, i);
 
+        reading->is_indexed |=
+            i == 0 && (has_rule(user, RULE_GATHER) || has_rule(user, RULE_SCATTER));
         if (count_is_known(bytes))
             reading->partial_bytes = count_add(reading->partial_bytes, bytes);
         else
@@ -115,15 +106,12 @@ static uint64_t bytes_read(const struct reading *reading)
 }
 
 /* An update in place writes only the update. */
-static uint64_t bytes_written(const struct hlo_instruction *output, const struct reading *readings)
+static uint64_t bytes_written(const struct hlo_instruction *output)
 {
     while (has_rule(output, RULE_BITCAST) && output->operand_count)
         output = output->operands[0];
     if (has_rule(output, RULE_UPDATE_SLICE))
         return hlo_operand_shape(output, 1)->bytes;
-    if (has_rule(output, RULE_SCATTER) && output->operand_count == 3 &&
-        readings[output->operands[0]->index].stored)
-        return MIN(traffic_of_updates(output), output->shape.bytes);
     if (has_rule(output, RULE_TUPLE_ELEMENT) && output->operand_count &&
         is_workspace(output->operands[0], (size_t)output->number))
         return 0;
@@ -146,15 +134,16 @@ static void sum_up(const struct hlo_computation *computation, struct reading *re
         if (readings[i].stored != instruction)
             continue;
         boundary->bytes = count_add(boundary->bytes, bytes_read(&readings[i]));
+        boundary->has_indexed_array |= readings[i].is_indexed;
         if (has_rule(instruction, RULE_PARAMETER) &&
             (uint64_t)instruction->number < boundary->parameter_count)
             boundary->parameter_bytes[instruction->number] =
                 instruction->shape.is_tuple ? COUNT_UNKNOWN : bytes_read(&readings[i]);
     }
     if (!has_rule(root, RULE_TUPLE))
-        boundary->bytes = count_add(boundary->bytes, bytes_written(root, readings));
+        boundary->bytes = count_add(boundary->bytes, bytes_written(root));
     for (size_t i = 0; has_rule(root, RULE_TUPLE) && i < root->operand_count; i++)
-        boundary->bytes = count_add(boundary->bytes, bytes_written(root->operands[i], readings));
+        boundary->bytes = count_add(boundary->bytes, bytes_written(root->operands[i]));
 }
 
 bool traffic_measure_fusion(struct hlo_costs *costs, const struct hlo_computation *computation,

@@ -7,9 +7,6 @@
 uint64_t traffic_of_operands(const struct hlo_instruction *instruction);
 uint64_t traffic_of_result(const struct hlo_instruction *instruction);
 
-/* The updates of a scatter, whose operands are N arrays, the indices and N updates. */
-uint64_t traffic_of_updates(const struct hlo_instruction *scatter);
-
 /* Fills the computation's boundary. Those of the fusions within it must have been filled. */
 MUST_CHECK bool traffic_measure_fusion(struct hlo_costs *costs,
                                        const struct hlo_computation *computation,

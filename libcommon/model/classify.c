@@ -8,6 +8,11 @@ static const struct {
     enum category category;
 } kernel_names[] = {
     {"*[nr]ccl*", CATEGORY_COMMUNICATION},
+    {"*all[-_]reduce*", CATEGORY_COMMUNICATION},
+    {"*all[-_]gather*", CATEGORY_COMMUNICATION},
+    {"*all[-_]to[-_]all*", CATEGORY_COMMUNICATION},
+    {"*reduce[-_]scatter*", CATEGORY_COMMUNICATION},
+    {"*collective[-_]*", CATEGORY_COMMUNICATION},
     {"*memcpy*", CATEGORY_COPY},
     {"*rocclr_copy*", CATEGORY_COPY},
     {"Copy*To*", CATEGORY_COPY},
@@ -36,8 +41,21 @@ static const struct {
     {"*transpose*", CATEGORY_DATA_MOVEMENT},
     {"*concat*", CATEGORY_DATA_MOVEMENT},
     {"*elementwise*", CATEGORY_ELEMENTWISE},
-    {"loop_*fusion*", CATEGORY_ELEMENTWISE},
+    {"loop[_ ]*fusion*", CATEGORY_ELEMENTWISE},
+    {"*slice*", CATEGORY_DATA_MOVEMENT},
+    {"data formatting", CATEGORY_DATA_MOVEMENT},
+    {"copy*", CATEGORY_COPY},
+    {"custom-call", CATEGORY_CUSTOM_KERNEL},
 };
+
+static enum category classify_name(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT_OF(kernel_names); i++) {
+        if (fnmatch(kernel_names[i].pattern, name, FNM_CASEFOLD) == 0)
+            return kernel_names[i].category;
+    }
+    return CATEGORY_UNCATEGORIZED;
+}
 
 enum category classify_kernel(const struct op *op)
 {
@@ -45,9 +63,11 @@ enum category classify_kernel(const struct op *op)
         return CATEGORY_COPY;
     if (op->kind & OP_MEMSET)
         return CATEGORY_MEMSET;
-    for (size_t i = 0; i < COUNT_OF(kernel_names); i++) {
-        if (fnmatch(kernel_names[i].pattern, op->name, FNM_CASEFOLD) == 0)
-            return kernel_names[i].category;
-    }
-    return CATEGORY_UNCATEGORIZED;
+    if (!op->hlo_category)
+        return classify_name(op->name);
+
+    /* The name of a TPU's event also names its operands, which would mislead. */
+    enum category category = classify_name(op->hlo_category);
+
+    return category == CATEGORY_UNCATEGORIZED ? classify_name(op->hlo_op) : category;
 }

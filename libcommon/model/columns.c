@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-void table_work_name(struct table *table, const struct work *work)
+void table_work_name(struct table *table, const struct work_key *key)
 {
-    table_text(table, work->key.module);
-    table_count_if(table, work->key.has_program_id, work->key.program_id);
-    table_text(table, work->key.name);
+    table_text(table, key->module);
+    table_count_if(table, key->has_program_id, key->program_id);
+    table_text(table, key->name);
 }
 
 void table_cost(struct table *table, uint64_t count)

@@ -9,7 +9,7 @@
     {"module", COLUMN_TEXT}, {"program_id", COLUMN_INTEGER}, {"op", COLUMN_TEXT}
 /* clang-format on */
 
-void table_work_name(struct table *table, const struct work *work);
+void table_work_name(struct table *table, const struct work_key *key);
 
 /* A cell for a count that may be unknown. */
 void table_cost(struct table *table, uint64_t count);

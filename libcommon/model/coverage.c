@@ -16,7 +16,7 @@ static const char *const gap_reasons[GAP_COUNT] = {
     [GAP_OUTSIDE] = "in copies outside any program",
     [GAP_UNNAMED] = "in kernels that name no instruction",
     [GAP_COMMAND_BUFFER] = "in command buffers",
-    [GAP_NO_MODULE] = "in modules whose HLO the profile lacks",
+    [GAP_NO_MODULE] = "in modules whose HLO is missing (hlo-resolve --dump adds it)",
     [GAP_NO_INSTRUCTION] = "under names that their modules lack",
 };
 
@@ -29,9 +29,9 @@ static enum gap gap_of(const struct work *work)
     return work->category <= CATEGORY_COPY ? GAP_OUTSIDE : GAP_UNNAMED;
 }
 
-static double percent_of(const struct work_table *table, picoseconds time_ps)
+static double share_of(const struct work_table *table, picoseconds time_ps)
 {
-    return time_ps ? 100 * (double)time_ps / (double)table->total_ps : 0;
+    return time_ps ? percent_of(time_ps, table->total_ps) : 0;
 }
 
 void work_note_coverage(const struct work_table *table, struct stream_writer *writer,
@@ -42,6 +42,8 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
     bool has_inferred = false;
     struct buffer reasons = {0};
 
+    if (table->is_listing)
+        return;
     if (!table->rows.count) {
         stream_note(writer, NOTE_WARNING, table_name,
                     "there is no device work in the input; run the program, and wait for its "
@@ -60,21 +62,40 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
     for (size_t gap = 0; gap < GAP_COUNT; gap++) {
         if (gaps_ps[gap])
             buffer_printf(&reasons, "%s %.3g%% %s", reasons.size ? "," : ":",
-                          percent_of(table, gaps_ps[gap]), gap_reasons[gap]);
+                          share_of(table, gaps_ps[gap]), gap_reasons[gap]);
     }
 
-    bool is_serious = percent_of(table, unresolved_ps - gaps_ps[GAP_OUTSIDE]) >= SERIOUS_GAP_PCT;
+    bool is_serious = share_of(table, unresolved_ps - gaps_ps[GAP_OUTSIDE]) >= SERIOUS_GAP_PCT;
 
     stream_note(writer,
                 is_serious ? NOTE_WARNING
                 : is_asked ? NOTE_INFO
                            : NOTE_DETAIL,
                 table_name, "%.3g%% of device time is not resolved to HLO%s",
-                percent_of(table, unresolved_ps), buffer_string(&reasons));
+                share_of(table, unresolved_ps), buffer_string(&reasons));
     if (has_inferred || gaps_ps[GAP_COMMAND_BUFFER])
         stream_note(writer, NOTE_INFO, table_name,
                     "kernels in command buffers are matched by name, where they can be; for exact "
                     "attribution, record with XLA_FLAGS=--xla_gpu_enable_command_buffer=");
     stream_buffer(writer)->failed |= reasons.failed;
     buffer_free(&reasons);
+}
+
+void work_note_unknown_costs(const struct work_table *table, struct stream_writer *writer,
+                             const char *table_name)
+{
+    picoseconds custom_ps = 0;
+
+    for (size_t i = 0; i < table->novelties.values.count; i++)
+        stream_note(writer, NOTE_WARNING, table_name, "%s, so what has it is not costed",
+                    map_key(table->novelties.values.items[i]).data);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        if (table->rows.items[i]->target && !work_is_costed(table->rows.items[i]))
+            custom_ps += table->rows.items[i]->time_ps;
+    }
+    if (share_of(table, custom_ps) >= SERIOUS_GAP_PCT)
+        stream_note(
+            writer, NOTE_WARNING, table_name,
+            "%.3g%% of device time is in custom calls of unknown cost; give it with --costs",
+            share_of(table, custom_ps));
 }

@@ -10,3 +10,7 @@
  */
 void work_note_coverage(const struct work_table *table, struct stream_writer *writer,
                         const char *table_name, bool is_asked);
+
+/* Warns once of each unknown opcode or type, and of much time in custom calls with no cost. */
+void work_note_unknown_costs(const struct work_table *table, struct stream_writer *writer,
+                             const char *table_name);

@@ -1,20 +1,21 @@
 #include "model/resolve.h"
 
 #include "base/text.h"
-#include "hlo/proto.h"
-#include "model/classify.h"
+#include "hlo/text/text.h"
+#include "model/describe.h"
+#include "model/modules.h"
 
 struct resolver {
     struct work_table *table;
     const struct profile *profile;
-    work_visitor *visit;
-    void *context;
-    struct buffer bytes;
-    struct buffer text;
+    const struct resolve_hooks *hooks;
+    struct describer describer;
 
     /* Of the current module. */
-    struct hlo_module module;
-    struct hlo_costs costs;
+    struct decoded_module decoded;
+    struct hlo_plan plan;
+    struct work **rows;
+    size_t row_count;
     bool *ran; /* by computation: whether any of its instructions has a row */
 };
 
@@ -23,26 +24,52 @@ const char *work_match_name(enum work_match match)
     static const char *const names[] = {
         [MATCH_NONE] = NULL,
         [MATCH_KERNEL_NAME] = "kernel_name",
+        [MATCH_EVENT_NAME] = "event_name",
         [MATCH_MODULE_NAME] = "module_name",
         [MATCH_PROGRAM_ID] = "program_id",
+        [MATCH_LISTED] = "listed",
     };
 
     return names[match];
 }
 
-static bool keep_text(struct resolver *resolver, const char **string, struct error *error)
+static bool show(struct resolver *resolver, struct work *work,
+                 const struct hlo_instruction *instruction, const struct hlo_cost *cost,
+                 struct error *error)
 {
-    return work_keep_string(resolver->table, &resolver->text, string, error);
+    const struct resolve_hooks *hooks = resolver->hooks;
+
+    return !hooks->row || hooks->row(hooks->context, work, instruction, cost, error);
 }
 
-static bool keep_copy(struct resolver *resolver, const char *original, const char **string,
-                      struct error *error)
+static bool open_module(struct resolver *resolver, const struct work_key *row_key, bool needs_plan,
+                        struct error *error)
 {
-    buffer_append_string(&resolver->text, original);
-    return keep_text(resolver, string, error);
+    const struct resolve_hooks *hooks = resolver->hooks;
+    struct work_key key = work_program_key(row_key);
+
+    if (!module_decode(&resolver->decoded, resolver->profile, &key, hooks->overrides, error))
+        return false;
+    if ((needs_plan || hooks->module) &&
+        !hlo_plan_make(&resolver->plan, &resolver->decoded.costs, error))
+        return false;
+    return !hooks->module || hooks->module(hooks->context, &key, &resolver->plan.totals, error);
 }
 
-/* Rows with no instruction. */
+static void close_module(struct resolver *resolver)
+{
+    hlo_plan_free(&resolver->plan);
+    module_release(&resolver->decoded);
+}
+
+/* Rows from events. */
+
+static const struct hlo_instruction *find(const struct resolver *resolver, const struct work *work)
+{
+    if (!work->key.is_instruction || work->is_dropped)
+        return NULL;
+    return hlo_module_find(&resolver->decoded.module, work->key.name);
+}
 
 static bool is_named_control_flow(const char *name)
 {
@@ -57,99 +84,91 @@ static bool is_named_control_flow(const char *name)
     return false;
 }
 
-static void describe_unresolved(struct work *work)
+/* On a CPU or a TPU, a parent's event spans those of its children. `instruction` may be NULL. */
+static bool is_parent(const struct resolver *resolver, const struct work *work,
+                      const struct hlo_instruction *instruction)
 {
-    work->match = MATCH_NONE;
-    work->category = classify_kernel(work->op);
-    work->is_dropped =
-        work->device_kind != KIND_GPU && work->encloses && is_named_control_flow(work->key.name);
-    if (work->key.is_instruction) {
-        work->scope = work->op->scope;
-        work->note = work->key.content ? "its module has no instruction of that name"
-                                       : "the profile lacks its module's HLO";
-    } else if (work->op->hlo_op) {
-        work->note = "it ran in a command buffer, and is not named after an instruction";
-    }
-}
-
-/* Rows with one. */
-
-static bool has_callee_that_ran(const struct resolver *resolver,
-                                const struct hlo_instruction *instruction)
-{
-    for (size_t i = 0; i < instruction->callee_count; i++) {
+    if (work->device_kind == KIND_GPU || !(instruction ? hlo_kind_is_control_flow(instruction->kind)
+                                                       : is_named_control_flow(work->key.name)))
+        return false;
+    for (size_t i = 0; instruction && i < instruction->callee_count; i++) {
         if (resolver->ran[instruction->callees[i]->index])
             return true;
     }
-    return false;
+    return work->encloses;
 }
 
 /* Within a fusion, only a library call or a collective can be a kernel of its own. */
-static bool is_fused_away(const struct hlo_instruction *instruction)
+static bool is_helper(const struct work *work, const struct hlo_instruction *instruction)
 {
+    if (hlo_kind_is_control_flow(instruction->kind))
+        return work->device_kind == KIND_GPU;
     return instruction->parent->fusion && instruction->kind->rule != RULE_FUSION &&
            instruction->kind->category < CATEGORY_UNCATEGORIZED;
 }
 
-static bool describe_cost(struct resolver *resolver, struct work *work,
-                          const struct hlo_instruction *instruction, struct error *error)
+/*
+ * A CPU sorts in place, and first copies each operand that it may not overwrite, in an event with
+ * the sort's name. So a sort has run as often as its neighbours; with none, its operands are
+ * parameters, which are all copied.
+ */
+static uint64_t count_sorts(const struct resolver *resolver, const struct work *work,
+                            const struct hlo_instruction *sort)
 {
-    struct hlo_cost cost = hlo_cost_of(&resolver->costs, instruction);
-    const struct hlo_shape *shape = hlo_cost_shape(&cost, instruction);
+    uint64_t events_per_call = 1 + sort->operand_count;
 
-    work->category = cost.category;
-    work->flops = cost.flops;
-    work->bytes = cost.bytes;
-    work->precision = shape->type ? shape->type->precision : PRECISION_NONE;
-    work->is_matrix_work = cost.matrix != NULL;
-    work->is_wait = instruction->kind->rule == RULE_DONE;
-    work->wants_full_precision = cost.wants_full_precision;
-    if (count_is_known(cost.flops) || count_is_known(cost.bytes))
-        work->cost_source = "hlo";
-    if (cost.culprit)
-        hlo_cost_explain(&resolver->text, &cost);
-    if (work->is_wait)
-        buffer_append_item(&resolver->text, "; ", "it waits for its start, which has the cost");
-    if (cost.has_unknown_trips)
-        buffer_append_item(&resolver->text, "; ", "a loop of unknown trip count is counted once");
-    if (work->match == MATCH_KERNEL_NAME)
-        buffer_append_item(&resolver->text, "; ", "inferred from the kernel's name");
-    return keep_text(resolver, &work->note, error) &&
-           keep_copy(resolver, shape->type_name, &work->dtype, error);
+    for (size_t i = 0; i < resolver->row_count; i++) {
+        const struct work *row = resolver->rows[i];
+        const struct hlo_instruction *other = find(resolver, row);
+
+        if (other && other->parent == sort->parent && other->kind->rule != RULE_SORT &&
+            work_is_on_same_devices(row, work))
+            return MIN(row->calls, work->kernels);
+    }
+    return work->kernels / (work->kernels % events_per_call ? 1 : events_per_call);
 }
 
-static bool describe_resolved(struct resolver *resolver, struct work *work,
-                              const struct hlo_instruction *instruction, struct error *error)
+static bool resolve_instruction(struct resolver *resolver, struct work *work,
+                                const struct hlo_instruction *instruction,
+                                const struct hlo_costs *costs, struct error *error)
 {
-    const struct hlo_instruction *origin = hlo_instruction_origin(instruction);
-    bool is_control_flow = hlo_kind_is_control_flow(instruction->kind);
-
-    /* On a CPU or a TPU, a parent's event spans those of its children. */
-    work->is_dropped = is_control_flow && work->device_kind != KIND_GPU &&
-                       (work->encloses || has_callee_that_ran(resolver, instruction));
+    work->is_dropped = is_parent(resolver, work, instruction);
     if (work->is_dropped)
         return true;
-    if (origin->source_file)
-        buffer_printf(&resolver->text, "%s:%" PRId64, origin->source_file, origin->source_line);
-    if (!keep_text(resolver, &work->source, error) ||
-        !keep_copy(resolver, origin->scope ? origin->scope : work->op->scope, &work->scope,
-                   error) ||
-        !keep_copy(resolver, instruction->opcode, &work->opcode, error) ||
-        !keep_copy(resolver, instruction->target, &work->target, error))
-        return false;
-    if (is_control_flow && work->device_kind == KIND_GPU) {
-        work->category = MAX(classify_kernel(work->op), CATEGORY_CONTROL);
-        work->note = "the control flow's own kernels, to which its body's cost does not apply";
-    } else if (is_fused_away(instruction)) {
-        work->category = instruction->kind->category;
-        buffer_printf(&resolver->text, "a helper kernel of %s, which has the cost",
-                      instruction->parent->fusion->name);
-        if (!keep_text(resolver, &work->note, error))
-            return false;
-    } else if (!describe_cost(resolver, work, instruction, error)) {
-        return false;
+    if (is_helper(work, instruction))
+        return describe_helper(&resolver->describer, work, instruction, error) &&
+               show(resolver, work, instruction, NULL, error);
+    if (work->device_kind == KIND_CPU && instruction->kind->rule == RULE_SORT)
+        work->calls = count_sorts(resolver, work, instruction);
+
+    struct hlo_cost cost = hlo_cost_of(costs, instruction);
+    const char *remark =
+        work->has_rough_calls ? "its kernels are out of order, so its calls are an estimate" : NULL;
+
+    return describe_costed(&resolver->describer, work, instruction, &cost, remark, error) &&
+           show(resolver, work, instruction, &cost, error);
+}
+
+/* With no module to look in, the name of a TPU's event is still the text of its instruction. */
+static bool resolve_by_name(struct resolver *resolver, struct work *work, struct error *error)
+{
+    struct span text = span_from(work->op->name);
+    struct hlo_module module = {0};
+    struct hlo_costs costs = {.module = &module, .overrides = resolver->hooks->overrides};
+    bool is_parsed = work->device_kind == KIND_TPU && span_contains(text, " = ") &&
+                     (hlo_read_instruction(&module, text, error) || error->kind != ERROR_FAILED);
+    bool ok;
+
+    if (is_parsed) {
+        work->match = MATCH_EVENT_NAME;
+        ok = module.entry && module.entry->root &&
+             resolve_instruction(resolver, work, module.entry->root, &costs, error);
+    } else {
+        work->is_dropped = is_parent(resolver, work, NULL);
+        ok = describe_unresolved(&resolver->describer, work, error);
     }
-    return !resolver->visit || resolver->visit(resolver->context, work, instruction, error);
+    hlo_module_free(&module);
+    return ok;
 }
 
 /* A kernel of a command buffer joins the row of the fusion that it is named after. */
@@ -157,38 +176,36 @@ static bool infer(struct resolver *resolver, struct work **row, struct error *er
 {
     struct work *work = *row;
     const struct hlo_instruction *instruction =
-        hlo_module_find_kernel(&resolver->module, work->key.name);
+        hlo_module_find_kernel(&resolver->decoded.module, work->key.name);
     struct work_key key = work->key;
 
     if (!instruction || hlo_kind_is_control_flow(instruction->kind))
         return true;
     key.is_instruction = true;
     key.name = profile_find_string(resolver->profile, instruction->name);
-    if (!key.name && !keep_copy(resolver, instruction->name, &key.name, error))
-        return false;
+    if (!key.name)
+        key.name = map_intern(&resolver->table->strings, span_from(instruction->name));
+    if (!key.name)
+        return FAIL_MEMORY(error);
     work->match = MATCH_KERNEL_NAME;
 
     bool is_new = !map_find(&resolver->table->by_key, SPAN_OF(key));
-    struct work *joined = work_add(resolver->table, &key, work, error);
+    struct work *joined = work_move(resolver->table, work, &key, error);
 
-    work->is_dropped = true;
-    if (is_new)
+    if (is_new && joined)
         *row = joined;
     return joined != NULL;
 }
 
-static const struct hlo_instruction *find(const struct resolver *resolver, const struct work *work)
+static bool resolve_rows(struct resolver *resolver, struct error *error)
 {
-    return work->key.is_instruction ? hlo_module_find(&resolver->module, work->key.name) : NULL;
-}
+    struct hlo_module *module = &resolver->decoded.module;
+    struct work **rows = resolver->rows;
 
-static bool resolve_rows(struct resolver *resolver, struct work **rows, size_t count,
-                         struct error *error)
-{
-    resolver->ran = ARENA_NEW(&resolver->module.arena, bool, resolver->module.computations.count);
+    resolver->ran = ARENA_NEW(&module->arena, bool, module->computations.count);
     if (!resolver->ran)
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < resolver->row_count; i++) {
         if (!rows[i]->key.is_instruction && !infer(resolver, &rows[i], error))
             return false;
 
@@ -197,47 +214,16 @@ static bool resolve_rows(struct resolver *resolver, struct work **rows, size_t c
         if (instruction)
             resolver->ran[instruction->parent->index] = true;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < resolver->row_count; i++) {
         const struct hlo_instruction *instruction = find(resolver, rows[i]);
 
-        if (rows[i]->is_dropped)
-            continue;
-        if (!instruction)
-            describe_unresolved(rows[i]);
-        else if (!describe_resolved(resolver, rows[i], instruction, error))
+        if (!rows[i]->is_dropped &&
+            !(instruction ? resolve_instruction(resolver, rows[i], instruction,
+                                                &resolver->decoded.costs, error)
+                          : resolve_by_name(resolver, rows[i], error)))
             return false;
     }
     return true;
-}
-
-static bool decode(struct resolver *resolver, const struct work *first, struct error *error)
-{
-    const struct module_content *content = first->key.content;
-
-    if (!profile_load_module(resolver->profile, content, &resolver->bytes, error))
-        return false;
-    if (strcmp(content->format, "hlo_proto") == 0
-            ? hlo_read_proto(&resolver->module, buffer_span(&resolver->bytes), error)
-            : FAIL(error, "its format, '%s', is not known", content->format))
-        return hlo_costs_compute(&resolver->costs, error);
-    if (error->kind == ERROR_FAILED)
-        error_set(error, ERROR_FAILED, "%s: the HLO of %s: %s; copy or record the profile again",
-                  content->file ? input_name(content->file) : "the stream",
-                  first->key.module ? first->key.module : "a module", error->message);
-    return false;
-}
-
-static bool resolve_module(struct resolver *resolver, struct work **rows, size_t count,
-                           struct error *error)
-{
-    resolver->costs = (struct hlo_costs){.module = &resolver->module};
-
-    bool ok = (!rows[0]->key.content || decode(resolver, rows[0], error)) &&
-              resolve_rows(resolver, rows, count, error);
-
-    hlo_costs_free(&resolver->costs);
-    hlo_module_free(&resolver->module);
-    return ok;
 }
 
 static int compare_modules(const void *left, const void *right)
@@ -248,11 +234,10 @@ static int compare_modules(const void *left, const void *right)
     return COMPARE(a ? a->index + 1 : 0, b ? b->index + 1 : 0);
 }
 
-bool work_resolve(struct work_table *table, const struct profile *profile, work_visitor *visit,
-                  void *context, struct error *error)
+static bool resolve_events(struct resolver *resolver, struct error *error)
 {
-    struct resolver resolver = {table, profile, visit, context};
-    bool ok = work_list_rows(table, error);
+    struct work_table *table = resolver->table;
+    bool ok = true;
 
     VECTOR_SORT(&table->rows, compare_modules);
     for (size_t first = 0, end = 0; ok && first < table->rows.count; first = end) {
@@ -260,9 +245,92 @@ bool work_resolve(struct work_table *table, const struct profile *profile, work_
 
         while (end < table->rows.count && compare_modules(&rows[first], &rows[end]) == 0)
             end++;
-        ok = resolve_module(&resolver, rows + first, end - first, error);
+        resolver->rows = rows + first;
+        resolver->row_count = end - first;
+        ok =
+            (!rows[first]->key.content || open_module(resolver, &rows[first]->key, false, error)) &&
+            resolve_rows(resolver, error);
+        close_module(resolver);
     }
-    buffer_free(&resolver.bytes);
-    buffer_free(&resolver.text);
+    return ok;
+}
+
+/* Rows from modules alone. */
+
+static bool list_step(struct resolver *resolver, struct work_key key, const struct hlo_step *step,
+                      struct error *error)
+{
+    static const struct op no_kernel = {0};
+    const struct hlo_instruction *instruction = step->instruction;
+    enum rule rule = instruction->kind->rule;
+    struct work part = {.calls = step->runs, .op = &no_kernel, .match = MATCH_LISTED};
+    const char *remark = step->is_in_branch ? "in the largest branch of a conditional" : NULL;
+
+    if (rule == RULE_DONE || (step->cost.category == CATEGORY_NONE && rule != RULE_FUSION))
+        return true;
+    key.is_instruction = true;
+    key.name = map_intern(&resolver->table->strings, span_from(instruction->name));
+    if (!key.name)
+        return FAIL_MEMORY(error);
+
+    struct work *work = work_add(resolver->table, &key, &part, error);
+
+    return work &&
+           describe_costed(&resolver->describer, work, instruction, &step->cost,
+                           step->is_in_unknown_loop ? UNKNOWN_TRIPS_REMARK : remark, error) &&
+           show(resolver, work, instruction, &step->cost, error);
+}
+
+static bool list_module(struct resolver *resolver, const struct module *module, struct map *seen,
+                        struct error *error)
+{
+    static const struct device_model no_device = {0};
+    struct work_key key = {.content = module->content,
+                           .module = module->name,
+                           .program_id = module->program_id,
+                           .has_program_id = module->has_program_id,
+                           .model = &no_device};
+    bool fresh = false;
+
+    if (!map_insert(seen, SPAN_OF(key), 0, &fresh))
+        return FAIL_MEMORY(error);
+    if (!fresh)
+        return true;
+    resolver->table->is_listing = true;
+
+    bool ok = open_module(resolver, &key, true, error);
+
+    for (; ok && key.place < resolver->plan.steps.count; key.place++)
+        ok = list_step(resolver, key, &resolver->plan.steps.items[key.place], error);
+    close_module(resolver);
+    return ok;
+}
+
+/* A profile with events but no work is one that missed its run, and has nothing to list. */
+static bool list_modules(struct resolver *resolver, struct error *error)
+{
+    struct map seen = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < resolver->profile->sources.count; i++) {
+        const struct source *source = resolver->profile->sources.items[i];
+
+        for (size_t j = 0; ok && j < source->modules.count; j++) {
+            if (source->modules.items[j].is_shared || !resolver->table->has_events)
+                ok = list_module(resolver, &source->modules.items[j], &seen, error);
+        }
+    }
+    map_free(&seen);
+    return ok;
+}
+
+bool work_resolve(struct work_table *table, const struct profile *profile,
+                  const struct resolve_hooks *hooks, struct error *error)
+{
+    struct resolver resolver = {table, profile, hooks, {table, hooks->overrides}};
+    bool ok = module_bind_shared(table, profile, error) &&
+              (table->rows.count ? resolve_events : list_modules)(&resolver, error);
+
+    buffer_free(&resolver.describer.text);
     return ok && work_list_rows(table, error);
 }

@@ -1,15 +1,29 @@
-/* Joins rows of work to their HLO instructions, and costs them. It decodes one module at a time. */
+/*
+ * Joins rows of work to their HLO instructions, and costs them. It decodes one module at a time.
+ * If the stream has dumps but no work, it makes a row for each instruction that would run.
+ */
 #pragma once
 
+#include "hlo/plan.h"
 #include "model/work.h"
 
-/* For an analysis that needs more of an instruction than a row keeps. It must keep no pointer. */
-typedef bool work_visitor(void *context, struct work *work,
-                          const struct hlo_instruction *instruction, struct error *error);
+/* For an analysis that needs more than a row keeps. The hooks must keep no pointer into a module.
+ */
+struct resolve_hooks {
+    void *context;
+    struct cost_overrides *overrides; /* may be NULL, as may the hooks */
 
-/* `visit` may be NULL. It is shown only the rows that have an instruction. */
+    /* For each row that has an instruction. `cost` is NULL if the row is not the work of it. */
+    bool (*row)(void *context, struct work *work, const struct hlo_instruction *instruction,
+                const struct hlo_cost *cost, struct error *error);
+
+    /* For each module that is decoded. Only the key's module, program id and content are set. */
+    bool (*module)(void *context, const struct work_key *key, const struct hlo_totals *totals,
+                   struct error *error);
+};
+
 MUST_CHECK bool work_resolve(struct work_table *table, const struct profile *profile,
-                             work_visitor *visit, void *context, struct error *error);
+                             const struct resolve_hooks *hooks, struct error *error);
 
 /* As table hlo shows it; NULL for no match. */
 const char *work_match_name(enum work_match match);

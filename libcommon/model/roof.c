@@ -115,12 +115,13 @@ struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
     /* The wire limits a collective, and these roofs say nothing about the wire. */
     if (work->category == CATEGORY_COMMUNICATION)
         time.bound = BOUND_COMMUNICATION;
-    if (time.bound || work->is_wait || !count_is_known(work->flops) || !count_is_known(work->bytes))
+    if (time.bound || work->is_async || !work_is_costed(work))
         return time;
 
     enum ceiling ceiling = choose_ceiling(roofs_model(roofs, work), work);
     struct peak compute = roofs_ceiling(roofs, work, ceiling);
-    double compute_us = work->flops ? (double)work->flops / (compute.rate * 1e6) : 0;
+    uint64_t flops = work->scaled_flops ? work->scaled_flops : work->flops;
+    double compute_us = flops ? (double)flops / (compute.rate * 1e6) : 0;
     double memory_us = (double)work->bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
 
     if (isnan(compute_us) || isnan(memory_us))

@@ -30,6 +30,7 @@ struct tally_cell {
     uint64_t run_count; /* its events in that run */
     uint64_t calls;     /* of the runs that it ended */
     bool encloses;
+    bool is_disordered;   /* one of its events, or the one after, came too late */
     struct device device; /* once it is folded */
 };
 
@@ -37,8 +38,8 @@ struct tally_track {
     struct tally_cell *last; /* of the latest event that named an instruction */
     int64_t last_start;
     int64_t last_end;
+    int64_t latest_start;
     uint64_t run;
-    bool is_disordered;
 };
 
 const char *op_instruction(const struct op *op)
@@ -89,7 +90,8 @@ static void follow_run(struct tally_track *track, struct tally_cell *cell,
     int64_t end = event->start + event->duration;
 
     if (last) {
-        track->is_disordered |= event->start < track->last_start;
+        if (event->start < track->latest_start)
+            last->is_disordered = cell->is_disordered = true;
         last->encloses |= event->start >= track->last_start && end <= track->last_end;
         cell->encloses |= event->start <= track->last_start && end >= track->last_end;
     }
@@ -98,6 +100,7 @@ static void follow_run(struct tally_track *track, struct tally_cell *cell,
     cell->run_count = cell->run == track->run ? cell->run_count + 1 : 1;
     cell->run = track->run;
     cell->last_end = MAX(cell->last_end, end);
+    track->latest_start = last ? MAX(track->latest_start, event->start) : event->start;
     track->last = cell;
     track->last_start = event->start;
     track->last_end = end;
@@ -143,20 +146,22 @@ static int compare_cells(const void *left, const void *right)
  * The calls on the stream of the first cell, and which cell's kernel ends them. Events out of order
  * have no runs to speak of: there, the kernel that ends last of all is taken to end every call.
  */
-static size_t count_stream(const struct tally *tally, struct tally_cell *const *cells, size_t count,
-                           const char **last_kernel, uint64_t *calls)
+static size_t count_stream(struct tally_cell *const *cells, size_t count, const char **last_kernel,
+                           uint64_t *calls)
 {
     const struct track *track = cells[0]->key.track;
     const struct tally_cell *latest = cells[0];
+    bool is_disordered = false;
     size_t used = 0;
 
     *calls = 0;
     for (; used < count && cells[used]->key.track == track; used++) {
         *calls += cells[used]->calls;
+        is_disordered |= cells[used]->is_disordered;
         if (cells[used]->last_end > latest->last_end)
             latest = cells[used];
     }
-    if (tally->tracks.items[track->id].is_disordered)
+    if (is_disordered)
         *calls = latest->count;
     *last_kernel = latest->key.kernel;
     return used;
@@ -166,18 +171,18 @@ static size_t count_stream(const struct tally *tally, struct tally_cell *const *
  * Streams on which the instruction ends in the same kernel took turns, and their calls add up.
  * Streams on which it ends in different kernels shared each call, which counts once.
  */
-static bool count_calls(const struct tally *tally, struct tally_cell *const *cells, size_t count,
-                        uint64_t *most, struct error *error)
+static bool count_calls(struct tally_cell *const *cells, size_t count, uint64_t *most,
+                        struct error *error)
 {
     struct map by_kernel = {0};
     const char *kernel = NULL;
     uint64_t calls = 0;
-    size_t used = count_stream(tally, cells, count, &kernel, most);
+    size_t used = count_stream(cells, count, &kernel, most);
 
     if (used == count)
         return true;
     for (used = 0; used < count;) {
-        used += count_stream(tally, cells + used, count - used, &kernel, &calls);
+        used += count_stream(cells + used, count - used, &kernel, &calls);
 
         uint64_t *sum = map_insert(&by_kernel, SPAN_OF(kernel), sizeof *sum, NULL);
 
@@ -192,8 +197,8 @@ static bool count_calls(const struct tally *tally, struct tally_cell *const *cel
     return true;
 }
 
-static bool sum_up(const struct tally *tally, struct tally_cell *const *cells, size_t count,
-                   struct tally_total *total, struct error *error)
+static bool sum_up(struct tally_cell *const *cells, size_t count, struct tally_total *total,
+                   struct error *error)
 {
     const struct process *process = cells[0]->key.track->process;
 
@@ -203,6 +208,8 @@ static bool sum_up(const struct tally *tally, struct tally_cell *const *cells, s
 
         total->time_ps += time_ps;
         total->kernels += cells[i]->count;
+        total->has_rough_calls |=
+            cells[i]->is_disordered && cells[0]->key.kernel != cells[count - 1]->key.kernel;
         total->encloses |= cells[i]->encloses;
         if (time_ps > total->longest_ps) {
             total->longest_ps = time_ps;
@@ -210,9 +217,8 @@ static bool sum_up(const struct tally *tally, struct tally_cell *const *cells, s
         }
     }
     total->calls = total->kernels;
-    /* Only a GPU splits a call into kernels. */
     return total->device.kind != KIND_GPU || !cells[0]->key.instruction.is_instruction ||
-           count_calls(tally, cells, count, &total->calls, error);
+           count_calls(cells, count, &total->calls, error);
 }
 
 static bool list_work(struct tally *tally, const struct detection *detection, struct error *error)
@@ -243,8 +249,7 @@ bool tally_fold(struct tally *tally, const struct detection *detection, tally_vi
 
         while (end < tally->work.count && compare_totals(cells[first], cells[end]) == 0)
             end++;
-        if (!sum_up(tally, cells + first, end - first, &total, error) ||
-            !visit(context, &total, error))
+        if (!sum_up(cells + first, end - first, &total, error) || !visit(context, &total, error))
             return false;
     }
     map_free(&tally->cells);

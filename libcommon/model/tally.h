@@ -28,7 +28,8 @@ struct tally_total {
     picoseconds time_ps;
     uint64_t kernels;
     uint64_t calls;
-    bool encloses; /* one of its events held the next, or the one before */
+    bool has_rough_calls; /* its kernels differ, and were not in order */
+    bool encloses;        /* one of its events held the next, or the one before */
 };
 
 /* The instruction that an op names. A command buffer is many, and so is none. */

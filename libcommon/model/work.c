@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "device/identify.h"
+#include "model/modules.h"
 
 /* Totals come by process and then by module, so the last look-up usually serves the next. */
 struct fold {
@@ -16,28 +17,6 @@ static bool is_same_program(const struct op *a, const struct op *b)
 {
     return a->hlo_module == b->hlo_module && a->has_program_id == b->has_program_id &&
            a->program_id == b->program_id;
-}
-
-/* One name may serve many programs, so a name alone will do only if it leaves no doubt. */
-static const struct module *find_module(const struct source *source, const struct op *op)
-{
-    const struct module *found = NULL;
-
-    if (!op->has_program_id && !op->hlo_module)
-        return NULL;
-    for (size_t i = 0; i < source->modules.count; i++) {
-        const struct module *module = &source->modules.items[i];
-        bool has_ids = op->has_program_id && module->has_program_id;
-
-        if (has_ids ? op->program_id != module->program_id : !op->hlo_module)
-            continue;
-        if (op->hlo_module && op->hlo_module != module->name)
-            continue;
-        if (found && found->content != module->content)
-            return NULL;
-        found = module;
-    }
-    return found;
 }
 
 struct work *work_add(struct work_table *table, const struct work_key *key, const struct work *part,
@@ -59,12 +38,22 @@ struct work *work_add(struct work_table *table, const struct work_key *key, cons
     work->kernels += part->kernels;
     work->calls += part->calls;
     work->encloses |= part->encloses;
+    work->has_rough_calls |= part->has_rough_calls;
     work->match = MIN(work->match, part->match);
     if (part->longest_ps > work->longest_ps) {
         work->longest_ps = part->longest_ps;
         work->op = part->op;
     }
     return work;
+}
+
+struct work *work_move(struct work_table *table, struct work *work, const struct work_key *key,
+                       struct error *error)
+{
+    struct work *joined = work_add(table, key, work, error);
+
+    work->is_dropped = true;
+    return joined;
 }
 
 static bool place_on_device(struct fold *fold, const struct tally_total *total,
@@ -92,6 +81,7 @@ static bool add_total(void *context, const struct tally_total *total, struct err
     struct fold *fold = context;
     const struct op *op = total->op;
     const char *instruction = op_instruction(op);
+    struct program_name program = {op->hlo_module, op->has_program_id, op->program_id};
     struct work_key key = {.module = op->hlo_module,
                            .program_id = op->program_id,
                            .has_program_id = op->has_program_id,
@@ -104,17 +94,17 @@ static bool add_total(void *context, const struct tally_total *total, struct err
                         .longest_ps = total->longest_ps,
                         .device_kind = total->device.kind,
                         .encloses = total->encloses,
+                        .has_rough_calls = total->has_rough_calls,
                         .flops = COUNT_UNKNOWN,
                         .bytes = COUNT_UNKNOWN};
 
     if (!fold->op || !is_same_program(fold->op, op))
-        fold->module = find_module(total->process->source, op);
+        fold->module = module_find(total->process->source, program);
     fold->op = op;
     if (fold->module) {
         key.content = fold->module->content;
         key.module = fold->module->name;
-        part.match = op->has_program_id && fold->module->has_program_id ? MATCH_PROGRAM_ID
-                                                                        : MATCH_MODULE_NAME;
+        part.match = module_match(fold->module, program);
     }
     return place_on_device(fold, total, &key, error) && work_add(fold->table, &key, &part, error);
 }
@@ -123,6 +113,7 @@ bool work_end_source(struct work_table *table, const struct source *source, stru
 {
     struct fold fold = {.table = table};
 
+    table->has_events |= table->tally.cells.values.count > 0;
     return detect(&table->detection, source, error) &&
            tally_fold(&table->tally, &table->detection, add_total, &fold, error);
 }
@@ -137,7 +128,21 @@ bool work_keep_string(struct work_table *table, struct buffer *text, const char 
     return buffer_check(text, error) && (is_empty || *string || FAIL_MEMORY(error));
 }
 
-static int compare_keys(const struct work_key *a, const struct work_key *b)
+bool work_is_on_same_devices(const struct work *a, const struct work *b)
+{
+    return a->key.model == b->key.model && a->key.host == b->key.host &&
+           a->device_kind == b->device_kind && a->key.device_ordinal == b->key.device_ordinal;
+}
+
+struct work_key work_program_key(const struct work_key *key)
+{
+    return (struct work_key){.content = key->content,
+                             .module = key->module,
+                             .program_id = key->program_id,
+                             .has_program_id = key->has_program_id};
+}
+
+int work_compare_keys(const struct work_key *a, const struct work_key *b)
 {
     const int orders[] = {
         string_compare(a->module, b->module),
@@ -150,6 +155,7 @@ static int compare_keys(const struct work_key *a, const struct work_key *b)
         COMPARE(a->device_kind, b->device_kind),
         COMPARE(a->device_ordinal, b->device_ordinal),
         COMPARE(a->content ? a->content->hash : 0, b->content ? b->content->hash : 0),
+        COMPARE(a->place, b->place),
         COMPARE(a->model ? a->model->gbytes_per_s : 0, b->model ? b->model->gbytes_per_s : 0),
     };
 
@@ -167,7 +173,9 @@ static int compare_rows(const void *left, const void *right)
     int order = COMPARE(b->time_ps, a->time_ps);
 
     if (!order)
-        order = compare_keys(&a->key, &b->key);
+        order = COMPARE(b->weight, a->weight);
+    if (!order)
+        order = work_compare_keys(&a->key, &b->key);
     return order ? order : COMPARE(b->kernels, a->kernels);
 }
 
@@ -195,4 +203,5 @@ void work_table_free(struct work_table *table)
     detection_free(&table->detection);
     map_free(&table->by_key);
     map_free(&table->strings);
+    map_free(&table->novelties);
 }

@@ -11,6 +11,8 @@
 #include "hlo/cost.h"
 #include "model/tally.h"
 
+#define UNKNOWN_TRIPS_REMARK "a loop of unknown trip count is counted once"
+
 enum work_grouping {
     WORK_BY_INSTRUCTION, /* over all devices */
     WORK_BY_MODEL,
@@ -26,6 +28,7 @@ struct work_key {
     const struct device_model *model;
     const char *host;
     uint64_t device_ordinal;
+    uint64_t place; /* of a listed instruction in its module */
     uint32_t device_kind;
     uint16_t has_program_id;
     uint16_t is_instruction;
@@ -35,8 +38,10 @@ struct work_key {
 enum work_match {
     MATCH_NONE,
     MATCH_KERNEL_NAME, /* inferred: the profile names only a command buffer */
+    MATCH_EVENT_NAME,  /* which is the instruction's text */
     MATCH_MODULE_NAME,
     MATCH_PROGRAM_ID,
+    MATCH_LISTED, /* from a module, with no event */
 };
 
 struct work {
@@ -48,6 +53,7 @@ struct work {
     picoseconds longest_ps;
     enum device_kind device_kind;
     bool encloses;
+    bool has_rough_calls;
     enum work_match match;
 
     /* Set by work_resolve(). Strings are NULL, and counts unknown, where nothing gives them. */
@@ -60,14 +66,17 @@ struct work {
     const char *dtype;
     enum precision precision;
     bool is_matrix_work;
-    bool is_wait; /* for work that another instruction started */
+    bool is_async; /* its event only starts the work, or waits for it */
     bool wants_full_precision;
     uint64_t flops; /* per call */
     uint64_t bytes;
+    uint64_t scaled_flops; /* what to hold against the ceiling, if not 0 */
     const char *cost_source;
     const char *note;
 
-    void *extra; /* the analysis's own */
+    /* The analysis's own. */
+    void *extra;
+    double weight; /* orders the rows of equal time, heaviest first */
 };
 
 /* Set `grouping`, and `catalog` if that needs models; zero the rest. */
@@ -77,7 +86,10 @@ struct work_table {
 
     VECTOR(struct work *) rows; /* after work_resolve(): longest first, none dropped */
     picoseconds total_ps;
+    bool is_listing;      /* the rows are from modules alone, and have no time */
+    struct map novelties; /* its keys say which opcodes and types are unknown */
 
+    bool has_events;
     struct tally tally;
     struct detection detection;
     struct map by_key;
@@ -97,6 +109,10 @@ MUST_CHECK bool work_end_source(struct work_table *table, const struct source *s
 MUST_CHECK struct work *work_add(struct work_table *table, const struct work_key *key,
                                  const struct work *part, struct error *error);
 
+/* The same, and drops the row that the amounts came from. */
+MUST_CHECK struct work *work_move(struct work_table *table, struct work *work,
+                                  const struct work_key *key, struct error *error);
+
 /* Empties the buffer into a string that lasts as long as the table; NULL if it was empty. */
 MUST_CHECK bool work_keep_string(struct work_table *table, struct buffer *text, const char **string,
                                  struct error *error);
@@ -108,5 +124,17 @@ static inline struct device work_device(const struct work *work)
 {
     return (struct device){work->key.device_kind, work->key.device_ordinal};
 }
+
+static inline bool work_is_costed(const struct work *work)
+{
+    return count_is_known(work->flops) && count_is_known(work->bytes);
+}
+
+bool work_is_on_same_devices(const struct work *a, const struct work *b);
+
+/* The key with all but its module, program id and content zeroed. */
+struct work_key work_program_key(const struct work_key *key);
+
+int work_compare_keys(const struct work_key *a, const struct work_key *b);
 
 void work_table_free(struct work_table *table);

@@ -10,6 +10,7 @@ struct loop {
     struct stream_writer writer;
     struct buffer held_end; /* until it is known whether the tables go before it */
     struct map stale_tables;
+    struct store prelude;
 };
 
 static bool flush_output(void *writer, struct error *error)
@@ -134,8 +135,12 @@ static bool run(struct loop *loop, const struct command *command, struct error *
     if (!filter->state)
         return FAIL_MEMORY(error);
     if ((analysis->start && !analysis->start(filter, error)) ||
+        (filter->prelude.path && !importer_store(filter->prelude.importer, command,
+                                                 filter->prelude.path, &loop->prelude, error)) ||
         !stream_reader_open(&loop->reader, command->operands, command->operand_count, error))
         return false;
+    if (filter->prelude.path)
+        stream_reader_prepend(&loop->reader, &loop->prelude);
     loop->reader.before_wait = flush_output;
     loop->reader.context = &loop->writer;
     if ((filter->selects && !read_ahead(&loop->reader, error)) || !pass_all(loop, error))
@@ -165,6 +170,7 @@ enum exit_status filter_main(const struct program *program, const struct analysi
     stream_reader_close(&loop.reader);
     buffer_free(&loop.held_end);
     map_free(&loop.stale_tables);
+    store_free(&loop.prelude);
     command_free(&command);
     return status;
 }

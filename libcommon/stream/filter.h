@@ -4,8 +4,15 @@
  */
 #pragma once
 
+#include "stream/importer.h"
 #include "stream/record.h"
 #include "stream/table.h"
+
+/* A file or a directory to be read first, as if a reader had put it before the input. */
+struct prelude {
+    const struct importer *importer;
+    const char *path; /* NULL for none */
+};
 
 /* What the hooks are given. */
 struct filter {
@@ -15,6 +22,7 @@ struct filter {
     struct stream_writer *writer;
 
     /* `start` may set these. */
+    struct prelude prelude;
     bool selects;     /* `keep` is to be asked; the whole input is read before any of it goes on */
     bool makes_stale; /* every earlier table is to be dropped */
 };

@@ -46,6 +46,20 @@ static bool read_files(const struct importer *importer, struct import *import,
     return true;
 }
 
+bool importer_store(const struct importer *importer, const struct command *command,
+                    const char *path, struct store *store, struct error *error)
+{
+    struct command own = {command->program, &path, 1, command->line};
+    struct stream_writer writer = {.command = &own, .store = store};
+    struct import import = {.writer = &writer};
+    struct paths paths = {0};
+    bool ok = read_files(importer, &import, &own, &paths, error) && stream_flush(&writer, error);
+
+    stream_writer_free(&writer);
+    paths_free(&paths);
+    return ok;
+}
+
 enum exit_status importer_main(const struct program *program, const struct importer *importer,
                                const void *settings, int argc, char **argv)
 {

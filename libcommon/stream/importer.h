@@ -25,6 +25,10 @@ struct importer {
     bool (*read)(struct import *import, struct error *error);
 };
 
+/* Appends the stream of one file or directory to a store. For an importer with no settings. */
+MUST_CHECK bool importer_store(const struct importer *importer, const struct command *command,
+                               const char *path, struct store *store, struct error *error);
+
 /* `settings` is what the program's options point into. */
 enum exit_status importer_main(const struct program *program, const struct importer *importer,
                                const void *settings, int argc, char **argv);

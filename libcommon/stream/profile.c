@@ -184,6 +184,7 @@ static bool interpret_op(struct profile *profile, struct op *op, struct error *e
     const msgpack_object *attributes = &op->attributes;
 
     if (!take_string(profile, attributes, "hlo_op", &op->hlo_op, error) ||
+        !take_string(profile, attributes, "hlo_category", &op->hlo_category, error) ||
         !take_string(profile, attributes, "hlo_module", &op->hlo_module, error) ||
         (op->hlo_op && !intern(profile, find_scope(attributes), &op->scope, error)))
         return false;
@@ -283,6 +284,7 @@ bool profile_add_module(struct profile *profile, struct source *source,
 
     if (!data.data)
         return FAIL(error, "a module has no data");
+    module.is_shared = value_is_true(value_get(fields, "shared"));
     module.has_program_id = value_to_id(value_get(fields, "program_id"), &module.program_id);
     return take_string(profile, fields, "name", &module.name, error) &&
            take_string(profile, fields, "format", &format, error) &&

@@ -31,6 +31,7 @@ struct op {
     unsigned kind;
     const char *hlo_op;
     const char *hlo_module;
+    const char *hlo_category; /* a TPU's */
     const char *scope;
     bool has_program_id;
     uint64_t program_id;
@@ -52,6 +53,7 @@ struct module {
     const char *name;
     bool has_program_id;
     uint64_t program_id;
+    bool is_shared; /* it is from a dump, and serves any source that lacks its own */
     const struct module_content *content;
 };
 

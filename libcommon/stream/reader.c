@@ -22,11 +22,6 @@ struct open_table {
     uint64_t row_count;
 };
 
-static bool is_replaying(const struct stream_reader *reader)
-{
-    return reader->replay.store != NULL;
-}
-
 /* What each kind of record does to the reader. */
 
 static bool open_segment(struct stream_reader *reader, const struct record *record,
@@ -43,7 +38,7 @@ static bool open_segment(struct stream_reader *reader, const struct record *reco
         return FAIL(error, "the stream has version %" PRIu64 ", and this profpipe knows up to %d",
                     version, STREAM_VERSION);
     reader->ops.count = 0;
-    reader->source = is_replaying(reader)
+    reader->source = reader->is_replaying
                          ? reader->profile.sources.items[reader->replayed_sources++]
                          : profile_add_source(&reader->profile, error);
     return reader->source != NULL;
@@ -76,6 +71,7 @@ static bool take_id(const struct record *record, size_t *id, struct error *error
 static bool define_op(struct stream_reader *reader, const struct record *record,
                       struct error *error)
 {
+    static const struct op blank = {.name = ""};
     size_t id;
 
     if (!take_id(record, &id, error))
@@ -84,7 +80,8 @@ static bool define_op(struct stream_reader *reader, const struct record *record,
         return FAIL_MEMORY(error);
     if (reader->ops.items[id])
         return FAIL(error, "op %zu is defined twice", id);
-    reader->ops.items[id] = profile_define_op(&reader->profile, &record->fields, error);
+    reader->ops.items[id] =
+        reader->skips_ops ? &blank : profile_define_op(&reader->profile, &record->fields, error);
     return reader->ops.items[id] != NULL;
 }
 
@@ -93,7 +90,7 @@ static bool define_process(struct stream_reader *reader, struct record *record, 
     size_t id;
 
     if (!take_id(record, &id, error) ||
-        (!is_replaying(reader) &&
+        (!reader->is_replaying &&
          !profile_define_process(&reader->profile, reader->source, id, &record->fields, error)))
         return false;
     record->process = reader->source->processes.items[id];
@@ -105,7 +102,7 @@ static bool define_track(struct stream_reader *reader, struct record *record, st
     size_t id;
 
     if (!take_id(record, &id, error) ||
-        (!is_replaying(reader) &&
+        (!reader->is_replaying &&
          !profile_define_track(&reader->profile, reader->source, id, &record->fields, error)))
         return false;
     record->process = reader->source->tracks.items[id]->process;
@@ -164,10 +161,10 @@ static bool apply(struct stream_reader *reader, struct record *record, struct er
     record->source = reader->source;
     switch (record->type) {
     case RECORD_SOURCE:
-        return is_replaying(reader) ||
+        return reader->is_replaying ||
                profile_amend_source(profile, reader->source, &record->fields, error);
     case RECORD_MODULE:
-        return is_replaying(reader) || reader->skips_modules ||
+        return reader->is_replaying || reader->skips_modules ||
                profile_add_module(profile, reader->source, &record->fields, error);
     case RECORD_PROCESS:
         return define_process(reader, record, error);
@@ -224,7 +221,7 @@ static inline bool resolve_event(struct stream_reader *reader, struct record *re
     record->source = source;
     event->track = source->tracks.items[event->track_id];
     event->op = reader->ops.items[event->op_id];
-    event->track->event_count += !is_replaying(reader);
+    event->track->event_count += !reader->is_replaying;
     event->track->op_kinds |= event->op->kind;
     return true;
 }
@@ -290,6 +287,13 @@ static bool check_format(struct stream_reader *reader, struct error *error)
     return false;
 }
 
+static void begin_file(struct stream_reader *reader)
+{
+    reader->unread = reader->input.unread;
+    reader->offset = 0;
+    reader->needs_header = true;
+}
+
 static bool open_next_file(struct stream_reader *reader, struct error *error)
 {
     const char *path = *reader->paths++;
@@ -298,28 +302,30 @@ static bool open_next_file(struct stream_reader *reader, struct error *error)
     input_close(&reader->input);
     if (!input_open(&reader->input, path, error) || !check_format(reader, error))
         return FAIL_WITHIN(error, "%s", input_name(path));
-    reader->unread = reader->input.unread;
-    reader->offset = 0;
-    reader->needs_header = true;
+    begin_file(reader);
     return true;
 }
 
-static enum next fill_from_kept(struct stream_reader *reader, struct error *error)
+static enum next fill_from_store(struct stream_reader *reader, struct error *error)
 {
-    if (reader->offset == reader->kept.size)
+    if (reader->offset < reader->stored.store->size)
+        return window_view(&reader->stored, reader->offset, 2 * reader->unread.size + 1,
+                           &reader->unread, error)
+                   ? NEXT_ITEM
+                   : NEXT_ERROR;
+    if (reader->is_replaying)
         return NEXT_END;
-    return window_view(&reader->replay, reader->offset, 2 * reader->unread.size + 1,
-                       &reader->unread, error)
-               ? NEXT_ITEM
-               : NEXT_ERROR;
+    reader->stored.store = NULL;
+    begin_file(reader);
+    return NEXT_ITEM;
 }
 
 static enum next fill(struct stream_reader *reader, struct error *error)
 {
     if (reader->before_wait && !reader->before_wait(reader->context, error))
         return NEXT_ERROR;
-    if (is_replaying(reader))
-        return fill_from_kept(reader, error);
+    if (reader->stored.store)
+        return fill_from_store(reader, error);
     reader->input.unread = reader->unread;
 
     enum next next = input_fill(&reader->input, error);
@@ -373,12 +379,19 @@ bool stream_reader_keep(struct stream_reader *reader, const struct record *recor
     return store_append(&reader->kept, record->raw, error);
 }
 
-void stream_reader_rewind(struct stream_reader *reader)
+void stream_reader_prepend(struct stream_reader *reader, const struct store *stream)
 {
-    reader->replay.store = &reader->kept;
-    reader->replayed_sources = 0;
+    reader->stored.store = stream;
+    reader->stored.bytes.size = 0;
     reader->unread = (struct span){0};
     reader->offset = 0;
+}
+
+void stream_reader_rewind(struct stream_reader *reader)
+{
+    stream_reader_prepend(reader, &reader->kept);
+    reader->is_replaying = true;
+    reader->replayed_sources = 0;
     reader->source = NULL;
     map_free(&reader->open_tables);
 }
@@ -392,5 +405,5 @@ void stream_reader_close(struct stream_reader *reader)
     VECTOR_FREE(&reader->ops);
     map_free(&reader->open_tables);
     store_free(&reader->kept);
-    window_free(&reader->replay);
+    window_free(&reader->stored);
 }

@@ -14,6 +14,7 @@ struct stream_reader {
     void *context;
 
     bool skips_modules; /* they are not stored in the profile */
+    bool skips_ops;     /* nor are these: every event then has the same blank op */
 
     /* After ERROR_UPSTREAM: the failure record. */
     struct span failure;
@@ -30,14 +31,18 @@ struct stream_reader {
     VECTOR(const struct op *) ops;
     struct map open_tables;
 
+    struct window stored; /* read in place of the input, while it has a store */
     struct store kept;
-    struct window replay;
+    bool is_replaying;
     size_t replayed_sources;
 };
 
 /* The paths must last. Call stream_reader_close() whatever the result. */
 MUST_CHECK bool stream_reader_open(struct stream_reader *reader, const char *const *paths,
                                    size_t path_count, struct error *error);
+
+/* Before the first record is read: reads this whole stream first. It must last. */
+void stream_reader_prepend(struct stream_reader *reader, const struct store *stream);
 
 MUST_CHECK enum next stream_reader_next(struct stream_reader *reader, struct record *record,
                                         struct error *error);

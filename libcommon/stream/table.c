@@ -97,11 +97,6 @@ void table_real(struct table *table, double number)
         table_unknown(table);
 }
 
-void table_time(struct table *table, picoseconds time_ps)
-{
-    table_real(table, microseconds_from(time_ps));
-}
-
 void table_value(struct table *table, const msgpack_object *value)
 {
     pack_value(next_cell(table, COLUMN_ANY), value);

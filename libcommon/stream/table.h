@@ -5,7 +5,7 @@
  *     struct table table = table_open(writer, &spec);
  *     for (...) {
  *         table_text(&table, name);
- *         table_time(&table, time_ps);
+ *         table_real(&table, time_us);
  *         if (!table_end_row(&table, error))
  *             return false;
  *     }
@@ -65,7 +65,6 @@ void table_text(struct table *table, const char *text);
 void table_count(struct table *table, uint64_t count);
 void table_count_if(struct table *table, bool is_known, uint64_t count);
 void table_real(struct table *table, double number);
-void table_time(struct table *table, picoseconds time_ps); /* for a column in microseconds */
 void table_value(struct table *table, const msgpack_object *value);
 
 MUST_CHECK bool table_end_row(struct table *table, struct error *error);

@@ -40,8 +40,14 @@ bool stream_writer_start(struct stream_writer *writer, struct command *command,
 
 bool stream_flush(struct stream_writer *writer, struct error *error)
 {
+    struct buffer *out = stream_buffer(writer);
+    struct span bytes = buffer_span(out);
+
     writer->committed = 0;
-    return output_flush(&writer->output, error);
+    if (!writer->store)
+        return output_flush(&writer->output, error);
+    out->size = 0;
+    return buffer_check(out, error) && store_append(writer->store, bytes, error);
 }
 
 void stream_write_header(struct stream_writer *writer, const msgpack_object *earlier,
@@ -172,7 +178,12 @@ enum exit_status stream_writer_finish(struct stream_writer *writer, const struct
         if (status != STATUS_DONE && !writer->output.is_terminal)
             write_failure(writer, error, upstream);
     }
+    stream_writer_free(writer);
+    return status;
+}
+
+void stream_writer_free(struct stream_writer *writer)
+{
     output_close(&writer->output);
     map_free(&writer->printed);
-    return status;
 }

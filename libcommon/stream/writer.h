@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "base/progress.h"
+#include "base/store.h"
 #include "stream/pack.h"
 
 struct stream_writer {
@@ -16,6 +17,7 @@ struct stream_writer {
     struct progress progress;
     bool gate_tripped; /* by a table that has been written */
 
+    struct store *store; /* if not NULL, the stream goes here and `output` is only its buffer */
     struct output output;
     size_t committed; /* bytes of the buffer that are whole records */
     bool has_header;
@@ -50,6 +52,9 @@ MUST_CHECK bool stream_writer_start(struct stream_writer *writer, struct command
  */
 enum exit_status stream_writer_finish(struct stream_writer *writer, const struct error *error,
                                       struct span upstream);
+
+/* For a writer into a store, which is set up by hand. */
+void stream_writer_free(struct stream_writer *writer);
 
 static inline struct buffer *stream_buffer(struct stream_writer *writer)
 {

@@ -30,12 +30,7 @@ static const struct column columns[] = {
     {"scope", COLUMN_TEXT},
     {"source", COLUMN_TEXT},
     {"note", COLUMN_TEXT},
-    {"roof_us", COLUMN_REAL, "us"},
-    {"ceiling", COLUMN_TEXT},
-    {"model", COLUMN_TEXT},
-    {"host", COLUMN_TEXT},
-    {"device", COLUMN_TEXT},
-    {"module_hash", COLUMN_TEXT},
+    PLACE_COLUMNS,
 };
 
 const struct table_spec roofline_spec = {
@@ -50,34 +45,9 @@ const struct table_spec roofline_spec = {
               .overlay = "roofs"},
 };
 
-/* What is worked out for a row. NAN is unknown, and spreads by itself. */
-struct figures {
-    struct roof_time roof;
-    double time_us;
-    double roof_us; /* over all calls */
-    double roof_pct;
-    double recoverable_us;
-};
-
-static double real_from(uint64_t count)
-{
-    return count_is_known(count) ? (double)count : NAN;
-}
-
-static struct figures work_out(const struct roofline *roofline, const struct work *work)
-{
-    struct figures figures = {.roof = roofs_time(&roofline->roofs, work),
-                              .time_us = microseconds_from(work->time_ps)};
-
-    figures.roof_us = figures.roof.call_us * (double)work->calls;
-    figures.roof_pct = 100 * figures.roof_us / figures.time_us;
-    figures.recoverable_us = work->time_ps ? figures.time_us - figures.roof_us : NAN;
-    return figures;
-}
-
 static const char *explain_excess(const struct work *work, const struct figures *figures)
 {
-    if (!work->time_ps)
+    if (!work->time_ps && work->kernels)
         return "its events last no time, so it has no rate";
     if (!(figures->roof_pct > 100))
         return NULL;
@@ -93,27 +63,25 @@ static const char *explain_excess(const struct work *work, const struct figures 
 static bool write_row(struct table *table, const struct roofline *roofline, const struct work *work,
                       struct buffer *note, struct error *error)
 {
-    struct figures figures = work_out(roofline, work);
+    struct figures figures = roofline_figures(roofline, work);
     const char *excess = explain_excess(work, &figures);
-    double calls_per_us = (double)work->calls / figures.time_us;
-    char device[DEVICE_NAME_SIZE];
 
     note->size = 0;
     buffer_append_string(note, work->note);
     if (excess)
         buffer_append_item(note, "; ", excess);
-    table_work_name(table, work);
+    table_work_name(table, &work->key);
     table_text(table, category_name(work->category));
     table_text(table, work->dtype);
-    table_count(table, work->calls);
-    table_count(table, work->kernels);
-    table_time(table, work->time_ps);
-    table_real(table, 100 * (double)work->time_ps / (double)roofline->work.total_ps);
+    table_cost(table, work->calls);
+    table_count_if(table, !roofline->work.is_listing, work->kernels);
+    table_real(table, figures.time_us);
+    table_real(table, percent_of(work->time_ps, roofline->work.total_ps));
     table_cost(table, work->flops);
     table_cost(table, work->bytes);
-    table_real(table, real_from(work->flops) / real_from(work->bytes));
-    table_real(table, real_from(work->flops) * calls_per_us / 1e6);
-    table_real(table, real_from(work->bytes) * calls_per_us / 1e3);
+    table_real(table, count_to_real(work->flops) / count_to_real(work->bytes));
+    table_real(table, count_to_real(work->flops) * figures.calls_per_us / 1e6);
+    table_real(table, count_to_real(work->bytes) * figures.calls_per_us / 1e3);
     table_real(table, figures.roof_pct);
     table_text(table, bound_name(figures.roof.bound));
     table_real(table, figures.recoverable_us);
@@ -121,13 +89,8 @@ static bool write_row(struct table *table, const struct roofline *roofline, cons
     table_text(table, work->scope);
     table_text(table, work->source);
     table_text(table, buffer_string(note));
-    table_real(table, figures.roof_us);
-    table_text(table, figures.roof.ceiling);
-    table_text(table, roofs_model(&roofline->roofs, work)->name);
-    table_text(table, work->key.host);
-    table_text(table, device_name(work_device(work), device));
-    table_module_hash(table, work->key.content);
-    return buffer_check(note, error) && table_end_row(table, error);
+    table_place(table, roofline, work);
+    return table_end_row(table, error);
 }
 
 static void write_finding(const struct table *table, const struct roofline *roofline,
@@ -138,7 +101,7 @@ static void write_finding(const struct table *table, const struct roofline *roof
     const struct work *worst = NULL;
 
     for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        struct figures figures = work_out(roofline, roofline->work.rows.items[i]);
+        struct figures figures = roofline_figures(roofline, roofline->work.rows.items[i]);
 
         if (figures.recoverable_us > most.recoverable_us) {
             most = figures;
@@ -157,19 +120,14 @@ static void write_finding(const struct table *table, const struct roofline *roof
                   &(struct finding){SEVERITY_INFO, buffer_string(text), most.recoverable_us});
 }
 
-bool roofline_write_ops(const struct roofline *roofline, struct stream_writer *writer,
-                        struct error *error)
+static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
 {
-    struct table table = table_open(writer, &roofline_spec);
-    struct buffer text = {0};
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < roofline->work.rows.count; i++)
-        ok = write_row(&table, roofline, roofline->work.rows.items[i], &text, error);
-    ok = ok && table_close(&table, error);
-    if (ok)
-        write_finding(&table, roofline, &text);
-    ok = ok && buffer_check(&text, error);
-    buffer_free(&text);
-    return ok;
+    for (size_t i = 0; i < roofline->work.rows.count; i++) {
+        if (!write_row(table, roofline, roofline->work.rows.items[i], &roofline->text, error))
+            return false;
+    }
+    write_finding(table, roofline, &roofline->text);
+    return true;
 }
+
+const struct roofline_table ops_table = {&roofline_spec, write_rows};

@@ -6,7 +6,9 @@
 
 struct roofline_settings {
     struct roof_settings roofs;
-    const char *by; /* "model" or "device" */
+    const char *by;    /* "model" or "device" */
+    const char *costs; /* a file */
+    uint64_t units;    /* 0 for the model's */
 };
 
 extern const struct analysis roofline_analysis;

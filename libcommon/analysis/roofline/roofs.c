@@ -67,21 +67,15 @@ static bool write_model(struct table *table, const struct roofs *roofs, const st
     if (has_ceiling && !isnan(roof.bandwidth.rate))
         return true;
     stream_note(table->writer, NOTE_WARNING, roofline_spec.name,
-                "%s of %s%s not known, so roof_pct and bound stay empty; give --peak-tflops and "
-                "--peak-gbytes, --device or --devices",
-                has_ceiling                  ? "the bandwidth"
-                : isnan(roof.bandwidth.rate) ? "the peaks"
-                                             : "the compute ceiling",
-                model->name ? model->name : "this model of device",
-                !has_ceiling && isnan(roof.bandwidth.rate) ? " are" : " is");
+                "the peaks of %s are not all known, so roof times and bounds stay empty; give "
+                "--device, --devices, or --peak-tflops and --peak-gbytes",
+                model->name ? model->name : "the device");
     roof.note = "no compute ceiling is known";
     return has_ceiling || write_row(table, &roof, error);
 }
 
-bool roofline_write_roofs(const struct roofline *roofline, struct stream_writer *writer,
-                          struct error *error)
+static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
 {
-    struct table table = table_open(writer, &roofs_spec);
     struct map seen = {0};
     bool ok = true;
 
@@ -92,8 +86,10 @@ bool roofline_write_roofs(const struct roofline *roofline, struct stream_writer 
 
         ok = map_insert(&seen, SPAN_OF(model), 0, &fresh) || FAIL_MEMORY(error);
         if (ok && fresh)
-            ok = write_model(&table, &roofline->roofs, work, error);
+            ok = write_model(table, &roofline->roofs, work, error);
     }
     map_free(&seen);
-    return ok && table_close(&table, error);
+    return ok;
 }
+
+const struct roofline_table roofs_table = {&roofs_spec, write_rows};

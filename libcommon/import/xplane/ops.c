@@ -147,22 +147,12 @@ static bool write_module(struct op_table *table, const struct declaration *op,
                          const struct xplane_stat *stat, struct error *error)
 {
     struct span name = wire_span(op->metadata->name);
-    const char *bracket = name.size ? memrchr(name.data, '(', name.size) : NULL;
     uint64_t program_id = op->event->metadata_id;
     struct span data;
 
     if (!plane_stat_bytes(table->plane, stat, LIMIT_RECORD_BYTES - MIB, &data, error))
         return false;
-    if (bracket && span_ends_with(name, ")")) {
-        size_t size = (size_t)(bracket - name.data);
-        struct span digits = {bracket + 1, name.size - size - 2};
-        bool is_negative = span_starts_with(digits, "-");
-
-        if (text_to_unsigned(span_after(digits, is_negative), &program_id)) {
-            program_id = is_negative ? -program_id : program_id;
-            name.size = size;
-        }
-    }
+    text_take_bracketed_id(&name, &program_id);
 
     struct draft module = draft_open(stream_buffer(table->writer), "module");
 

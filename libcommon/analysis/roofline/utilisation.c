@@ -1,0 +1,133 @@
+/* Table utilisation. Each rate is over the time of the rows for which it is known. */
+#include "analysis/roofline/tables.h"
+#include "model/columns.h"
+
+#include <math.h>
+
+static const struct column columns[] = {
+    {"category", COLUMN_TEXT},
+    {"ops", COLUMN_INTEGER},
+    {"time_us", COLUMN_REAL, "us"},
+    {"time_pct", COLUMN_REAL, "%"},
+    {"flops", COLUMN_INTEGER, "FLOP"},
+    {"bytes", COLUMN_INTEGER, "B"},
+    {"tflops_per_s", COLUMN_REAL, "TFLOP/s"},
+    {"gbytes_per_s", COLUMN_REAL, "GB/s"},
+    {"roof_us", COLUMN_REAL, "us"},
+    {"roof_pct", COLUMN_REAL, "%"},
+    {"costed_pct", COLUMN_REAL, "%"},
+    {"roofed_pct", COLUMN_REAL, "%"},
+};
+
+const struct table_spec utilisation_spec = {
+    .name = "utilisation",
+    .title = "Time, work and distance from the roofs, by category",
+    TABLE_COLUMNS(columns),
+    .hints = {.chart = "bar", .x = "category", .y = "time_us"},
+};
+
+/* Of FLOPs or of bytes, over all calls. */
+struct amount {
+    bool is_known;
+    uint64_t exact; /* unknown if it overflows */
+    double real;
+    double timed; /* the part that has a rate, and its time */
+    double time_us;
+};
+
+struct sum {
+    const char *name;
+    uint64_t ops;
+    picoseconds time_ps;
+    picoseconds costed_ps;
+    picoseconds roofed_ps;
+    double roof_us;
+    struct amount flops;
+    struct amount bytes;
+};
+
+static void add_amount(struct amount *amount, uint64_t per_call, const struct work *work,
+                       const struct figures *figures)
+{
+    if (!count_is_known(per_call) || !count_is_known(work->calls))
+        return;
+    amount->is_known = true;
+    amount->exact = count_add(amount->exact, count_multiply(per_call, work->calls));
+    amount->real += (double)per_call * figures->calls;
+    if (!isnan(figures->calls_per_us)) {
+        amount->timed += (double)per_call * figures->calls;
+        amount->time_us += figures->time_us;
+    }
+}
+
+static void add_row(struct sum *sum, const struct work *work, const struct figures *figures)
+{
+    sum->ops++;
+    sum->time_ps += work->time_ps;
+    sum->costed_ps += work_is_costed(work) ? work->time_ps : 0;
+    sum->roofed_ps += isnan(figures->roof_us) ? 0 : work->time_ps;
+    add_if_known(&sum->roof_us, figures->roof_us);
+    add_amount(&sum->flops, work->flops, work, figures);
+    add_amount(&sum->bytes, work->bytes, work, figures);
+}
+
+/* A large cluster passes 2^64 FLOPs in seconds. */
+static void write_amount(struct table *table, const struct amount *amount)
+{
+    msgpack_object value = count_is_known(amount->exact) ? value_from_unsigned(amount->exact)
+                                                         : value_from_real(amount->real);
+
+    table_value(table, amount->is_known ? &value : NULL);
+}
+
+static bool write_row(struct table *table, const struct work_table *work, const struct sum *sum,
+                      struct error *error)
+{
+    table_text(table, sum->name);
+    table_count(table, sum->ops);
+    table_real(table, work->is_listing ? NAN : microseconds_from(sum->time_ps));
+    table_real(table, percent_of(sum->time_ps, work->total_ps));
+    write_amount(table, &sum->flops);
+    write_amount(table, &sum->bytes);
+    table_real(table, sum->flops.timed / sum->flops.time_us / 1e6);
+    table_real(table, sum->bytes.timed / sum->bytes.time_us / 1e3);
+    table_real(table, sum->roof_us);
+    table_real(table, 100 * sum->roof_us / microseconds_from(sum->roofed_ps));
+    table_real(table, percent_of(sum->costed_ps, sum->time_ps));
+    table_real(table, percent_of(sum->roofed_ps, sum->time_ps));
+    return table_end_row(table, error);
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+    const struct sum *a = left;
+    const struct sum *b = right;
+    int order = COMPARE(b->time_ps, a->time_ps);
+
+    if (!order)
+        order = COMPARE(fmax(b->roof_us, 0), fmax(a->roof_us, 0));
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
+{
+    struct sum sums[CATEGORY_COUNT + 1];
+
+    for (enum category i = 0; i <= CATEGORY_COUNT; i++)
+        sums[i] = (struct sum){i < CATEGORY_COUNT ? category_name(i) : "total", .roof_us = NAN};
+    for (size_t i = 0; i < roofline->work.rows.count; i++) {
+        const struct work *work = roofline->work.rows.items[i];
+        struct figures figures = roofline_figures(roofline, work);
+
+        add_row(&sums[work->category], work, &figures);
+        add_row(&sums[CATEGORY_COUNT], work, &figures);
+    }
+    qsort(sums, CATEGORY_COUNT, sizeof *sums, compare_sums);
+    for (size_t i = 0; i < COUNT_OF(sums); i++) {
+        if (sums[i].ops && !write_row(table, &roofline->work, &sums[i], error))
+            return false;
+    }
+    return true;
+}
+
+const struct roofline_table utilisation_table = {&utilisation_spec, write_rows};

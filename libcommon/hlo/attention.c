@@ -1,0 +1,92 @@
+#include "hlo/attention.h"
+
+#include "hlo/config.h"
+
+/* Transformer Engine's masks: none, padding, and then causal ones without and with padding. */
+enum {
+    TE_FIRST_CAUSAL_MASK = 2,
+    TE_LAST_CAUSAL_MASK = 5,
+};
+
+static uint64_t last_size(const struct hlo_instruction *instruction, size_t operand)
+{
+    const struct hlo_shape *shape = hlo_operand_shape(instruction, operand);
+
+    return hlo_shape_size(shape, (int64_t)shape->sizes.count - 1);
+}
+
+static struct hlo_attention describe_transformer_engine(const struct hlo_instruction *instruction)
+{
+    struct span config = instruction->config;
+    uint64_t mask = config_count(config, "mask_type");
+    struct hlo_attention attention = {
+        .batch = config_count(config, "input_batch"),
+        .heads = config_count(config, "attn_heads"),
+        .kv_heads = config_count(config, "num_gqa_groups"),
+        .q_length = config_count(config, "q_max_seqlen"),
+        .kv_length = config_count(config, "kv_max_seqlen"),
+        .head_size = config_count(config, "qk_head_dim"),
+        .v_head_size = config_count(config, "v_head_dim"),
+        .is_causal = mask >= TE_FIRST_CAUSAL_MASK && mask <= TE_LAST_CAUSAL_MASK,
+        .may_skip_more = mask % 2 || count_is_known(config_count(config, "window_size_left")),
+    };
+
+    /* Earlier versions have one size for both. */
+    if (!count_is_known(attention.head_size))
+        attention.head_size = attention.v_head_size = config_count(config, "head_dim");
+    return attention;
+}
+
+/* The config has the shape of the scores. The first operands are the queries, keys and values. */
+static struct hlo_attention describe_cudnn(const struct hlo_instruction *instruction)
+{
+    struct span config = instruction->config;
+    uint64_t window = config_count(config, "sliding_window_length");
+    uint64_t sizes[4] = {COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN};
+    struct config_values scores;
+    struct config_values mask;
+    struct config_values flag;
+
+    if (config_find(config, "dimensions", &scores) && scores.count == COUNT_OF(sizes)) {
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
+            sizes[i] = (uint64_t)scores.numbers[i];
+    }
+    config_find(config, "mask_type", &mask);
+    config_find(config, "is_causal_mask", &flag);
+
+    struct hlo_attention attention = {
+        .batch = sizes[0],
+        .heads = sizes[1],
+        .kv_heads = COUNT_UNKNOWN,
+        .q_length = sizes[2],
+        .kv_length = sizes[3],
+        .head_size = last_size(instruction, 0),
+        .v_head_size = last_size(instruction, 2),
+        .is_causal = strstr(mask.first, "CAUSAL") || strcmp(flag.first, "true") == 0,
+        .may_skip_more = strstr(mask.first, "PADDING") || (window && count_is_known(window)),
+    };
+    uint64_t keys = hlo_operand_shape(instruction, 1)->elements;
+    uint64_t per_head =
+        count_multiply(count_multiply(attention.batch, attention.kv_length), attention.head_size);
+
+    if (per_head && count_is_known(per_head) && count_is_known(keys) && keys % per_head == 0)
+        attention.kv_heads = keys / per_head;
+    return attention;
+}
+
+struct hlo_attention hlo_attention_describe(const struct hlo_instruction *instruction)
+{
+    struct hlo_attention attention = instruction->kind->rule == RULE_CUDNN_ATTENTION
+                                         ? describe_cudnn(instruction)
+                                         : describe_transformer_engine(instruction);
+    uint64_t scores = count_multiply(count_multiply(attention.batch, attention.heads),
+                                     count_multiply(attention.q_length, attention.kv_length));
+    uint64_t products =
+        count_multiply(scores, count_add(attention.head_size, attention.v_head_size));
+
+    /* Two FLOPs a product. The backward pass has five matrix products to the forward's two. */
+    attention.is_backward = instruction->kind->category == CATEGORY_ATTENTION_BACKWARD;
+    attention.flops = count_multiply(products, attention.is_backward ? 5 : 2);
+    attention.flops = count_divide(attention.flops, attention.is_causal ? 2 : 1);
+    return attention;
+}

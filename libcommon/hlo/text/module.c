@@ -1,0 +1,339 @@
+/*
+ * The grammar above shapes and attributes. What is in brackets may be left out.
+ *
+ *     module:      ["HloModule" name attributes] [tables] computation...
+ *     computation: ["ENTRY"] name ["(" parameters ")" "->" shape] body attributes
+ *     body:        "{" instruction... "}"
+ *     instruction: ["ROOT"] name "=" shape opcode "(" [shape] operand, ... ")" attributes
+ */
+#include "base/limits.h"
+#include "base/text.h"
+#include "hlo/text/parser.h"
+#include "hlo/text/text.h"
+
+/* A computation may be called before it is defined. */
+struct named_computation {
+    struct hlo_computation computation;
+    const char *first_use;
+};
+
+/* Instructions move while a body grows, so operands are numbers until it ends. */
+struct body {
+    VECTOR(struct hlo_instruction) instructions;
+    VECTOR(size_t) operands; /* of all the instructions in turn */
+    struct map names;
+    size_t root;
+    bool has_root;
+};
+
+bool parser_descend(struct parser *parser, struct error *error)
+{
+    if (++parser->depth < LIMIT_HLO_NESTING)
+        return true;
+    error_set(error, ERROR_FAILED, "this is nested past the limit of %d", LIMIT_HLO_NESTING);
+    return lexer_blame(&parser->lexer, parser->lexer.token.data, error);
+}
+
+void parser_free(struct parser *parser)
+{
+    map_free(&parser->computations);
+    VECTOR_FREE(&parser->file_names);
+    VECTOR_FREE(&parser->places);
+    VECTOR_FREE(&parser->frames);
+    VECTOR_FREE(&parser->numbers);
+    buffer_free(&parser->string);
+}
+
+static bool reject_name(const struct parser *parser, struct span name, const char *fault,
+                        struct error *error)
+{
+    error_set(error, ERROR_FAILED, "%.*s %s", SPAN_PRINTF(name), fault);
+    return lexer_blame(&parser->lexer, name.data, error);
+}
+
+/* Instructions. */
+
+static bool parse_operand(struct parser *parser, struct body *body, struct error *error)
+{
+    struct hlo_instruction stand_in = {.opcode = "parameter"};
+    struct span name;
+
+    if (((parser->is_fragment || parser_at_shape(parser)) &&
+         !parse_shape(parser, &stand_in.shape, error)) ||
+        !lexer_expect_name(&parser->lexer, "an operand", &name, error))
+        return false;
+    if (parser->is_fragment) {
+        stand_in.name = hlo_module_string(parser->module, name);
+        return (stand_in.name && VECTOR_PUSH(&body->operands, body->instructions.count) &&
+                VECTOR_PUSH(&body->instructions, stand_in)) ||
+               FAIL_MEMORY(error);
+    }
+
+    const size_t *index = map_find(&body->names, name);
+
+    if (!index)
+        return reject_name(parser, name, "is an operand that no earlier instruction defines",
+                           error);
+    return VECTOR_PUSH(&body->operands, *index) || FAIL_MEMORY(error);
+}
+
+/* A parameter has its number in the brackets, and a constant its literal. */
+static bool parse_brackets(struct parser *parser, struct body *body,
+                           struct hlo_instruction *instruction, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    struct span literal;
+
+    if (strcmp(instruction->opcode, "constant") == 0 && lexer_at(lexer, '(')) {
+        if (!lexer_skip_group(lexer, &literal, error))
+            return false;
+        instruction->has_value = text_to_signed(
+            span_trim((struct span){literal.data + 1, literal.size - 2}), &instruction->number);
+        return true;
+    }
+    if (!lexer_expect(lexer, '(', error))
+        return false;
+    if (strcmp(instruction->opcode, "parameter") == 0)
+        return lexer_expect_integer(lexer, &instruction->number, error) &&
+               lexer_expect(lexer, ')', error);
+    for (bool more = !lexer_at(lexer, ')'); more; more = lexer_accept(lexer, ',')) {
+        if (!parse_operand(parser, body, error))
+            return false;
+        instruction->operand_count++;
+    }
+    return lexer_accept(lexer, ')') || lexer_expected(lexer, "',' or ')'", error);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): parser_descend() bounds it */
+static bool parse_instruction(struct parser *parser, struct body *body, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    struct hlo_instruction instruction = {.feature_groups = 1};
+    bool is_root = lexer_accept_word(lexer, "ROOT");
+    struct span name;
+    struct span opcode;
+    bool fresh = false;
+
+    if (!lexer_expect_name(lexer, "an instruction or '}'", &name, error) ||
+        !lexer_expect(lexer, '=', error) || !parse_shape(parser, &instruction.shape, error) ||
+        !lexer_expect_name(lexer, "an opcode", &opcode, error))
+        return false;
+    instruction.name = hlo_module_string(parser->module, name);
+    instruction.opcode = hlo_module_string(parser->module, opcode);
+    if (!instruction.name || !instruction.opcode)
+        return FAIL_MEMORY(error);
+    if (!parse_brackets(parser, body, &instruction, error) ||
+        !parse_attributes(parser, &instruction, error))
+        return false;
+    /* The text hides the wrapper of an async op, and gives its shape: operands, result, context. */
+    if (hlo_opcode_is_wrapped_start(instruction.opcode) && instruction.shape.child_count > 1)
+        instruction.shape = instruction.shape.children[1];
+
+    size_t *index = map_insert(&body->names, name, sizeof *index, &fresh);
+
+    if (!index || !VECTOR_PUSH(&body->instructions, instruction))
+        return FAIL_MEMORY(error);
+    if (!fresh)
+        return reject_name(parser, name, "is defined twice", error);
+    if (is_root && body->has_root)
+        return reject_name(parser, name, "is a second ROOT", error);
+    *index = body->instructions.count - 1;
+    if (is_root || !body->has_root)
+        body->root = *index;
+    body->has_root |= is_root;
+    return true;
+}
+
+/* Computations. */
+
+static bool store_body(struct parser *parser, const struct body *body,
+                       struct hlo_computation *computation, struct error *error)
+{
+    struct arena *arena = &parser->module->arena;
+    size_t count = body->instructions.count;
+    struct hlo_instruction *instructions =
+        arena_duplicate(arena, body->instructions.items, count, sizeof *instructions);
+    const struct hlo_instruction **operands =
+        ARENA_NEW(arena, const struct hlo_instruction *, body->operands.count);
+
+    if (!instructions || !operands || !VECTOR_PUSH(&parser->module->computations, computation))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < body->operands.count; i++)
+        operands[i] = &instructions[body->operands.items[i]];
+    for (size_t i = 0; i < count; i++) {
+        instructions[i].operands = operands;
+        operands += instructions[i].operand_count;
+    }
+    computation->instructions = instructions;
+    computation->instruction_count = count;
+    computation->root = &instructions[body->root];
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): parser_descend() bounds it */
+static bool parse_body(struct parser *parser, struct hlo_computation *computation,
+                       struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    struct body body = {0};
+    bool ok =
+        parser_descend(parser, error) && (parser->is_fragment || lexer_expect(lexer, '{', error));
+
+    if (ok && lexer_at(lexer, '}'))
+        ok = lexer_expected(lexer, "an instruction", error);
+    do
+        ok = ok && parse_instruction(parser, &body, error);
+    while (ok && !parser->is_fragment && !lexer_accept(lexer, '}'));
+    ok = ok && store_body(parser, &body, computation, error);
+    parser->depth--;
+    VECTOR_FREE(&body.instructions);
+    VECTOR_FREE(&body.operands);
+    map_free(&body.names);
+    return ok;
+}
+
+static struct hlo_computation *find_computation(struct parser *parser, struct span name)
+{
+    struct named_computation **slot =
+        map_insert(&parser->computations, name, sizeof(struct named_computation *), NULL);
+
+    if (slot && !*slot) {
+        *slot = ARENA_NEW(&parser->module->arena, struct named_computation, 1);
+        if (*slot)
+            **slot =
+                (struct named_computation){{hlo_module_string(parser->module, name)}, name.data};
+    }
+    return slot && *slot && (*slot)->computation.name ? &(*slot)->computation : NULL;
+}
+
+static struct hlo_computation *add_unnamed_computation(struct parser *parser)
+{
+    const struct hlo_computation unnamed = {.name = "(unnamed)"};
+
+    return arena_duplicate(&parser->module->arena, &unnamed, 1, sizeof unnamed);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): parser_descend() bounds it */
+bool parse_callee(struct parser *parser, struct hlo_computation **callee, struct error *error)
+{
+    struct span name;
+
+    *callee = NULL;
+    if (parser->is_fragment)
+        return lexer_skip_value(&parser->lexer, &name, error);
+    if (lexer_at(&parser->lexer, '{')) {
+        *callee = add_unnamed_computation(parser);
+        return *callee ? parse_body(parser, *callee, error) : FAIL_MEMORY(error);
+    }
+    if (!lexer_expect_name(&parser->lexer, "a computation", &name, error))
+        return false;
+    *callee = find_computation(parser, name);
+    return *callee || FAIL_MEMORY(error);
+}
+
+/* It says nothing that the parameters and the root do not. */
+static bool parse_signature(struct parser *parser, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    struct hlo_shape result;
+    struct span parameters;
+
+    if (!lexer_skip_group(lexer, &parameters, error))
+        return false;
+    if (lexer->kind != TOKEN_ARROW)
+        return lexer_expected(lexer, "'->'", error);
+    lexer_next(lexer);
+    return parse_shape(parser, &result, error);
+}
+
+static bool parse_computation(struct parser *parser, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    bool is_entry = lexer_accept_word(lexer, "ENTRY");
+    struct span name;
+
+    if (lexer_at_word(lexer, "HloModule"))
+        return lexer_expected(lexer, "a computation, since a file holds one module", error);
+    if (!lexer_expect_name(lexer, "a computation", &name, error))
+        return false;
+
+    struct hlo_computation *computation = find_computation(parser, name);
+
+    if (!computation)
+        return FAIL_MEMORY(error);
+    if (computation->instructions)
+        return reject_name(parser, name, "is defined twice", error);
+    if (is_entry && parser->module->entry)
+        return reject_name(parser, name, "is a second ENTRY", error);
+    if (is_entry)
+        parser->module->entry = computation;
+    return (!lexer_at(lexer, '(') || parse_signature(parser, error)) &&
+           parse_body(parser, computation, error) && parse_attributes(parser, NULL, error);
+}
+
+/*
+ * XLA would take the last computation for the entry if none is marked. But it always prints the
+ * mark, so in text that has its header, a missing one means that the text is cut short.
+ */
+static bool check_whole(struct parser *parser, bool has_layout, struct error *error)
+{
+    struct hlo_module *module = parser->module;
+
+    for (size_t i = 0; i < parser->computations.values.count; i++) {
+        struct named_computation *const *slot = parser->computations.values.items[i];
+
+        if (!(*slot)->computation.instructions)
+            return reject_name(parser, (struct span){(*slot)->first_use, map_key(slot).size},
+                               "is a computation that is never defined", error);
+    }
+    if (!module->entry && (has_layout || !module->computations.count))
+        return lexer_expected(&parser->lexer, "an ENTRY computation", error);
+    if (!module->entry)
+        module->entry = module->computations.items[module->computations.count - 1];
+    return true;
+}
+
+static bool parse_module(struct parser *parser, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    const char *start = lexer->token.data;
+    struct span name;
+
+    if (lexer_accept_word(lexer, "HloModule")) {
+        if (!lexer_expect_name(lexer, "the module's name", &name, error) ||
+            !parse_attributes(parser, NULL, error))
+            return false;
+        parser->module->name = hlo_module_string(parser->module, name);
+    }
+
+    struct span header = {start, (size_t)(lexer->token.data - start)};
+
+    if (!parse_source_tables(parser, error))
+        return false;
+    while (lexer->kind != TOKEN_END) {
+        if (!parse_computation(parser, error))
+            return false;
+    }
+    return check_whole(parser, span_contains(header, "entry_computation_layout"), error);
+}
+
+bool hlo_read_text(struct hlo_module *module, struct span text, struct error *error)
+{
+    struct parser parser = {.module = module, .lexer = lexer_start(text)};
+    bool ok = parse_module(&parser, error) && hlo_module_seal(module, error);
+
+    parser_free(&parser);
+    return ok;
+}
+
+bool hlo_read_instruction(struct hlo_module *module, struct span text, struct error *error)
+{
+    struct parser parser = {.module = module, .lexer = lexer_start(text), .is_fragment = true};
+    struct hlo_computation *computation = add_unnamed_computation(&parser);
+    bool ok = (computation || FAIL_MEMORY(error)) && parse_body(&parser, computation, error) &&
+              hlo_module_seal(module, error);
+
+    module->entry = computation;
+    parser_free(&parser);
+    return ok;
+}

@@ -1,0 +1,128 @@
+/* "window={size=3x3 stride=2x2 pad=1_1x0_1}" and "dim_labels=b01f_01io->b01f". */
+#include "base/text.h"
+#include "hlo/text/parser.h"
+
+/* Spatial dimensions are labelled with one digit each. */
+#define MOST_SPATIAL 10
+
+static const struct window_part {
+    const char *name;
+    size_t offset;
+    int64_t least;
+} window_parts[] = {
+    {"size", offsetof(struct hlo_window_dimension, size), 0},
+    {"stride", offsetof(struct hlo_window_dimension, stride), 1},
+    {"pad", offsetof(struct hlo_window_dimension, padding_low), INT64_MIN},
+    {"lhs_dilate", offsetof(struct hlo_window_dimension, base_dilation), 1},
+    {"rhs_dilate", offsetof(struct hlo_window_dimension, window_dilation), 1},
+};
+
+/* "3x3", or for the padding "low_high" for each dimension. */
+static bool read_part(const struct window_part *part, struct span text,
+                      struct hlo_window_dimension *dimensions, size_t count)
+{
+    bool is_padding = part->least < 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct span item = span_split(&text, 'x');
+        int64_t number;
+
+        if (!text_to_signed(is_padding ? span_split(&item, '_') : item, &number) ||
+            number < part->least ||
+            (is_padding && !text_to_signed(item, &dimensions[i].padding_high)))
+            return false;
+        memcpy((char *)&dimensions[i] + part->offset, &number, sizeof number);
+    }
+    return !text.data;
+}
+
+static struct hlo_window_dimension *add_dimensions(struct parser *parser, struct hlo_window *window)
+{
+    for (struct span rest = parser->lexer.token; rest.data; window->count++)
+        span_split(&rest, 'x');
+
+    struct hlo_window_dimension *dimensions =
+        ARENA_NEW(&parser->module->arena, struct hlo_window_dimension, window->count);
+
+    for (size_t i = 0; dimensions && i < window->count; i++)
+        dimensions[i].stride = dimensions[i].window_dilation = dimensions[i].base_dilation = 1;
+    window->dimensions = dimensions;
+    return dimensions;
+}
+
+bool parse_window(struct parser *parser, struct hlo_instruction *instruction, struct error *error)
+{
+    struct lexer *lexer = &parser->lexer;
+    struct hlo_window_dimension *dimensions = NULL;
+    struct span name;
+
+    instruction->window = (struct hlo_window){0};
+    if (!lexer_expect(lexer, '{', error))
+        return false;
+    while (!lexer_accept(lexer, '}')) {
+        if (!lexer_expect_name(lexer, "a part of the window, or '}'", &name, error) ||
+            !lexer_expect(lexer, '=', error))
+            return false;
+        if (!dimensions)
+            dimensions = add_dimensions(parser, &instruction->window);
+        if (!dimensions)
+            return FAIL_MEMORY(error);
+        for (size_t i = 0; i < COUNT_OF(window_parts); i++) {
+            if (span_is(name, window_parts[i].name) &&
+                !read_part(&window_parts[i], lexer->token, dimensions, instruction->window.count))
+                return lexer_expected(lexer, "a figure for each dimension of the window", error);
+        }
+        if (!lexer_skip_value(lexer, &name, error))
+            return false;
+    }
+    return true;
+}
+
+/* One array's labels: the two letters, and a digit for each spatial dimension. */
+static bool read_labels(struct parser *parser, struct span labels, const char letters[2],
+                        int64_t *first, int64_t *second, struct numbers *spatial)
+{
+    int64_t places[2 + MOST_SPATIAL];
+    size_t count = 0;
+
+    for (; labels.size && count < COUNT_OF(places); count++) {
+        int label = count < 2 ? letters[count] : '0' + (int)count - 2;
+        const char *found = memchr(labels.data, label, labels.size);
+
+        if (!found)
+            break;
+        places[count] = found - labels.data;
+    }
+    if (count < 2)
+        return false;
+    *first = places[0];
+    *second = places[1];
+    *spatial = hlo_module_numbers(parser->module, places + 2, count - 2);
+    return true;
+}
+
+bool parse_dimension_labels(struct parser *parser, struct hlo_instruction *instruction,
+                            struct error *error)
+{
+    struct hlo_convolution_dimensions *named =
+        ARENA_NEW(&parser->module->arena, struct hlo_convolution_dimensions, 1);
+    struct lexer before = parser->lexer;
+    struct span rest;
+
+    if (!named)
+        return FAIL_MEMORY(error);
+    if (!lexer_skip_value(&parser->lexer, &rest, error))
+        return false;
+    instruction->convolution = named;
+
+    struct span input = span_split(&rest, '_');
+    struct span kernel = span_split(&rest, '>');
+
+    return (read_labels(parser, input, "bf", &named->input_batch, &named->input_feature,
+                        &named->input_spatial) &&
+            read_labels(parser, kernel, "io", &named->kernel_input_feature,
+                        &named->kernel_output_feature, &named->kernel_spatial) &&
+            read_labels(parser, rest, "bf", &named->output_batch, &named->output_feature,
+                        &named->output_spatial)) ||
+           lexer_expected(&before, "labels such as b01f_01io->b01f", error);
+}

@@ -1,0 +1,84 @@
+/* One file of a dump. A module is parsed here to find its faults, and goes on as it was written. */
+#include "import/dump/dump.h"
+
+#include "base/limits.h"
+#include "base/sniff.h"
+#include "base/text.h"
+#include "hlo/read.h"
+#include "import/dump/parts.h"
+
+#define WANTED "HLO"
+
+static bool write_module(struct import *import, const char *format, struct span bytes,
+                         struct error *error)
+{
+    struct dump_name name = dump_name_of(import->path);
+    struct hlo_module module = {0};
+    bool ok = hlo_read(&module, format, bytes, error) &&
+              (module.entry || FAIL(error, "the module has no computation; dump it again"));
+
+    if (ok) {
+        struct draft draft = draft_open(stream_buffer(import->writer), "module");
+
+        if (module.name)
+            name.module = span_from(module.name);
+        if (!name.has_program_id && module.id)
+            name = (struct dump_name){name.module, true, module.id};
+        dump_name_pack(&draft, "name", &name);
+        draft_string(&draft, "format", format);
+        pack_boolean(draft_field(&draft, "shared"), true);
+        pack_bytes(draft_field(&draft, "data"), bytes);
+    }
+    hlo_module_free(&module);
+    return ok && stream_commit(import->writer, error);
+}
+
+static bool write_text(struct import *import, struct span text, struct error *error)
+{
+    struct span start = span_trim(text);
+
+    if (span_starts_with(start, BUFFERS_TITLE))
+        return dump_write_buffers(import, text, error);
+    if (span_starts_with(start, "module @") || span_starts_with(start, "#loc"))
+        return FAIL(error, "not " WANTED ": it is MLIR; in JAX, use lower().as_text('hlo') or "
+                           "compile().as_text()");
+    return write_module(import, HLO_FORMAT_TEXT, text, error);
+}
+
+static bool is_readable(enum format format)
+{
+    return format == FORMAT_HLO_PROTO || format == FORMAT_HLO_TEXT || format == FORMAT_TEXT;
+}
+
+static bool read_file(struct import *import, struct error *error)
+{
+    struct input *input = import->input;
+
+    if (!input_peek(input, SNIFF_SIZE, error))
+        return false;
+
+    enum format format = sniff_format(input->unread);
+
+    if (!is_readable(format)) {
+        sniff_reject(format, WANTED, error);
+        return false;
+    }
+
+    struct draft source = draft_open(stream_buffer(import->writer), "source");
+    struct buffer converted = {0};
+
+    draft_string(&source, "file", import->path);
+    draft_string(&source, "format", "hlo");
+    if (!input_read_all(input, LIMIT_RECORD_BYTES - MIB, error))
+        return false;
+    if (format == FORMAT_HLO_PROTO)
+        return write_module(import, HLO_FORMAT_PROTO, input->unread, error);
+
+    struct span text = input->unread;
+    bool ok = text_decode(&text, &converted, error) && write_text(import, text, error);
+
+    buffer_free(&converted);
+    return ok;
+}
+
+const struct importer dump_importer = {.search = dump_search, .read = read_file};

@@ -1,0 +1,6 @@
+/* The importer of what XLA dumps: modules, as text or protobuf, and buffer assignments. */
+#pragma once
+
+#include "stream/importer.h"
+
+extern const struct importer dump_importer;

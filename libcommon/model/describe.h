@@ -1,0 +1,24 @@
+/* Fills in what a row of work is and costs, from its instruction or from what else there is. */
+#pragma once
+
+#include "model/work.h"
+
+/* Set `table` and any `overrides`, and zero the rest. */
+struct describer {
+    struct work_table *table;
+    struct cost_overrides *overrides;
+    struct buffer text;
+};
+
+/* Its name, its place in the user's program and its cost. `remark` may be NULL. */
+MUST_CHECK bool describe_costed(struct describer *describer, struct work *work,
+                                const struct hlo_instruction *instruction,
+                                const struct hlo_cost *cost, const char *remark,
+                                struct error *error);
+
+/* The same for kernels that name an instruction but are not its work. It gives no cost. */
+MUST_CHECK bool describe_helper(struct describer *describer, struct work *work,
+                                const struct hlo_instruction *instruction, struct error *error);
+
+MUST_CHECK bool describe_unresolved(struct describer *describer, struct work *work,
+                                    struct error *error);

@@ -1,0 +1,33 @@
+/* Finding the module that a kernel belongs to, and decoding it. */
+#pragma once
+
+#include "model/work.h"
+
+/* What a kernel says of its program. Its name may be NULL. */
+struct program_name {
+    const char *module;
+    bool has_id;
+    uint64_t id;
+};
+
+/* Among the source's own modules; NULL if none fits, or several that differ. */
+const struct module *module_find(const struct source *source, struct program_name program);
+
+enum work_match module_match(const struct module *module, struct program_name program);
+
+/* Gives the rows whose source lacks their module one from a dump, where one fits. */
+MUST_CHECK bool module_bind_shared(struct work_table *table, const struct profile *profile,
+                                   struct error *error);
+
+/* All zeros is none. */
+struct decoded_module {
+    struct hlo_module module;
+    struct hlo_costs costs;
+};
+
+/* `overrides` may be NULL. Call module_release() whatever the result. */
+MUST_CHECK bool module_decode(struct decoded_module *decoded, const struct profile *profile,
+                              const struct work_key *key, struct cost_overrides *overrides,
+                              struct error *error);
+
+void module_release(struct decoded_module *decoded);
