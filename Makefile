@@ -1,6 +1,7 @@
 # make          build every program into build/bin; installs nothing
 # make demo     install what is missing, build, and run the main pipe on the sample
 # make test     install what is missing, build, and run the tests
+# make test-peers compare with JAX and xprof, from PyPI
 # make sanitize the tests again, under ASan and UBSan
 # make lint     the compiler's strict warnings, and every linter
 # make format   lay the code out as make lint wants it
@@ -33,7 +34,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(PROTO_SOURCES:.c=.o
 PROGRAMS := $(COMMAND_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all units demo test sanitize lint format bench clean check-packages
+.PHONY: all units demo test test-peers sanitize lint format bench clean check-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -119,6 +120,12 @@ format: $(BUILD)/venv/lint/ready
 	clang-format -i $(C_FILES)
 	$(<D)/bin/ruff check --quiet --fix-only tests
 	$(<D)/bin/ruff format --quiet tests
+
+test-peers: all $(BUILD)/venv/peers/ready
+	for check in tests/peers/*.py; do \
+		PATH='$(abspath $(BUILD))/bin':"$$PATH" PYTHONPATH=tests/lib \
+		$(BUILD)/venv/peers/bin/python -B $$check $(CORPUS) || exit; \
+	done
 
 bench: all $(BUILD)/venv/peers/ready
 	$(BUILD)/venv/peers/bin/python -B tests/bench/run.py $(BUILD)/bin $(CORPUS)

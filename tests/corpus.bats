@@ -111,3 +111,91 @@ import msgpack, sys
 sizes = [len(msgpack.packb(r)) for r in msgpack.Unpacker(sys.stdin.buffer) if isinstance(r, list)]
 sys.exit(len(sizes) != 150 or max(sizes) > 32)'
 }
+
+@test "every column of every GEMM" {
+    check corpus_answers gemm_table "$CORPUS"
+}
+
+@test "a GEMM's tiles are as many as the blocks that its kernel launched" {
+    xplane2msgpack xplane/mi300x_gemm* | roofline >s.mp
+    msgpack2json s.mp | jq -r 'select(.type == "op" and (.name | startswith("Cijk"))) |
+        (.kernel_details | capture("grid:(?<x>[0-9]+),(?<y>[0-9]+)")) as {$x, $y} |
+        "\(.program_id),\(($x | tonumber) * ($y | tonumber))"' | sort >launched
+    [ "$(wc -l <launched)" -eq 5 ]
+    gives 'report-csv --table gemms --columns program_id,tiles s.mp | grep "^[0-9][0-9]," | sort' <launched
+}
+
+@test "each operation costs what XLA says" {
+    check corpus_answers costs "$CORPUS"
+}
+
+@test "where we depart from XLA: loops, callbacks, narrow types and padded windows" {
+    for name in opt_scan10 opt_scan100 while_scan10 opt_while_dynamic io_callback un_convert_s4 \
+        reduce_window_one_dim; do
+        hlo2msgpack "$CORPUS/cost/$name.hlo"
+    done | roofline >s.mp
+    # XLA counts 16898, 2368 and 17152 FLOPs for one trip. The window is 25 wide, on 91 elements.
+    gives 'report-csv --table modules --columns module,flops,note s.mp' <<END
+module,flops,note
+jit_io_callback,0,
+jit_opt_scan10,168980,
+jit_opt_scan100,1689800,
+jit_opt_while_dynamic,17152,a loop of unknown trip count is counted once
+jit_reduce_window_one_dim,2184,
+jit_un_convert_s4,91,
+jit_while_scan10,23680,
+END
+}
+
+@test "text and protobuf give the same costs" {
+    for run in cpu/*/; do
+        check text_and_proto "$run"/host.xplane.pb "$run"/*after_optimizations.txt
+    done
+    check text_and_proto xplane/h100_* "$CORPUS"/hlo/module_0016*
+}
+
+@test "both large modules parse whole, with nothing unknown" {
+    gives "hlo2msgpack '$CORPUS'/hlo/llama* '$CORPUS'/hlo/module_0016* | roofline |
+        report-csv --table modules --columns unknown_ops" <<END
+unknown_ops
+0
+0
+END
+}
+
+@test "a dump predicts the calls that the profile shows" {
+    # The profile has 5 steps on each of 4 GPUs.
+    xplane2msgpack xplane/h100_* | roofline | msgpack2json --table gemms |
+        jq -r '"\(.m),\(.n),\(.k),\(.calls / 20)"' | sort >ran
+    gives "hlo2msgpack '$CORPUS'/hlo/module_0016* | roofline |
+        report-csv --table gemms --columns m,n,k,calls | tail -n +2 | sort" <ran
+}
+
+@test "fused attention" {
+    gives 'xplane2msgpack xplane/mi355x_* | roofline | report-csv --table attention \
+        --columns op,direction,batch,heads,q_length,head_size,causal,calls,flops | grep "ffi.1[02]"' <<END
+te_fused_attn_backward_ffi.12,backward,2,16,2048,128,yes,5,85899345920
+te_fused_attn_forward_ffi.10,forward,2,16,2048,128,yes,5,34359738368
+END
+}
+
+@test "95% of device time is costed wherever there is HLO" {
+    check corpus_answers costed_share "$CORPUS"
+}
+
+@test "a TPU's costs and peaks are its profile's" {
+    xplane2msgpack xplane/tpu_* | roofline >s.mp
+    gives 'report-csv --columns cost_source s.mp | uniq' <<END
+cost_source
+profile
+END
+    gives 'report-csv --table roofs --columns tflops_per_s,tflops_source s.mp | tail -n 1' <<<'918,the profile'
+}
+
+@test "every value of a buffer assignment is read" {
+    for file in "$CORPUS"/hlo/*assignment.txt cpu/*/*assignment.txt; do
+        sed -n 's/^ value: .*(size=\([0-9]*\),.*/\1/p' "$file" >sizes
+        [ -s sizes ]
+        gives "hlo2msgpack '$file' | msgpack2json | jq 'select(.type == \"buffer\").bytes'" <sizes
+    done
+}

@@ -95,6 +95,14 @@ END
     OPTIONS='--by device' shows op,device,calls,time_us profiles.cpu_loop_without_hlo <<<dot.1,CPU:1,2,80.000
 }
 
+@test "a CPU's sort is one call, with the copy that it makes first" {
+    shows op,calls,kernels modules.cpu_sort alone <<<sort.0,3,6
+    shows op,calls,kernels modules.cpu_sort beside <<END
+negate.1,3,3
+sort.0,3,6
+END
+}
+
 @test "hosts that run one program share its rows, unless split by device" {
     synth profiles.small a >a.pb
     synth profiles.small b >b.pb
@@ -161,6 +169,8 @@ END
     OPTIONS='--devices mine.csv' shows roof_pct profiles.device Nvidia 9.0 132 80 <<<50
     echo H200,fast,50 >>mine.csv
     fails 1 "mine.csv: bandwidth is 'fast' (line 3)" 'roofline --devices mine.csv | report-csv'
+    printf 'model\tbandwidth\tbf16\nNew\t7.200\t2,5\n' >unsure.tsv
+    fails 1 "bandwidth is '7.200'" 'roofline --devices unsure.tsv | report-csv'
     fails 1 'no line is a header' 'roofline --devices /dev/null | report-csv'
 }
 

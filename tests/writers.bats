@@ -86,6 +86,13 @@ END
     [ "$(stat -c %a real.csv)" = 640 ]
 }
 
+@test "-o with a descriptor's name writes to that descriptor" {
+    basics
+    echo old >log
+    report-csv --top 0 --columns op -o /dev/fd/4 s.mp 4>>log
+    printf 'old\nop\n' | diff - log
+}
+
 @test "--dir writes every table, and none outside it" {
     basics
     report-csv --dir deep/tables s.mp
@@ -99,6 +106,8 @@ END
     basics
     gives 'cat s.mp s.mp | report-csv | wc -l' <<<13
     says 'comes in 2 parts'
+    gives "(cat s.mp; xplane2msgpack '$SAMPLE') | report-csv | wc -l" <<<7
+    says 'that no filter saw'
 }
 
 @test "JSON has one flat object with a type for each record" {

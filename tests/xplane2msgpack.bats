@@ -76,7 +76,20 @@ END
 @test "strings that never repeat are all kept, and not each as an op" {
     synth profiles.unique_strings | xplane2msgpack | msgpack2json >all
     [ "$(grep '"type":"event"' all | grep -o '"id":"r[0-9]*"' | sort -u | wc -l)" -eq 60000 ]
-    [ "$(grep -c '"type":"op"' all)" -lt 51000 ]
+    [ "$(grep -c '"type":"op"' all)" -lt 21000 ]
+}
+
+@test "names that never repeat are all kept, and not each as an op" {
+    synth profiles.unique_names | xplane2msgpack >s.mp
+    seq -f 'request %.0f' 0 29999 >wanted
+    gives 'report-csv --columns name s.mp | tail -n +2' <wanted
+    gives "msgpack2json s.mp | tee all | jq -r 'select(.n == 29999).name'" <<<'request 29999'
+    [ "$(grep -c '"type":"op"' all)" -lt 21000 ]
+}
+
+@test "a stat that an event has twice is kept twice" {
+    synth profiles.repeated_stat >p.pb
+    gives "xplane2msgpack p.pb | $EVENTS | jq -c '[.src, .src_2]'" <<<'["a","b"]'
 }
 
 @test "the profiler's warnings, errors and drops are printed, counted and stored" {
@@ -118,13 +131,22 @@ HOSTS='gpu-pid-detect --keep gpu | report-csv --columns host | tail -n +2'
 
 @test "a log directory gives every host of its newest run, and says that there are others" {
     make_runs
-    for reader in 'xplane2msgpack logs/' 'cd logs/plugins/profile && xplane2msgpack .'; do
+    ln -s plugins logs/again
+    for reader in 'xplane2msgpack logs/' 'cd logs/plugins/profile && xplane2msgpack .' \
+        'cd logs/plugins && xplane2msgpack .'; do
         gives "$reader | $HOSTS" <<END
 a-2025_01_10_09_00_00
 b
 END
         says '2025_01_10_09_00_00: reading the newest of 2 runs'
     done
+}
+
+@test "a later run with no profile is pointed out" {
+    make_runs
+    mkdir logs/plugins/profile/2025_02_01_00_00_00
+    gives "xplane2msgpack logs | $HOSTS | tail -n 1" <<<b
+    says 'later ones with no profile: 1'
 }
 
 @test "an older run can be named" {

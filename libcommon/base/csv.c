@@ -150,19 +150,41 @@ bool csv_cell_is(struct span cell, const char *name)
     return i == cell.size && !name[i];
 }
 
-/* The mark that is not the decimal one. */
+/* Whether the file seems to come from a country that writes a half as 0,5. */
+static bool has_decimal_commas(const struct csv *csv)
+{
+    for (size_t i = 0; i < csv->cells.count; i++) {
+        struct span cell = csv->cells.items[i];
+        const char *comma = cell.size ? memrchr(cell.data, ',', cell.size) : NULL;
+        struct span after = comma ? span_after(cell, (size_t)(comma + 1 - cell.data)) : cell;
+        uint64_t digits;
+
+        if (comma && after.size != 3 && text_to_unsigned(after, &digits))
+            return true;
+    }
+    return csv->guess == ';';
+}
+
+/* The mark that is not the decimal one, or 0 if the cell could be read either way. */
 static char grouping_mark(const struct csv *csv, struct span cell)
 {
     const char *comma = memrchr(cell.data, ',', cell.size);
     const char *point = memrchr(cell.data, '.', cell.size);
+    const char *last = !comma || (point && point > comma) ? point : comma;
 
-    if (!comma || point)
-        return comma && comma > point ? '.' : ',';
+    if (!last)
+        return ',';
 
-    bool is_alone = comma == memchr(cell.data, ',', cell.size);
-    bool may_group = cell.data + cell.size - comma == 4 && cell.data[0] != '0';
+    char other = *last == '.' ? ',' : '.';
+    size_t before = (size_t)(last - cell.data);
 
-    return !is_alone || (may_group && csv->guess != ';') ? ',' : '.';
+    if (comma && point)
+        return other;
+    if (memchr(cell.data, *last, before))
+        return *last;
+    if (cell.size - before != 4 || before > 3 || cell.data[0] == '0')
+        return other;
+    return has_decimal_commas(csv) ? '\0' : ',';
 }
 
 /* Marks that group thousands are followed by three digits, and no fourth. */
@@ -190,7 +212,10 @@ bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number)
 
     if (!cell.size || cell.size > sizeof plain)
         return false;
-    for (char mark = grouping_mark(csv, cell); cell.size; cell = span_after(cell, 1)) {
+
+    char mark = grouping_mark(csv, cell);
+
+    for (; mark && cell.size; cell = span_after(cell, 1)) {
         cell = span_after(cell, size ? grouping_size(cell, mark) : 0);
         if (cell.data[0] == mark)
             return false;

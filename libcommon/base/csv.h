@@ -33,7 +33,7 @@ bool csv_cell_is(struct span cell, const char *name);
 
 /*
  * Reads "1234.5", "1,234.5", "1.234,5", "1 234,5" and "1234,5". A lone comma before three digits
- * groups thousands, unless the file's delimiter is the semicolon that goes with decimal commas.
+ * groups thousands. Beside semicolons or decimal commas, "1.500" and "1,500" are refused.
  */
 MUST_CHECK bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number);
 

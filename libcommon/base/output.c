@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -90,6 +92,13 @@ static bool open_temporary(struct output *output, const char *path, mode_t mode,
     return (output->fd >= 0 && fchmod(output->fd, mode) == 0) || fail_to_write(output, error);
 }
 
+/* The file behind such a name is someone's redirection, and not ours to replace. */
+static bool names_descriptor(const char *path)
+{
+    return string_starts_with(path, "/dev/fd/") || string_starts_with(path, "/dev/std") ||
+           string_starts_with(path, "/proc/");
+}
+
 bool output_open(struct output *output, const char *path, struct error *error)
 {
     bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
@@ -98,11 +107,11 @@ bool output_open(struct output *output, const char *path, struct error *error)
     *output = (struct output){.fd = STDOUT_FILENO};
     buffer_append_string(&output->name, is_standard ? "standard output" : path);
     if (!is_standard) {
-        if (stat(path, &status) != 0)
+        if (stat(path, &status) != 0 && !names_descriptor(path))
             return open_temporary(output, path, default_mode(), error);
-        if (S_ISREG(status.st_mode))
+        if (!names_descriptor(path) && S_ISREG(status.st_mode))
             return open_temporary(output, path, status.st_mode & 0777, error);
-        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+        output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (output->fd < 0)
             return fail_to_write(output, error);
     }

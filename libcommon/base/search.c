@@ -1,5 +1,6 @@
 #include "base/search.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -34,7 +35,7 @@ static bool visit(struct paths *paths, const FTSENT *entry, const char *const *s
 
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
         return FAIL(error, "%s: cannot search: %s", entry->fts_path, strerror(entry->fts_errno));
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
+    if (entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
         return true;
     /* macOS leaves "._NAME" beside each file that it copies. */
     if (!has_suffix(plain, suffixes) || string_starts_with(entry->fts_name, "._"))
@@ -45,26 +46,42 @@ static bool visit(struct paths *paths, const FTSENT *entry, const char *const *s
     return paths_add(paths, path, error);
 }
 
+/* A link such as "latest" leads to a directory that is searched anyway, or has been. */
+static bool skip_if_seen(FTS *walk, FTSENT *directory, struct map *seen, struct error *error)
+{
+    const uint64_t identity[] = {directory->fts_statp->st_dev, directory->fts_statp->st_ino};
+    bool fresh = false;
+
+    if (!map_insert(seen, SPAN_OF(identity), 0, &fresh))
+        return FAIL_MEMORY(error);
+    if (!fresh)
+        fts_set(walk, directory, FTS_SKIP);
+    return true;
+}
+
 bool paths_search(struct paths *paths, const char *directory, const char *const *suffixes,
                   struct error *error)
 {
     char *roots[] = {arena_copy(&paths->arena, span_from(directory)), NULL};
     FTS *walk = roots[0] ? fts_open(roots, FTS_LOGICAL, compare_entries) : NULL;
+    struct map seen = {0};
     bool ok = walk != NULL || FAIL_MEMORY(error);
 
     while (ok) {
         errno = 0;
 
-        const FTSENT *entry = fts_read(walk);
+        FTSENT *entry = fts_read(walk);
 
         if (!entry) {
             ok = !errno || FAIL(error, "%s: cannot search: %s", directory, strerror(errno));
             break;
         }
-        ok = visit(paths, entry, suffixes, error);
+        ok = entry->fts_info == FTS_D ? skip_if_seen(walk, entry, &seen, error)
+                                      : visit(paths, entry, suffixes, error);
     }
     if (walk)
         fts_close(walk);
+    map_free(&seen);
     return ok;
 }
 

@@ -16,6 +16,7 @@ MUST_CHECK bool paths_add(struct paths *paths, struct span path, struct error *e
 /*
  * Adds, in order of name, each file below the directory whose name ends in one of the suffixes
  * (NULL ends that list), with or without ".gz". Of a file and its gzipped twin, it takes the file.
+ * It follows links, but enters no directory twice.
  */
 MUST_CHECK bool paths_search(struct paths *paths, const char *directory,
                              const char *const *suffixes, struct error *error);

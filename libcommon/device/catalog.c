@@ -48,7 +48,7 @@ static bool read_figure(const struct sheet *sheet, size_t field, double *figure,
     struct span cell = sheet_cell(sheet, field);
 
     return !cell.size || (csv_cell_to_real(&sheet->csv, cell, figure) && *figure > 0) ||
-           sheet_reject(sheet, field, "a number above 0", error);
+           sheet_reject(sheet, field, "a plain number above 0", error);
 }
 
 /* Takes the next number, with a point or a comma in it or not, and passes over what is before. */

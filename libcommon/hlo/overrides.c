@@ -42,7 +42,7 @@ static bool read_count(const struct sheet *sheet, enum field field, uint64_t *co
         return true;
     if (!csv_cell_to_real(&sheet->csv, cell, &real) || real < 0 || real >= (double)INT64_MAX ||
         real != floor(real))
-        return sheet_reject(sheet, field, "a whole number", error);
+        return sheet_reject(sheet, field, "a whole number in plain digits", error);
     *count = (uint64_t)real;
     return true;
 }

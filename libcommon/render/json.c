@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/json_value.h"
 #include "render/view.h"
+#include "stream/event.h"
 
 #define ZONE_CHUNK_SIZE (4 * KIB)
 
@@ -67,6 +68,8 @@ static bool print_values(struct printer *printer, const struct event *event, str
 
         if (!value_unpack(&packed, printer->zone, &value, error))
             return false;
+        if (i == 0 && event->op->is_nameless)
+            continue;
         print_inner_key(printer, value_text(&event->op->fields.ptr[i]), event_keys);
         json_value(&printer->json, &value);
     }
@@ -80,7 +83,7 @@ static bool print_event(struct printer *printer, const struct event *event, stru
     char device[DEVICE_NAME_SIZE];
 
     json_string(key(printer, "type"), "event");
-    json_string(key(printer, "name"), event->op->name);
+    json_text(key(printer, "name"), event_name(event));
     if (event->has_start)
         json_microseconds(key(printer, "start_us"), (picoseconds)event->start * source->tick_ps);
     else

@@ -83,6 +83,8 @@ static bool take_stock(struct report *report, const struct record *record, struc
         report->has_kept_events =
             report->needs_all_records ||
             (!report->options.list && strcmp(report_chosen_table(report), EVENTS_TABLE) == 0);
+        report->reader.skips_ops = !report->has_kept_events;
+        report->is_unfiltered = !record_get(record, "table");
         return buffer_check(&report->default_table, error);
     case RECORD_TABLE:
         return open_table(report, record, error);
@@ -118,10 +120,12 @@ static bool gather(struct report *report, struct error *error)
     enum next next;
 
     while ((next = stream_reader_next(&report->reader, &record, error)) == NEXT_ITEM) {
-        if (record.type == RECORD_EVENT)
+        if (record.type == RECORD_EVENT) {
             report->event_count++;
-        else if (!take_stock(report, &record, error))
+            report->unfiltered_count += report->is_unfiltered;
+        } else if (!take_stock(report, &record, error)) {
             return false;
+        }
         if (is_needed(report, &record) && !stream_reader_keep(&report->reader, &record, error))
             return false;
     }
@@ -143,6 +147,11 @@ static bool run(struct report *report, const struct renderer *renderer, struct e
     report->reader.skips_modules = true;
     if (!gather(report, error) || !renderer->write(report, error))
         return false;
+    if (report->unfiltered_count && report->default_table.size && !report->needs_all_records)
+        message_print(command->program->name,
+                      "warning: the tables leave out %" PRIu64
+                      " event%s that no filter saw; run the filters on the streams together",
+                      report->unfiltered_count, plural(report->unfiltered_count));
     if (report->is_incomplete)
         message_print(command->program->name,
                       "warning: part of the input was lost; --table " NOTES_TABLE " says what");

@@ -54,6 +54,8 @@ struct report {
     struct map tables; /* by name */
     struct buffer default_table;
     uint64_t event_count;
+    uint64_t unfiltered_count; /* of events in segments that passed through no filter */
+    bool is_unfiltered;        /* the current segment */
     uint64_t note_count;
     uint64_t finding_count;
     bool has_kept_events;

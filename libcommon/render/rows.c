@@ -1,6 +1,7 @@
 #include "render/rows.h"
 
 #include "base/text.h"
+#include "stream/event.h"
 
 struct row_source {
     const char *name;
@@ -123,7 +124,7 @@ static void fill_from_event(struct rows *rows, const struct event *event)
         value_from_string(
             device_name(detect_device(&rows->detection, event->track, op), rows->device)),
         value_from_string(event->track->name),
-        value_from_string(op->name),
+        value_from_span(event_name(event)),
         nil_unless(event->has_start, value_from_real(microseconds_from(event->start * tick_ps))),
         value_from_real(microseconds_from(event->duration * tick_ps)),
         nil_unless(event->has_correlation_id, value_from_unsigned(event->correlation_id)),

@@ -119,6 +119,20 @@ enum scan event_scan(struct span in, struct event *event, size_t *size)
     return scan;
 }
 
+struct span event_name(const struct event *event)
+{
+    uint8_t first = event->value_count ? (uint8_t)event->values.data[0] : 0;
+    bool is_string = (first & 0xe0) == 0xa0 || (first >= 0xd9 && first <= 0xdb);
+    struct span values = event->values;
+    msgpack_object name;
+    struct error ignored;
+
+    /* A string needs no zone. */
+    if (event->op->is_nameless && is_string && value_unpack(&values, NULL, &name, &ignored))
+        return value_text(&name);
+    return span_from(event->op->name);
+}
+
 bool event_is_intended(const msgpack_object *value)
 {
     msgpack_object_array items = value_items(value);

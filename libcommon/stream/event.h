@@ -9,5 +9,8 @@
  */
 MUST_CHECK enum scan event_scan(struct span in, struct event *event, size_t *size);
 
+/* Its op's name, or its own if the op has none. */
+struct span event_name(const struct event *event);
+
 /* Whether a value that event_scan() refused was meant as an event: an array led by a number. */
 bool event_is_intended(const msgpack_object *value);

@@ -179,6 +179,15 @@ static struct span find_scope(const msgpack_object *attributes)
     return scope;
 }
 
+static bool has_field(const struct op *op, const char *name)
+{
+    for (uint32_t i = 0; i < op->fields.size; i++) {
+        if (span_is(value_text(&op->fields.ptr[i]), name))
+            return true;
+    }
+    return false;
+}
+
 static bool interpret_op(struct profile *profile, struct op *op, struct error *error)
 {
     const msgpack_object *attributes = &op->attributes;
@@ -190,7 +199,8 @@ static bool interpret_op(struct profile *profile, struct op *op, struct error *e
         return false;
     op->has_program_id = value_to_id(value_get(attributes, "program_id"), &op->program_id);
     for (size_t i = 0; i < COUNT_OF(kind_marks); i++) {
-        if (value_get(attributes, kind_marks[i].attribute))
+        if (value_get(attributes, kind_marks[i].attribute) ||
+            has_field(op, kind_marks[i].attribute))
             op->kind |= kind_marks[i].kind;
     }
     if (op->kind || !op->hlo_op)
@@ -217,6 +227,7 @@ static bool fill_op(struct profile *profile, struct op *op, struct error *error)
         !value_unpack(&key, profile->zone, &fields, error))
         return false;
     op->fields = value_items(&fields);
+    op->is_nameless = name.type == MSGPACK_OBJECT_NIL && op->fields.size;
     return intern(profile, value_text(&name), &op->name, error) && interpret_op(profile, op, error);
 }
 

@@ -22,8 +22,9 @@ enum op_kind {
 
 /* A name and the attributes that stay constant. All sources share the ops that are equal. */
 struct op {
-    size_t index; /* counts from 0 over the whole stream, for an analysis's own vectors */
-    const char *name;
+    size_t index;     /* counts from 0 over the whole stream, for an analysis's own vectors */
+    const char *name; /* "" if it has none */
+    bool is_nameless; /* then each event's first value is its name */
     msgpack_object attributes;   /* a map */
     msgpack_object_array fields; /* the names of its events' values */
 

@@ -4,7 +4,9 @@ Usage: run.py BIN_DIRECTORY CORPUS_DIRECTORY   (with a Python that has JAX and x
 """
 
 import csv
+import gzip
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -129,7 +131,53 @@ def bench_hosts(work):
     show_scaled(f"{HOSTS} hosts", runs[HOSTS], HOSTS * kernels, runs[HOSTS // 8], 8)
 
 
-for bench in (bench_events, bench_hosts):
+def show_growth(what, runs):
+    ratio = runs[1].seconds / runs[0].seconds / 10
+    show(what, runs[1], f"{ratio:.2f} of linear time")
+    demand(f"{what}: linear time", ratio < 1.5)
+
+
+def bench_text(work):
+    (original,) = CORPUS.glob("hlo/module_0016*")
+    text = gzip.decompress(original.read_bytes()).decode()
+    path = work / "module.hlo"
+    path.write_text(text)
+    print(f"The MaxText dump, {len(text) / 1e6:.1f} MB")
+    ours = Run([BIN / "hlo2msgpack", path], ["wc", "-c"], repeats=5)
+    show("hlo2msgpack", ours)
+    theirs = peer("peer_hlo_parser.py", path)
+    theirs.seconds = float(theirs.output)
+    show_peer(f"XLA's parser (jaxlib {version('jaxlib')})", theirs, ours, 1)
+    body = text.split("\n", 1)[1].replace("ENTRY ", "")
+    path.write_text(text + "".join(re.sub(r"%(?=\w)", f"%{copy}", body) for copy in "abcdefghi"))
+    larger = Run([BIN / "hlo2msgpack", path], ["wc", "-c"], repeats=5)
+    show_growth("10 times the text", [ours, larger])
+
+
+def shared_calls(width, depth=50):
+    """Each computation calls two of the layer below, so the paths double with each layer."""
+    lines = [f"c0_{i} {{ p = f32[] parameter(0) n = f32[] negate(p) }}" for i in range(width)]
+    for layer in range(1, depth):
+        for i in range(width):
+            a, b = (f"f32[] call(p), to_apply=c{layer - 1}_{(i + j) % width}" for j in (0, 1))
+            lines.append(f"c{layer}_{i} {{ p = f32[] parameter(0) a = {a} b = {b} }}")
+    return "\n".join(lines)
+
+
+def bench_calls(work):
+    runs = []
+    print("A call graph with 2^49 paths")
+    for width in (200, 2000):
+        path = work / "calls.hlo"
+        path.write_text(shared_calls(width))
+        writer = [BIN / "report-csv", "--table", "modules"]
+        runs.append(Run([BIN / "hlo2msgpack", path], [BIN / "roofline"], writer, repeats=3))
+        demand("the call graph's FLOPs", runs[-1].rows()[0]["flops"] == str(2**49))
+    show("10,000 computations", runs[0])
+    show_growth("100,000 computations", runs)
+
+
+for bench in (bench_events, bench_hosts, bench_text, bench_calls):
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))
 if misses:

@@ -3,7 +3,7 @@
 import json
 
 import wire
-from synth import Module, Ref, gpu, hlo_stats, in_turn, metadata, run_once, shape, space
+from synth import Module, Plane, Ref, gpu, hlo_stats, in_turn, metadata, run_once, shape, space
 
 TARGET, CONFIG, METADATA, DOT, WINDOW, CONVOLUTION, PRECISION = 28, 43, 7, 30, 15, 16, 51
 
@@ -121,6 +121,21 @@ def command_buffer():
     stats = hlo_stats("command_buffer_1") | {"name": Ref("jit(f)")}
     kernels = [("loop_negate_fusion_5", stats), ("sm90_xmma_gemm", stats)] * 2
     return space(gpu(in_turn(kernels)), metadata(("jit_f", 1, m.proto())))
+
+
+def cpu_sort(company):
+    m = Module().parameter("x", "f32[8]").add("sort.0", "f32[8]", "sort", "x")
+    ops = ["sort.0", "sort.0"]
+    if company == "beside":
+        m.add("negate.1", "f32[8]", "negate", "x")
+        ops.insert(1, "negate.1")
+    events = in_turn([(op, hlo_stats(op) | {"device_ordinal": 0}) for op in ops * 3])
+    return space(Plane("/host:CPU").line("worker", events), metadata(("jit_f", 1, m.proto())))
+
+
+def proto(form):
+    """An HloProto, or the module within it, that negates 100 numbers."""
+    return _negate(100) if form == "whole" else wire.first(wire.parse(_negate(100)), 1)
 
 
 def broken(how):

@@ -83,6 +83,54 @@ def unique_strings():
     return space(Plane("/host:CPU").line("main", events))
 
 
+def unique_names():
+    events = [(f"request {i}", i, 1, {"n": i}) for i in range(30_000)]
+    return space(Plane("/host:CPU").line("main", events))
+
+
+def repeated_stat():
+    plane = Plane("/host:CPU").line("main", [])
+    plane.event_ids["work"], plane.stat_ids["src"] = 1, 1
+    stats = [wire.message({1: 1, 5: text}) for text in "ab"]
+    plane.lines[0] += wire.field(4, wire.message({1: 1, 4: stats}))
+    return space(plane)
+
+
+def tpu():
+    """With no HLO: a product in int8, a kernel that the compiler cannot cost, and their loop."""
+    peaks = {"peak_teraflops_per_second": 100.0, "peak_hbm_bw_gigabytes_per_second": 1000.0}
+    plane = Plane("/device:TPU:0", peaks | {"device_type_string": "TPU v0"})
+    tiled = "{1,0:T(8,128)(4,1)S(1)}"
+    ops = {
+        "%while.1 = (s32[]) while((s32[]) %t), condition=%c, body=%b": ("while", 0, 0, 0),
+        f"%fusion.2 = s32[8,8]{tiled} fusion(s8[8,4]{tiled} %a, s8[4,8] %b), calls=%f": (
+            "convolution fusion",
+            500_000_000,
+            1_000_000_000,
+            2_000_000,
+        ),
+        '%mine = f32[8] custom-call(f32[8] %x), custom_call_target="tpu_custom_call"': (
+            "custom-call",
+            0,
+            0,
+            0,
+        ),
+    }
+    for name, figures in ops.items():
+        keys = ("hlo_category", "flops", "model_flops", "bytes_accessed")
+        plane.describe(name, dict(zip(keys, figures, strict=True)) | {"program_id": 2**63 + 1})
+    loop, fusion, mine = ops
+    events = [(loop, 0, 40 * US), (fusion, US, 10 * US), (mine, 20 * US, 5 * US)]
+    return space(plane.line("XLA Ops", events).line("Async XLA Ops", events))
+
+
+def without_hlo(*programs):
+    """Each of "module:id" runs `dot.1` once, by a kernel whose name gives its tile."""
+    kernel = "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x256x64_warpgroupsize2x1x1"
+    pairs = [program.split(":") for program in programs]
+    return space(gpu(in_turn([(kernel, hlo_stats("dot.1", int(i), name)) for name, i in pairs])))
+
+
 def long_name():
     return space(gpu([("k" * (65 << 20), 0, US)]))
 

@@ -40,6 +40,38 @@ def gemms():
         assert 0 <= extra <= (0.01 if "fusion" in row["op"] else 0), (wanted, row)
 
 
+def gemm_table():
+    expected = read_csv(CORPUS / "expected/gemms.csv")
+    for file in sorted({wanted["file"] for wanted in expected}):
+        rows = table(["xplane2msgpack", CORPUS / file], ["roofline"], name="gemms")
+        found = [{key: (row | {"file": file})[key] for key in expected[0]} for row in rows]
+        for wanted in expected:
+            assert wanted["file"] != file or wanted in found, wanted
+
+
+def costs():
+    for wanted in read_csv(CORPUS / "cost/expected.csv"):
+        if wanted["must_match"] != "yes":
+            continue
+        path = CORPUS / "cost" / (wanted["name"] + ".hlo")
+        (row,) = table(["hlo2msgpack", path], ["roofline"], name="modules")
+        assert row["unknown_ops"] == "0", wanted
+        for key in ("flops", "bytes"):
+            assert abs(int(row[key]) - int(wanted[key])) <= 1e-6 * int(wanted[key]), (wanted, row)
+
+
+def costed_share():
+    """Of the time in programs, for each profile that has HLO."""
+    checked = 0
+    for path in profiles(CORPUS):
+        rows = [row for row in roofline(path) if row["module"] or row["category"] != "copy"]
+        if any(row["module_hash"] for row in rows):
+            costed = sum(float(row["time_us"]) for row in rows if row["flops"] and row["bytes"])
+            assert costed >= 0.95 * sum(float(row["time_us"]) for row in rows), path
+            checked += 1
+    assert checked == len(profiles(CORPUS)) - 1
+
+
 def device_totals():
     """The rows hold every event of work, and at least the time for which the device was busy."""
     for wanted in read_csv(CORPUS / "expected/timeline.csv"):

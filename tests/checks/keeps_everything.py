@@ -23,7 +23,8 @@ def read_stats(packed, names):
             value = value.decode()
         elif kind == 4:
             value = signed(value)
-        stats[names[first(stat, 1)]] = "" if value == "(null)" else value
+        name = names[first(stat, 1)]
+        stats[name + "_2" if name in stats else name] = "" if value == "(null)" else value
     return stats
 
 

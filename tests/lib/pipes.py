@@ -16,10 +16,10 @@ def run(*commands, data=None):
     return data
 
 
-def table(*commands, name=None):
+def table(*commands, name=None, data=None):
     """The rows that report-csv prints at the end of the pipe."""
     csv.field_size_limit(sys.maxsize)
-    text = run(*commands, ["report-csv", "--raw", *(["--table", name] if name else [])])
+    text = run(*commands, ["report-csv", "--raw", *(["--table", name] if name else [])], data=data)
     return list(csv.DictReader(io.StringIO(text.decode(), newline=""), strict=True))
 
 

@@ -149,7 +149,7 @@ class Module:
 
     def proto(self, fields=None):
         self.end("main")
-        module = {1: "jit_f", 3: self.computations, 6: len(self.computations)}
+        module = {1: "jit_f", 2: "main", 3: self.computations, 6: len(self.computations)}
         return wire.field(1, wire.message(module | (fields or {})))
 
 

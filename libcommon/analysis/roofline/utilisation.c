@@ -1,4 +1,4 @@
-/* Table utilisation. Each rate is over the time of the rows for which it is known. */
+/* Table utilisation. Rates are over all the time, so what is unknown makes them lower bounds. */
 #include "analysis/roofline/tables.h"
 #include "model/columns.h"
 
@@ -31,8 +31,7 @@ struct amount {
     bool is_known;
     uint64_t exact; /* unknown if it overflows */
     double real;
-    double timed; /* the part that has a rate, and its time */
-    double time_us;
+    double timed; /* the part whose events span its work; NAN if there is none */
 };
 
 struct sum {
@@ -54,10 +53,8 @@ static void add_amount(struct amount *amount, uint64_t per_call, const struct wo
     amount->is_known = true;
     amount->exact = count_add(amount->exact, count_multiply(per_call, work->calls));
     amount->real += (double)per_call * figures->calls;
-    if (!isnan(figures->calls_per_us)) {
-        amount->timed += (double)per_call * figures->calls;
-        amount->time_us += figures->time_us;
-    }
+    if (!isnan(figures->calls_per_us))
+        add_if_known(&amount->timed, (double)per_call * figures->calls);
 }
 
 static void add_row(struct sum *sum, const struct work *work, const struct figures *figures)
@@ -83,16 +80,18 @@ static void write_amount(struct table *table, const struct amount *amount)
 static bool write_row(struct table *table, const struct work_table *work, const struct sum *sum,
                       struct error *error)
 {
+    double time_us = work->is_listing ? NAN : microseconds_from(sum->time_ps);
+
     table_text(table, sum->name);
     table_count(table, sum->ops);
-    table_real(table, work->is_listing ? NAN : microseconds_from(sum->time_ps));
+    table_real(table, time_us);
     table_real(table, percent_of(sum->time_ps, work->total_ps));
     write_amount(table, &sum->flops);
     write_amount(table, &sum->bytes);
-    table_real(table, sum->flops.timed / sum->flops.time_us / 1e6);
-    table_real(table, sum->bytes.timed / sum->bytes.time_us / 1e3);
+    table_real(table, sum->flops.timed / time_us / 1e6);
+    table_real(table, sum->bytes.timed / time_us / 1e3);
     table_real(table, sum->roof_us);
-    table_real(table, 100 * sum->roof_us / microseconds_from(sum->roofed_ps));
+    table_real(table, 100 * sum->roof_us / time_us);
     table_real(table, percent_of(sum->costed_ps, sum->time_ps));
     table_real(table, percent_of(sum->roofed_ps, sum->time_ps));
     return table_end_row(table, error);
@@ -114,7 +113,8 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
     struct sum sums[CATEGORY_COUNT + 1];
 
     for (enum category i = 0; i <= CATEGORY_COUNT; i++)
-        sums[i] = (struct sum){i < CATEGORY_COUNT ? category_name(i) : "total", .roof_us = NAN};
+        sums[i] = (struct sum){i < CATEGORY_COUNT ? category_name(i) : "total", .roof_us = NAN,
+                               .flops.timed = NAN, .bytes.timed = NAN};
     for (size_t i = 0; i < roofline->work.rows.count; i++) {
         const struct work *work = roofline->work.rows.items[i];
         struct figures figures = roofline_figures(roofline, work);

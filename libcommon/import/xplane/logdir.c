@@ -4,74 +4,97 @@
 #include "import/xplane/xplane.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <dirent.h>
 #include <sys/stat.h>
 
 struct run {
-    struct span path; /* as the user would write it; NULL if the file is in no run */
+    struct span path; /* as the user would write it */
     time_t changed;
-    struct job *job;
+    struct job *job; /* NULL if the file is in no run */
 };
 
-/* One plugins/profile directory. */
+/* The directory above a file's own. */
 struct job {
+    bool holds_runs; /* it is a plugins/profile, by whatever name it was reached */
     struct run newest;
     struct span last_seen;
     size_t run_count;
 };
 
-static bool is_dated(struct span path)
+static bool is_dated(struct span name)
 {
-    struct span name = path_base(path);
-
     return name.size >= sizeof "2025_01_01" - 1 && span_starts_with(name, "2") &&
            isdigit((unsigned char)name.data[3]) && !isdigit((unsigned char)name.data[4]);
 }
 
-/* Copying a directory changes its times, so a date in the name is trusted first. */
+/* Runs are met in order of name. Copying changes their times, so a date in the name comes first. */
 static bool is_newer(const struct run *run, const struct run *other)
 {
-    return (is_dated(run->path) && is_dated(other->path)) || run->changed >= other->changed;
+    return (is_dated(path_base(run->path)) && is_dated(path_base(other->path))) ||
+           run->changed >= other->changed;
 }
 
-/* Runs are met in order of name. */
-static bool find_run(struct map *jobs, const char *root, const char *file, struct run *run,
-                     struct error *error)
+static bool holds_runs(const char *directory)
+{
+    char *resolved = realpath(directory, NULL);
+    bool holds = span_ends_with(span_from(resolved), "/plugins/profile") ||
+                 span_ends_with(span_from(directory), "plugins/profile");
+
+    free(resolved);
+    return holds;
+}
+
+static bool find_run(struct map *jobs, const char *file, struct run *run, struct error *error)
 {
     struct span directory = path_parent(span_from(file));
-    struct span parent = path_parent(directory);
+    bool fresh = false;
+    struct job *job = map_insert(jobs, path_parent(directory), sizeof *job, &fresh);
     struct stat status;
 
-    *run = (struct run){0};
-    if (!span_ends_with(parent, "plugins/profile") && !span_is(parent, root))
-        return true;
-    if (stat(file, &status) != 0)
-        return FAIL(error, "%s: cannot open: %s", file, strerror(errno));
-    *run =
-        (struct run){directory, status.st_mtime, map_insert(jobs, parent, sizeof *run->job, NULL)};
-    if (!run->job)
+    if (!job)
         return FAIL_MEMORY(error);
-    run->job->run_count += !span_equal(run->job->last_seen, directory);
-    run->job->last_seen = directory;
-    if (!run->job->newest.job || is_newer(run, &run->job->newest))
-        run->job->newest = *run;
+    if (fresh)
+        job->holds_runs = holds_runs(map_key(job).data);
+    if (!job->holds_runs)
+        return true;
+    *run = (struct run){directory, stat(file, &status) == 0 ? status.st_mtime : 0, job};
+    job->run_count += !span_equal(job->last_seen, directory);
+    job->last_seen = directory;
+    if (!job->newest.job || is_newer(run, &job->newest))
+        job->newest = *run;
     return true;
 }
 
-/* The directory, if it is itself a plugins/profile by some other name, such as "."; else "?". */
-static const char *root_if_job(const char *directory, struct buffer *root)
+/* A job that was killed leaves a run with no profile, and the one before it may pass for new. */
+static void note_empty_runs(struct import *import, const struct job *job)
 {
-    char *resolved = realpath(directory, NULL);
-    bool is_job = span_ends_with(span_from(resolved), "/plugins/profile");
+    struct span newest = path_base(job->newest.path);
+    DIR *directory = is_dated(newest) ? opendir(map_key(job).data) : NULL;
+    size_t count = 0;
 
-    free(resolved);
-    buffer_append_string(root, directory);
-    while (root->size > 1 && root->data[root->size - 1] == '/')
-        root->size--;
-    return is_job ? buffer_string(root) : "?";
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        count += is_dated(span_from(entry->d_name)) &&
+                 strncmp(entry->d_name, newest.data, newest.size) > 0;
+    if (directory)
+        closedir(directory);
+    if (count)
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%.*s: reading this run, although there are later ones with no profile: %zu",
+                    (int)job->newest.path.size, job->newest.path.data, count);
 }
 
-static bool choose(struct import *import, const char *root, const struct paths *found,
+static void note_other_runs(struct import *import, const struct job *job, const char *named)
+{
+    if (job->run_count > 1)
+        stream_note(import->writer, NOTE_INFO, NULL,
+                    "%.*s: reading the newest of %zu runs; name the directory of another to read "
+                    "that",
+                    (int)job->newest.path.size, job->newest.path.data, job->run_count);
+    if (job->run_count && job->newest.path.size > strlen(named))
+        note_empty_runs(import, job);
+}
+
+static bool choose(struct import *import, const char *directory, const struct paths *found,
                    struct paths *chosen, struct error *error)
 {
     struct run *runs = calloc(found->list.count, sizeof *runs);
@@ -79,20 +102,13 @@ static bool choose(struct import *import, const char *root, const struct paths *
     bool ok = runs || FAIL_MEMORY(error);
 
     for (size_t i = 0; ok && i < found->list.count; i++)
-        ok = find_run(&jobs, root, found->list.items[i], &runs[i], error);
+        ok = find_run(&jobs, found->list.items[i], &runs[i], error);
     for (size_t i = 0; ok && i < found->list.count; i++) {
         if (!runs[i].job || span_equal(runs[i].path, runs[i].job->newest.path))
             ok = paths_add(chosen, span_from(found->list.items[i]), error);
     }
-    for (size_t i = 0; ok && i < jobs.values.count; i++) {
-        const struct job *job = jobs.values.items[i];
-
-        if (job->run_count > 1)
-            stream_note(import->writer, NOTE_INFO, NULL,
-                        "%.*s: reading the newest of %zu runs; name the directory of another to "
-                        "read that",
-                        (int)job->newest.path.size, job->newest.path.data, job->run_count);
-    }
+    for (size_t i = 0; ok && i < jobs.values.count; i++)
+        note_other_runs(import, jobs.values.items[i], directory);
     map_free(&jobs);
     free(runs);
     return ok;
@@ -103,7 +119,6 @@ bool xplane_search(struct import *import, const char *directory, struct paths *p
 {
     static const char *const suffixes[] = {XPLANE_SUFFIX, NULL};
     struct paths found = {0};
-    struct buffer root = {0};
     bool ok = paths_search(&found, directory, suffixes, error);
 
     if (ok && !found.list.count)
@@ -111,9 +126,7 @@ bool xplane_search(struct import *import, const char *directory, struct paths *p
                   "%s: there is no *" XPLANE_SUFFIX
                   " below it; name the directory that was given to jax.profiler.trace()",
                   directory);
-    ok = ok && choose(import, root_if_job(directory, &root), &found, paths, error) &&
-         buffer_check(&root, error);
-    buffer_free(&root);
+    ok = ok && choose(import, directory, &found, paths, error);
     paths_free(&found);
     return ok;
 }

@@ -6,13 +6,17 @@
 
 #define MODULE_STAT "Hlo Proto"
 
-/* Strings by reference usually repeat. A plane with this many ops shows that they do not. */
-#define CROWDED_OP_COUNT 50000
+/*
+ * Names, and strings by reference, usually repeat. A plane with this many ops shows that they do
+ * not; from then on they go with each event, so that no program has to remember them all.
+ */
+#define CROWDED_OP_COUNT 20000
 
 /* Where a stat goes. A stat's entry in the name table is marked with it. */
 enum role {
     ROLE_UNSEEN,
-    ROLE_BY_KIND, /* only as a mark: constant if the value is a reference, else varying */
+    ROLE_BY_KIND,       /* only as a mark: constant if the value is a reference, else varying */
+    ROLE_UNTIL_CROWDED, /* only as a mark: constant, whatever its kind, until then */
     ROLE_CONSTANT,
     ROLE_VARYING,
     ROLE_CORRELATION,
@@ -36,8 +40,6 @@ static const char *const constant_stats[] = {
     "level 0",
     "is_eager",
     "kernel_details",
-    "memcpy_details",
-    "memset_details",
     "theoretical_occupancy_pct",
     "occupancy_min_grid_size",
     "occupancy_suggested_block_size",
@@ -57,6 +59,8 @@ static bool mark_stat(struct plane *plane, struct name_entry *entry, struct erro
     if (!plane_stat_name(plane, entry->id, &name, error))
         return false;
     entry->mark = span_is(name, "correlation_id") ? ROLE_CORRELATION : ROLE_BY_KIND;
+    if (span_is(name, "memcpy_details") || span_is(name, "memset_details"))
+        entry->mark = ROLE_UNTIL_CROWDED;
     for (size_t i = 0; i < COUNT_OF(constant_stats); i++) {
         if (span_is(name, constant_stats[i]))
             entry->mark = ROLE_CONSTANT;
@@ -68,15 +72,22 @@ static bool mark_stat(struct plane *plane, struct name_entry *entry, struct erro
 struct split {
     const struct xplane_stat *correlation;
     size_t varying_count;
+    bool has_constants;
+    struct span name; /* NULL unless the event keeps it */
 };
+
+static inline bool is_crowded(const struct op_table *table)
+{
+    return table->ids.values.count >= CROWDED_OP_COUNT;
+}
 
 static inline enum role choose_role(const struct op_table *table, enum role mark,
                                     const struct xplane_stat *stat, const struct split *split)
 {
     if (mark == ROLE_CONSTANT)
         return ROLE_CONSTANT;
-    if (stat->kind == XPLANE_REFERENCE)
-        return table->ids.values.count < CROWDED_OP_COUNT ? ROLE_CONSTANT : ROLE_VARYING;
+    if (stat->kind == XPLANE_REFERENCE || mark == ROLE_UNTIL_CROWDED)
+        return is_crowded(table) ? ROLE_VARYING : ROLE_CONSTANT;
     if (mark == ROLE_CORRELATION && !split->correlation &&
         (stat->kind == XPLANE_UNSIGNED || stat->kind == XPLANE_SIGNED))
         return ROLE_CORRELATION;
@@ -121,6 +132,7 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
             split->varying_count++;
             continue;
         }
+        split->has_constants = true;
         *key++ = stat->bits;
         if (stat->bytes.size) {
             key[stat->bytes.size / sizeof *key] = 0;
@@ -132,15 +144,63 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
     return true;
 }
 
+/* A host's event with nothing to it but a new name, such as "request 4711", needs no op of its own.
+ */
+static bool keep_name(struct op_table *table, const struct xplane_event *event, struct split *split,
+                      struct error *error)
+{
+    const struct name_entry *entry =
+        name_table_find(&table->plane->event_names, event->metadata_id);
+
+    if (split->has_constants || !entry || entry->mark == ENTRY_USED ||
+        !span_starts_with(buffer_span(&table->plane->name), "/host:"))
+        return true;
+
+    const Xplane__XEventMetadata *metadata = plane_event_metadata(table->plane, entry->id, error);
+
+    if (metadata && metadata->name.len && !metadata->n_stats && !metadata->n_child_id &&
+        !metadata->display_name.len && !metadata->metadata.len) {
+        split->name = wire_span(metadata->name);
+        split->varying_count++;
+        table->key.items[0] = 0;
+        table->key.items[1] += 2;
+    }
+    return metadata != NULL;
+}
+
 /* Declaring an op. */
 
 struct declaration {
     const struct xplane_event *event;
-    const Xplane__XEventMetadata *metadata;
+    const Xplane__XEventMetadata *metadata; /* NULL if its events have their own names */
     size_t attribute_count;
     bool has_category;
     bool has_hlo_op;
 };
+
+/* An event may have a stat twice, and a map may not: the second is "name_2". */
+static bool name_stat(struct plane *plane, const struct xplane_event *event, size_t index,
+                      struct span *name, struct error *error)
+{
+    const struct xplane_stat *stats = event->stats.items;
+    struct buffer numbered = {0};
+    size_t count = 1;
+
+    for (size_t i = 0; i < index; i++)
+        count += stats[i].id == stats[index].id;
+    if (!plane_stat_name(plane, stats[index].id, name, error))
+        return false;
+    if (count == 1)
+        return true;
+    buffer_append_span(&numbered, *name);
+    buffer_printf(&numbered, "_%zu", count);
+    *name = (struct span){arena_copy(&plane->scratch, buffer_span(&numbered)), numbered.size};
+
+    bool ok = name->data && !numbered.failed;
+
+    buffer_free(&numbered);
+    return ok || FAIL_MEMORY(error);
+}
 
 /* The entry of a module is called "name(program_id)". */
 static bool write_module(struct op_table *table, const struct declaration *op,
@@ -173,13 +233,9 @@ static struct buffer *add_attribute(struct op_table *table, struct declaration *
     return &table->attributes;
 }
 
-static bool add_stat(struct op_table *table, struct declaration *op, const struct xplane_stat *stat,
-                     bool is_first_use, struct error *error)
+static bool add_stat(struct op_table *table, struct declaration *op, struct span name,
+                     const struct xplane_stat *stat, bool is_first_use, struct error *error)
 {
-    struct span name;
-
-    if (!plane_stat_name(table->plane, stat->id, &name, error))
-        return false;
     if (span_is(name, MODULE_STAT) && stat->bytes.size)
         return !is_first_use || write_module(table, op, stat, error);
     return plane_pack_stat_value(table->plane, add_attribute(table, op, name), stat, error);
@@ -199,10 +255,12 @@ static bool add_stats(struct op_table *table, struct declaration *op, struct err
 {
     struct name_entry *entry = name_table_find(&table->plane->event_names, op->event->metadata_id);
     struct xplane_stat stat;
+    struct span name;
 
     for (size_t i = 0; i < op->event->stats.count; i++) {
         if (table->roles.items[i] == ROLE_CONSTANT &&
-            !add_stat(table, op, &op->event->stats.items[i], true, error))
+            !(name_stat(table->plane, op->event, i, &name, error) &&
+              add_stat(table, op, name, &op->event->stats.items[i], true, error)))
             return false;
     }
     if (!entry)
@@ -211,7 +269,8 @@ static bool add_stats(struct op_table *table, struct declaration *op, struct err
         if (!xplane_decode_stat(wire_span(op->metadata->stats[i]), &stat))
             return xplane_malformed("a stat is malformed", entry->offset, error);
         if (!has_stat(op->event, stat.id) &&
-            !add_stat(table, op, &stat, entry->mark != ENTRY_USED, error))
+            !(plane_stat_name(table->plane, stat.id, &name, error) &&
+              add_stat(table, op, name, &stat, entry->mark != ENTRY_USED, error)))
             return false;
     }
     entry->mark = ENTRY_USED;
@@ -283,29 +342,38 @@ static bool write_op(struct op_table *table, const struct declaration *op, size_
         return FAIL(error, "it passes the limit of %zu distinct ops; record a shorter profile",
                     LIMIT_DEFINITIONS);
     pack_unsigned(draft_field(&draft, "id"), table->next_id++);
-    plane_pack_text(table->plane, draft_field(&draft, "name"),
-                    wire_span(metadata->name.len ? metadata->name : metadata->display_name));
+    if (metadata)
+        plane_pack_text(table->plane, draft_field(&draft, "name"),
+                        wire_span(metadata->name.len ? metadata->name : metadata->display_name));
     if (op->attribute_count) {
         pack_map(draft_field(&draft, "attributes"), op->attribute_count);
         buffer_append_span(draft.buffer, buffer_span(&table->attributes));
     }
     if (field_count)
         pack_array(draft_field(&draft, "fields"), field_count);
+    if (!metadata)
+        pack_string(draft.buffer, "name");
     for (size_t i = 0; i < op->event->stats.count; i++) {
-        if (table->roles.items[i] == ROLE_VARYING &&
-            !plane_pack_stat_name(table->plane, draft.buffer, &op->event->stats.items[i], error))
+        struct span name;
+
+        if (table->roles.items[i] != ROLE_VARYING)
+            continue;
+        if (!name_stat(table->plane, op->event, i, &name, error))
             return false;
+        plane_pack_text(table->plane, draft.buffer, name);
     }
     if (op->event->is_total)
         pack_string(draft.buffer, "num_occurrences");
     return stream_commit(table->writer, error);
 }
 
-static bool pack_values(struct op_table *table, const struct xplane_event *event,
+static bool pack_values(struct op_table *table, const struct xplane_event *event, struct span name,
                         struct error *error)
 {
     struct buffer *out = stream_buffer(table->writer);
 
+    if (name.data)
+        plane_pack_text(table->plane, out, name);
     for (size_t i = 0; i < event->stats.count; i++) {
         if (table->roles.items[i] == ROLE_VARYING &&
             !plane_pack_stat_value(table->plane, out, &event->stats.items[i], error))
@@ -324,7 +392,8 @@ HOT bool op_table_write_event(struct op_table *table, const struct xplane_event 
     struct split split = {.varying_count = event->is_total};
     bool fresh = false;
 
-    if (!split_event(table, event, &split, error))
+    if (!split_event(table, event, &split, error) ||
+        (is_crowded(table) && !keep_name(table, event, &split, error)))
         return false;
 
     struct span key = {(const char *)table->key.items, table->key.count * sizeof(uint64_t)};
@@ -336,7 +405,8 @@ HOT bool op_table_write_event(struct op_table *table, const struct xplane_event 
         struct declaration op = {.event = event};
 
         *id = table->next_id;
-        if (!describe(table, &op, error) || !write_op(table, &op, split.varying_count, error))
+        if ((!split.name.data && !describe(table, &op, error)) ||
+            !write_op(table, &op, split.varying_count, error))
             return false;
     }
 
@@ -354,7 +424,7 @@ HOT bool op_table_write_event(struct op_table *table, const struct xplane_event 
         pack_unsigned(out, split.correlation->bits);
     else if (!is_shortest)
         pack_nil(out);
-    return (!split.varying_count || pack_values(table, event, error)) &&
+    return (!split.varying_count || pack_values(table, event, split.name, error)) &&
            stream_commit(table->writer, error);
 }
 

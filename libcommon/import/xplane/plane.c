@@ -162,17 +162,6 @@ void plane_pack_text(struct plane *plane, struct buffer *out, struct span text)
     plane->unclean_strings += !pack_text(out, text.size ? text : span_from(""));
 }
 
-bool plane_pack_stat_name(struct plane *plane, struct buffer *out, const struct xplane_stat *stat,
-                          struct error *error)
-{
-    struct span name;
-
-    if (!plane_stat_name(plane, stat->id, &name, error))
-        return false;
-    plane_pack_text(plane, out, name);
-    return true;
-}
-
 static bool pack_string_stat(struct plane *plane, struct buffer *out,
                              const struct xplane_stat *stat, struct error *error)
 {

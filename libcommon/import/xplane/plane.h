@@ -45,8 +45,6 @@ MUST_CHECK bool plane_stat_bytes(struct plane *plane, const struct xplane_stat *
                                  struct span *bytes, struct error *error);
 
 void plane_pack_text(struct plane *plane, struct buffer *out, struct span text);
-MUST_CHECK bool plane_pack_stat_name(struct plane *plane, struct buffer *out,
-                                     const struct xplane_stat *stat, struct error *error);
 MUST_CHECK bool plane_pack_stat_value(struct plane *plane, struct buffer *out,
                                       const struct xplane_stat *stat, struct error *error);
 
