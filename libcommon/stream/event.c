@@ -124,11 +124,11 @@ struct span event_name(const struct event *event)
     uint8_t first = event->value_count ? (uint8_t)event->values.data[0] : 0;
     bool is_string = (first & 0xe0) == 0xa0 || (first >= 0xd9 && first <= 0xdb);
     struct span values = event->values;
+    msgpack_zone unused = {0}; /* by a string */
     msgpack_object name;
     struct error ignored;
 
-    /* A string needs no zone. */
-    if (event->op->is_nameless && is_string && value_unpack(&values, NULL, &name, &ignored))
+    if (event->op->is_nameless && is_string && value_unpack(&values, &unused, &name, &ignored))
         return value_text(&name);
     return span_from(event->op->name);
 }
