@@ -120,6 +120,37 @@ END
     lists m.hlo roofline op,flops <<<d,
 }
 
+@test "a branch of unknown cost is not taken for the largest" {
+    echo 'a { x = f32[8] parameter(0) odd = f32[8] custom-call(x), custom_call_target="t" }
+        b { x = f32[8] parameter(0) known = f32[8] negate(x) }
+        ENTRY e { p = pred[] parameter(0) x = f32[8] parameter(1)
+            c = f32[8] conditional(p, x, x), true_computation=a, false_computation=b }' >m.hlo
+    lists m.hlo roofline op <<<known
+}
+
+@test "an update within a fusion is in place only from a parameter to the result" {
+    head='x = f32[100] parameter(0) u = f32[1] parameter(1) i = s32[] constant(0)'
+    cat >m.hlo <<END
+a { $head d = f32[100] dynamic-update-slice(x, u, i) }
+b { $head d = f32[100] dynamic-update-slice(x, u, i) s = f32[100] sine(d) }
+c { $head s = f32[100] sine(x) d = f32[100] dynamic-update-slice(s, u, i) }
+ENTRY e { $head alone = f32[100] fusion(x, u), calls=a
+    before = f32[100] fusion(x, u), calls=b after = f32[100] fusion(x, u), calls=c }
+END
+    lists m.hlo roofline op,bytes <<END
+after,804
+alone,8
+before,804
+END
+}
+
+@test "--costs does not price the instructions that take a result apart" {
+    echo 'ENTRY e { k.1 = (f32[8]) custom-call(), custom_call_target="t"
+        k.2 = f32[8] get-tuple-element(k.1), index=0 }' >m.hlo
+    printf 'name,flops\nk.*,100\n' >costs.csv
+    OPTIONS='--costs costs.csv' lists m.hlo modules flops <<<100
+}
+
 @test "a deeply shared call graph is costed exactly" {
     echo 'c0 { p = f32[] parameter(0) n = f32[] negate(p) }' >m.hlo
     for i in $(seq 50); do

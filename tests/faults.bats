@@ -29,7 +29,7 @@ refuses() {
 
 @test "a file of another format names what reads it" {
     echo '{"traceEvents": []}' | gzip >trace.json.gz
-    refuses trace.json.gz 'it is JSON'
+    refuses trace.json.gz 'with trace2msgpack'
     echo 'HloModule jit_f' >module.txt
     refuses module.txt 'it is HLO text'
     xplane2msgpack "$SAMPLE" >s.mp

@@ -23,3 +23,7 @@ load lib/helpers
 @test "a convolution's FLOPs agree with a count by brute force" {
     "$BUILD/unit/convolution"
 }
+
+@test "unions and overlaps of intervals agree with a count by brute force" {
+    "$BUILD/unit/breakdown"
+}

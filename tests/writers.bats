@@ -58,9 +58,9 @@ END
 @test "with no filter, the events are printed" {
     synth profiles.small node | xplane2msgpack >s.mp
     gives 'report-csv --top 2 s.mp' <<END
-host,pid,process,device,track,name,start_us,dur_us,correlation_id,hlo_module,program_id,hlo_op,scope
-node,0,/device:GPU:0,GPU:0,Stream #7(Compute),add.1,0.000,10.000,,jit_f,1,add.1,
-node,0,/device:GPU:0,GPU:0,Stream #7(Compute),add.1,20.000,10.000,,jit_f,1,add.1,
+host,pid,process,device,track,name,start_us,dur_us,correlation_id,hlo_module,program_id,hlo_op,scope,tid
+node,0,/device:GPU:0,GPU:0,Stream #7(Compute),add.1,0.000,10.000,,jit_f,1,add.1,,1
+node,0,/device:GPU:0,GPU:0,Stream #7(Compute),add.1,20.000,10.000,,jit_f,1,add.1,,1
 END
 }
 

@@ -1,9 +1,8 @@
 #include "analysis/processes.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
 #include "device/identify.h"
-
-#include <regex.h>
 
 #define ALL_KINDS ((1U << KIND_COUNT) - 1)
 
@@ -39,8 +38,7 @@ struct cpu_device {
 
 struct processes {
     unsigned kept_kinds; /* a bit for each */
-    bool has_pattern;
-    regex_t pattern;
+    struct pattern pattern;
     uint64_t match_count;
 
     struct catalog catalog;
@@ -65,19 +63,6 @@ static bool parse_kinds(const char *list, unsigned *kinds, struct error *error)
     return true;
 }
 
-static bool compile_pattern(struct processes *state, const char *pattern, struct error *error)
-{
-    int status = regcomp(&state->pattern, pattern, REG_EXTENDED | REG_NOSUB);
-    char why[256];
-
-    state->has_pattern = status == 0;
-    if (state->has_pattern)
-        return true;
-    regerror(status, &state->pattern, why, sizeof why);
-    return FAIL_USAGE(error, "--match takes an extended regular expression, not '%s': %s", pattern,
-                      why);
-}
-
 static bool start(struct filter *filter, struct error *error)
 {
     const struct processes_settings *settings = filter->settings;
@@ -86,7 +71,8 @@ static bool start(struct filter *filter, struct error *error)
     state->kept_kinds = settings->keep ? 0 : ALL_KINDS;
     filter->selects = filter->makes_stale = settings->keep || settings->match;
     return parse_kinds(settings->keep, &state->kept_kinds, error) &&
-           (!settings->match || compile_pattern(state, settings->match, error)) &&
+           (!settings->match ||
+            pattern_compile(&state->pattern, "--match", settings->match, error)) &&
            catalog_load(&state->catalog, settings->devices_file, error);
 }
 
@@ -96,7 +82,8 @@ static void apply_pattern(struct processes *state, struct source *source)
     for (size_t i = 0; i < source->processes.count; i++) {
         struct process *process = source->processes.items[i];
 
-        if (process && process->name && regexec(&state->pattern, process->name, 0, NULL, 0) == 0) {
+        if (process && (pattern_fits(&state->pattern, process->name) ||
+                        pattern_fits(&state->pattern, process->label))) {
             process->kind = device_kind_name(KIND_GPU);
             process->reason = "its name fits --match";
             state->match_count++;
@@ -111,7 +98,7 @@ static bool start_source(struct filter *filter, struct source *source, struct er
 {
     struct processes *state = filter->state;
 
-    if (state->has_pattern) {
+    if (state->pattern.is_set) {
         if (!detect(&state->detection, source, error))
             return false;
         apply_pattern(state, source);
@@ -144,7 +131,7 @@ static bool end_source(struct filter *filter, struct source *source, struct erro
 {
     struct processes *state = filter->state;
 
-    for (size_t i = 0; state->has_pattern && i < source->processes.count; i++) {
+    for (size_t i = 0; state->pattern.is_set && i < source->processes.count; i++) {
         const struct process *process = source->processes.items[i];
 
         if (is_kept(state, process) && process->kind) {
@@ -278,7 +265,7 @@ static bool finish(struct filter *filter, struct error *error)
 {
     struct processes *state = filter->state;
 
-    if (state->has_pattern && !state->match_count)
+    if (state->pattern.is_set && !state->match_count)
         stream_note(filter->writer, NOTE_WARNING, NULL,
                     "no process's name fits --match, so there is no GPU; run gpu-pid-detect with "
                     "no option to see the names");
@@ -289,8 +276,7 @@ static void release(void *context)
 {
     struct processes *state = context;
 
-    if (state->has_pattern)
-        regfree(&state->pattern);
+    pattern_free(&state->pattern);
     catalog_free(&state->catalog);
     detection_free(&state->detection);
     map_free(&state->cpu_devices);

@@ -117,6 +117,29 @@ static bool reject_option(const struct parser *parser, const char *word, struct 
     return FAIL_USAGE(error, "unknown option %s; see --help", word);
 }
 
+/* Moves the arguments before the operands, keeping the order of each. */
+static void split_words(struct command *command, char **words, size_t count)
+{
+    size_t argument_count = 0;
+
+    for (size_t i = 0; command->program->is_argument && i < count; i++) {
+        char *word = words[i];
+
+        if (!command->program->is_argument(word))
+            continue;
+        memmove(words + argument_count + 1, words + argument_count,
+                (i - argument_count) * sizeof *words);
+        words[argument_count++] = word;
+        buffer_printf(&command->line, " %s", word);
+    }
+    command->arguments = (const char *const *)words;
+    command->argument_count = argument_count;
+    if (argument_count < count) {
+        command->operands = command->arguments + argument_count;
+        command->operand_count = count - argument_count;
+    }
+}
+
 static bool parse(struct command *command, const struct parser *parser, int argc, char **argv,
                   struct error *error)
 {
@@ -137,10 +160,7 @@ static bool parse(struct command *command, const struct parser *parser, int argc
         if (spec->argument)
             buffer_printf(&command->line, "=%s", optarg);
     }
-    if (optind < argc) {
-        command->operands = (const char *const *)argv + optind;
-        command->operand_count = (size_t)(argc - optind);
-    }
+    split_words(command, argv + optind, (size_t)(argc - optind));
     return buffer_check(&command->line, error);
 }
 

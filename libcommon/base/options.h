@@ -27,13 +27,18 @@ struct program {
     const char *purpose;
     const char *example;
     const struct option_spec *options; /* may be NULL */
+
+    /* Whether a word that is no option is for the program itself, and no input. May be NULL. */
+    bool (*is_argument)(const char *word);
 };
 
 struct command {
     const struct program *program;
     const char *const *operands; /* never empty: "-" if none was given */
     size_t operand_count;
-    struct buffer line; /* the program and its options, without the operands */
+    struct buffer line; /* the program, its options and its arguments */
+    const char *const *arguments;
+    size_t argument_count;
 };
 
 /*

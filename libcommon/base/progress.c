@@ -35,8 +35,12 @@ void progress_show(struct progress *progress, const char *file, uint64_t done_by
     const char *slash = strrchr(file, '/');
     char line[LINE_WIDTH + 1];
 
-    (void)snprintf(line, sizeof line, "%s: %" PRIu64 " of %" PRIu64 " MB of %s", progress->program,
-                   done_bytes / 1000000, total_bytes / 1000000, slash ? slash + 1 : file);
+    char total[32] = "";
+
+    if (total_bytes)
+        (void)snprintf(total, sizeof total, " of %" PRIu64, total_bytes / 1000000);
+    (void)snprintf(line, sizeof line, "%s: %" PRIu64 "%s MB of %s", progress->program,
+                   done_bytes / 1000000, total, slash ? slash + 1 : file);
     text_blank_controls(line, strlen(line));
     (void)fprintf(stderr, "%-*s\r", LINE_WIDTH, line);
     progress->due_ms = now_ms() + REDRAW_MS;

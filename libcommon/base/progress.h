@@ -11,7 +11,7 @@ struct progress {
 
 void progress_start(struct progress *progress, const char *program);
 
-/* Cheap enough to call for every chunk that is read. */
+/* Cheap enough to call for every chunk that is read. The total is 0 if it is unknown. */
 void progress_show(struct progress *progress, const char *file, uint64_t done_bytes,
                    uint64_t total_bytes);
 

@@ -125,7 +125,7 @@ enum format sniff_format(struct span head)
             span_starts_with(span_after(head, magics[i].offset), magics[i].bytes))
             return magics[i].format;
     }
-    if (!has_control_bytes(head))
+    if (!has_control_bytes(head) || span_starts_with(head, "{"))
         return sniff_text(head);
     if (is_utf16_text(head))
         return FORMAT_TEXT;

@@ -216,6 +216,55 @@ bool text_to_real(struct span text, double *number)
     return end == copy + text.size && isfinite(*number);
 }
 
+bool text_is_integer(struct span text)
+{
+    size_t first = text.size && text.data[0] == '-';
+    uint64_t natural;
+    int64_t whole;
+
+    return !(text.size > 1 && text.data[first] == '0') &&
+           (text_to_unsigned(text, &natural) || text_to_signed(text, &whole));
+}
+
+bool text_to_picoseconds(struct span text, picoseconds *time_ps)
+{
+    const picoseconds largest = (picoseconds)1 << 100;
+    bool is_negative = span_starts_with(text, "-");
+    bool has_point = false;
+    picoseconds digits = 0;
+    int64_t power = 6;
+    int64_t exponent = 0;
+    size_t i = is_negative;
+
+    for (; i < text.size && (text.data[i] | 0x20) != 'e'; i++) {
+        unsigned digit = (unsigned)(text.data[i] - '0');
+
+        if (digit > 9 && (text.data[i] != '.' || has_point))
+            return false;
+        has_point |= digit > 9;
+        if (digit <= 9 && digits < largest)
+            digits = digits * 10 + digit;
+        else if (digit <= 9)
+            power++;
+        power -= has_point && digit <= 9;
+    }
+    if (i == (size_t)is_negative + has_point)
+        return false;
+    if (i < text.size) {
+        struct span rest = span_after(text, i + 1);
+
+        if (!text_to_signed(span_after(rest, span_starts_with(rest, "+")), &exponent) ||
+            exponent > INT16_MAX || exponent < INT16_MIN)
+            return false;
+    }
+    for (power += exponent; power > 0 && digits < largest; power--)
+        digits *= 10;
+    for (; power < 0; power++)
+        digits = (digits + (power == -1 ? 5 : 0)) / 10;
+    *time_ps = is_negative ? -digits : digits;
+    return power == 0;
+}
+
 bool text_take_bracketed_id(struct span *name, uint64_t *id)
 {
     const char *bracket = span_ends_with(*name, ")") ? memrchr(name->data, '(', name->size) : NULL;

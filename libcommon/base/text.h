@@ -44,6 +44,12 @@ MUST_CHECK bool text_to_unsigned(struct span text, uint64_t *number);
 MUST_CHECK bool text_to_signed(struct span text, int64_t *number);
 MUST_CHECK bool text_to_real(struct span text, double *number);
 
+/* Whether the text is just what printing a 64-bit integer gives. */
+bool text_is_integer(struct span text);
+
+/* Decimal microseconds, with or without an exponent: exactly, to the nearest picosecond. */
+MUST_CHECK bool text_to_picoseconds(struct span text, picoseconds *time_ps);
+
 /* Takes the "(16)" off "jit_f(16)", if there is such a number. A negative one keeps its bits. */
 bool text_take_bracketed_id(struct span *name, uint64_t *id);
 

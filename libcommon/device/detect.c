@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #define NO_ORDINAL UINT64_MAX
-#define GPU_WORK (OP_KERNEL | OP_COPY | OP_MEMSET)
 
 static const char *const kind_names[KIND_COUNT] = {
     [KIND_OTHER] = "other", [KIND_HOST] = "host", [KIND_CPU] = "cpu",
@@ -34,6 +33,7 @@ static const struct {
     {"*/device:CPU:[0-9]*", KIND_HOST, "named as a host"},
     {"*/device:*", KIND_OTHER, "named as a device that is neither a GPU nor a TPU"},
     {"GPU[ :][0-9]*", KIND_GPU, "named as a GPU"},
+    {"CPU", KIND_HOST, "named as a host"},
     {"* - GPU", KIND_GPU, "named as a GPU"},
 };
 
@@ -84,7 +84,7 @@ static bool is_named_derived(const struct track *track)
 static bool has_streams(const struct process *process)
 {
     for (const struct track *track = process->tracks; track; track = track->next) {
-        if (is_named_stream(track) || (track->op_kinds & GPU_WORK && !is_named_derived(track)))
+        if (is_named_stream(track) || (track->op_kinds & OP_GPU_WORK && !is_named_derived(track)))
             return true;
     }
     return false;
@@ -113,13 +113,14 @@ static uint64_t find_ordinal(const char *name)
 
 static struct detected_process detect_process(const struct process *process)
 {
-    uint64_t ordinal = find_ordinal(process->name);
+    uint64_t ordinal = MIN(find_ordinal(process->label), find_ordinal(process->name));
     enum device_kind forced = device_kind_find(span_from(process->kind));
 
     if (forced != KIND_COUNT)
         return (struct detected_process){forced, ordinal, process->reason};
     for (size_t i = 0; i < COUNT_OF(process_names); i++) {
-        if (matches(process_names[i].pattern, process->name))
+        if (matches(process_names[i].pattern, process->name) ||
+            matches(process_names[i].pattern, process->label))
             return (struct detected_process){process_names[i].kind, ordinal,
                                              process_names[i].reason};
     }
@@ -136,9 +137,9 @@ static struct detected_track detect_gpu_track(const struct track *track, bool ha
         return (struct detected_track){ROLE_STREAM, "named as a stream"};
     if (is_named_derived(track))
         return (struct detected_track){ROLE_DERIVED, "named as a summary of the streams"};
-    if (track->op_kinds & GPU_WORK)
+    if (track->op_kinds & OP_GPU_WORK)
         return (struct detected_track){ROLE_STREAM, "it has kernels or copies"};
-    if (!has_other_streams)
+    if (!has_other_streams && !(track->op_kinds & OP_ASIDE))
         return (struct detected_track){ROLE_STREAM, "its GPU has no track that is plainly one"};
     return (struct detected_track){ROLE_OTHER, "it has no kernels or copies"};
 }
@@ -211,6 +212,23 @@ bool detect(struct detection *detection, const struct source *source, struct err
     return true;
 }
 
+bool detect_rank(const struct process *process, uint64_t *rank)
+{
+    struct span rest = span_from(process->name);
+
+    *rank = process->rank;
+    return process->has_rank || (span_is(span_split(&rest, ' '), "RANK") &&
+                                 text_to_unsigned(span_split(&rest, ' '), rank));
+}
+
+bool processes_share_rank(const struct process *a, const struct process *b)
+{
+    uint64_t one;
+    uint64_t other;
+
+    return !detect_rank(a, &one) || !detect_rank(b, &other) || one == other;
+}
+
 void detection_free(struct detection *detection)
 {
     VECTOR_FREE(&detection->processes);
@@ -234,7 +252,7 @@ bool detect_is_work(const struct detection *detection, const struct track *track
 {
     enum track_role role = detection->tracks.items[track->id].role;
 
-    return role == ROLE_STREAM ||
+    return (role == ROLE_STREAM && !(op->kind & OP_ASIDE)) ||
            (role == ROLE_THREAD && detect_device(detection, track, op).kind == KIND_CPU);
 }
 

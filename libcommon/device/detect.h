@@ -56,6 +56,12 @@ struct detection {
 MUST_CHECK bool detect(struct detection *detection, const struct source *source,
                        struct error *error);
 
+/* The rank that the input gives, as such or in a name like "RANK 1 - GPU"; false if none. */
+bool detect_rank(const struct process *process, uint64_t *rank);
+
+/* False only if the input gives them different ranks. */
+bool processes_share_rank(const struct process *a, const struct process *b);
+
 void detection_free(struct detection *detection);
 
 #define DEVICE_NAME_SIZE sizeof "GPU:18446744073709551615"

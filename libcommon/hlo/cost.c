@@ -30,6 +30,7 @@ static const struct hlo_shape *result(const struct subject *subject)
 static void add_part(struct hlo_cost *whole, const struct hlo_cost *part, uint64_t times)
 {
     whole->flops = count_add(whole->flops, count_multiply(times, part->flops));
+    whole->known_flops = count_add(whole->known_flops, count_multiply(times, part->known_flops));
     whole->bytes = count_add(whole->bytes, count_multiply(times, part->bytes));
     whole->unfused_bytes =
         count_add(whole->unfused_bytes, count_multiply(times, part->unfused_bytes));
@@ -341,8 +342,8 @@ size_t hlo_largest_branch(const struct hlo_costs *costs, const struct hlo_instru
         const struct hlo_cost *branch = &costs->computations[conditional->callees[i]->index];
         const struct hlo_cost *most = &costs->computations[conditional->callees[largest]->index];
 
-        if (branch->flops != most->flops ? branch->flops > most->flops
-                                         : branch->bytes > most->bytes)
+        if (branch->known_flops != most->known_flops ? branch->known_flops > most->known_flops
+                                                     : branch->bytes > most->bytes)
             largest = i;
     }
     return largest;
@@ -413,7 +414,9 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
     cost->category = instruction->kind->category;
     cost->bytes = count_add(traffic_of_operands(instruction), traffic_of_result(instruction));
     rules[instruction->kind->rule](&subject);
-    if (cost_overrides_apply(costs->overrides, costs->module->name, names, &cost->flops,
+    /* JAX gives a call's name to the instructions that take its results apart, too. */
+    if (cost->category != CATEGORY_NONE &&
+        cost_overrides_apply(costs->overrides, costs->module->name, names, &cost->flops,
                              &cost->bytes))
         cost->source = SOURCE_USER;
     /* Whatever a kernel of the user's does, the matrix units' ceiling is one that it cannot pass.
@@ -422,6 +425,8 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
         count_matrix_work(&subject, cost->flops, false);
     if (!subject.has_parts)
         cost->unfused_bytes = cost->bytes;
+    if (count_is_known(cost->flops))
+        cost->known_flops = cost->flops;
     if (count_is_known(cost->flops) && count_is_known(cost->bytes))
         cost->culprit = NULL;
     else if (!cost->culprit)

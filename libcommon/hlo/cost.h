@@ -15,6 +15,7 @@ struct hlo_cost {
     uint64_t flops; /* any of the three may be COUNT_UNKNOWN */
     uint64_t bytes;
     uint64_t unfused_bytes; /* as if each instruction within a fusion ran by itself */
+    uint64_t known_flops;   /* the sum of the parts that are known */
     enum category category;
     enum cost_source source;
 
@@ -53,7 +54,7 @@ MUST_CHECK bool hlo_costs_compute(struct hlo_costs *costs, struct error *error);
 struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
                             const struct hlo_instruction *instruction);
 
-/* Of a conditional that has any: the one with the most FLOPs, or else bytes, or unknown ones. */
+/* Of a conditional that has any: the one with the most known FLOPs, or else bytes. */
 size_t hlo_largest_branch(const struct hlo_costs *costs, const struct hlo_instruction *conditional);
 
 /* The type that the work is done in: that of a matrix product's operands, or else the result's. */

@@ -1,5 +1,6 @@
 #include "hlo/gemm.h"
 
+#include "base/text.h"
 #include "hlo/config.h"
 
 static bool contains(struct numbers dimensions, size_t dimension)
@@ -84,7 +85,8 @@ static struct hlo_gemm measure_library_call(const struct hlo_instruction *instru
                                      config_numbers(&rhs_batch), config_numbers(&rhs_contracting)};
     struct hlo_gemm gemm = measure(instruction, &dot);
 
-    gemm.wants_full_precision |= strcmp(precision.first, "HIGHEST") == 0;
+    gemm.wants_full_precision |=
+        strcmp(precision.first, "HIGHEST") == 0 || span_contains(config, "ALG_DOT_F32_F32_F32");
     return gemm;
 }
 

@@ -68,7 +68,7 @@ struct hlo_instruction {
     struct hlo_window window;
     const struct hlo_convolution_dimensions *convolution;
     const struct hlo_dot_dimensions *dot;
-    int64_t feature_groups;
+    int64_t groups;            /* of a convolution's features, or of its batch */
     bool wants_full_precision; /* so that f32 may not run as tf32 */
     struct span config;        /* the backend's */
 };

@@ -49,6 +49,7 @@ static bool add_step(struct hlo_plan *plan, const struct hlo_costs *costs, struc
     add_known(&totals->bytes, step.runs, step.cost.bytes);
     add_known(&totals->unfused_bytes, step.runs,
               count_is_known(step.cost.unfused_bytes) ? step.cost.unfused_bytes : step.cost.bytes);
+    totals->has_upper_bound |= step.cost.caveat != NULL;
     totals->unknown_count += step.cost.culprit != NULL;
     totals->has_unknown_loop |= step.is_in_unknown_loop || step.cost.has_unknown_trips;
     return VECTOR_PUSH(&plan->steps, step) || FAIL_MEMORY(error);

@@ -18,6 +18,7 @@ struct hlo_totals {
     uint64_t unfused_bytes;
     uint64_t unknown_count; /* of instructions that lack a figure */
     bool has_unknown_loop;
+    bool has_upper_bound;
 };
 
 /* All zeros is an empty plan. It points into the module. */

@@ -23,6 +23,7 @@ enum {
     COMPUTATION_ROOT_ID = WIRE_TAG(6, WIRE_VARINT),
 
     PRECISION_HIGHEST = 2,
+    ALGORITHM_F32 = 11,
     LONGEST_SCALAR_LITERAL = 64,
 };
 
@@ -272,7 +273,8 @@ static void decode_attributes(struct decoder *decoder, const Xla__Instruction *m
     instruction->number = message->tuple_index ? message->tuple_index : message->parameter_number;
     instruction->dimensions = message->n_fft_length ? COPY_NUMBERS(decoder, message, fft_length)
                                                     : COPY_NUMBERS(decoder, message, dimensions);
-    instruction->feature_groups = MAX(message->feature_group_count, 1);
+    instruction->groups = MAX(message->feature_group_count, message->batch_group_count);
+    instruction->wants_full_precision = precision && precision->algorithm == ALGORITHM_F32;
     instruction->config = decode_config(decoder, message);
     instruction->is_less_than = span_is(wire_span(message->comparison_direction), "LT");
     decode_value(decoder, message, instruction);

@@ -39,6 +39,10 @@ struct reading {
     bool is_whole;                        /* the users that read all of it share one reading */
     bool is_indexed; /* by a gather or a scatter, which counts as reading it all */
     uint64_t partial_bytes;
+
+    const struct hlo_instruction *origin; /* itself, or what it is a bitcast of */
+    bool is_rooted; /* it is an array in memory, but for bitcasts and updates */
+    bool is_output; /* likewise, it is a result of the fusion */
 };
 
 static bool has_rule(const struct hlo_instruction *instruction, enum rule rule)
@@ -46,9 +50,41 @@ static bool has_rule(const struct hlo_instruction *instruction, enum rule rule)
     return instruction->kind->rule == rule;
 }
 
+static bool passes_array_on(const struct hlo_instruction *instruction)
+{
+    return instruction->operand_count &&
+           (has_rule(instruction, RULE_BITCAST) || has_rule(instruction, RULE_UPDATE_SLICE));
+}
+
+/* An update is in place if it runs from a parameter to a result. */
+static void trace_arrays(const struct hlo_computation *computation, struct reading *readings)
+{
+    const struct hlo_instruction *root = computation->root;
+
+    for (size_t i = 0; i < computation->instruction_count; i++) {
+        const struct hlo_instruction *instruction = &computation->instructions[i];
+        const struct reading *from =
+            instruction->operand_count ? &readings[instruction->operands[0]->index] : NULL;
+
+        readings[i].origin =
+            from && has_rule(instruction, RULE_BITCAST) ? from->origin : instruction;
+        readings[i].is_rooted =
+            has_rule(instruction, RULE_PARAMETER) ||
+            (from && from->is_rooted &&
+             (passes_array_on(instruction) || has_rule(instruction, RULE_TUPLE_ELEMENT)));
+    }
+    readings[root->index].is_output = true;
+    for (size_t i = 0; has_rule(root, RULE_TUPLE) && i < root->operand_count; i++)
+        readings[root->operands[i]->index].is_output = true;
+    for (size_t i = computation->instruction_count; i--;) {
+        if (readings[i].is_output && passes_array_on(&computation->instructions[i]))
+            readings[computation->instructions[i].operands[0]->index].is_output = true;
+    }
+}
+
 /* What the user reads of its operand, or unknown if it shares a reading of the whole. */
 static uint64_t partial_read(const struct hlo_costs *costs, const struct hlo_instruction *user,
-                             size_t operand)
+                             const struct reading *own, size_t operand)
 {
     const struct hlo_boundary *inner;
 
@@ -56,7 +92,7 @@ static uint64_t partial_read(const struct hlo_costs *costs, const struct hlo_ins
     case RULE_SLICE:
         return operand == 0 ? user->shape.bytes : COUNT_UNKNOWN;
     case RULE_UPDATE_SLICE:
-        return operand == 0 ? 0 : COUNT_UNKNOWN;
+        return operand == 0 && own->is_output ? 0 : COUNT_UNKNOWN;
     case RULE_FUSION:
         inner = user->callee_count ? &costs->boundaries[user->callees[0]->index] : NULL;
         return inner && operand < inner->parameter_count ? inner->parameter_bytes[operand]
@@ -87,7 +123,7 @@ static void note_reads(const struct hlo_costs *costs, const struct hlo_instructi
             continue;
 
         struct reading *reading = &readings[stored->index];
-        uint64_t bytes = partial_read(costs, user, i);
+        uint64_t bytes = partial_read(costs, user, &readings[user->index], i);
 
         reading->is_indexed |=
             i == 0 && (has_rule(user, RULE_GATHER) || has_rule(user, RULE_SCATTER));
@@ -106,11 +142,11 @@ static uint64_t bytes_read(const struct reading *reading)
 }
 
 /* An update in place writes only the update. */
-static uint64_t bytes_written(const struct hlo_instruction *output)
+static uint64_t bytes_written(const struct reading *reading)
 {
-    while (has_rule(output, RULE_BITCAST) && output->operand_count)
-        output = output->operands[0];
-    if (has_rule(output, RULE_UPDATE_SLICE))
+    const struct hlo_instruction *output = reading->origin;
+
+    if (has_rule(output, RULE_UPDATE_SLICE) && reading->is_rooted)
         return hlo_operand_shape(output, 1)->bytes;
     if (has_rule(output, RULE_TUPLE_ELEMENT) && output->operand_count &&
         is_workspace(output->operands[0], (size_t)output->number))
@@ -141,9 +177,10 @@ static void sum_up(const struct hlo_computation *computation, struct reading *re
                 instruction->shape.is_tuple ? COUNT_UNKNOWN : bytes_read(&readings[i]);
     }
     if (!has_rule(root, RULE_TUPLE))
-        boundary->bytes = count_add(boundary->bytes, bytes_written(root));
+        boundary->bytes = count_add(boundary->bytes, bytes_written(&readings[root->index]));
     for (size_t i = 0; has_rule(root, RULE_TUPLE) && i < root->operand_count; i++)
-        boundary->bytes = count_add(boundary->bytes, bytes_written(root->operands[i]));
+        boundary->bytes =
+            count_add(boundary->bytes, bytes_written(&readings[root->operands[i]->index]));
 }
 
 bool traffic_measure_fusion(struct hlo_costs *costs, const struct hlo_computation *computation,
@@ -154,6 +191,7 @@ bool traffic_measure_fusion(struct hlo_costs *costs, const struct hlo_computatio
 
     if (!readings)
         return FAIL_MEMORY(error);
+    trace_arrays(computation, readings);
     for (size_t i = 0; i < computation->instruction_count; i++) {
         note_reads(costs, &computation->instructions[i], readings);
         boundary->parameter_count += has_rule(&computation->instructions[i], RULE_PARAMETER);

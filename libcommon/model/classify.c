@@ -1,5 +1,7 @@
 #include "model/classify.h"
 
+#include "base/sheet.h"
+
 #include <fnmatch.h>
 
 /* Patterns for kernels' names, in any letter case. The first that matches counts. */
@@ -13,9 +15,6 @@ static const struct {
     {"*all[-_]to[-_]all*", CATEGORY_COMMUNICATION},
     {"*reduce[-_]scatter*", CATEGORY_COMMUNICATION},
     {"*collective[-_]*", CATEGORY_COMMUNICATION},
-    {"*memcpy*", CATEGORY_COPY},
-    {"*rocclr_copy*", CATEGORY_COPY},
-    {"Copy*To*", CATEGORY_COPY},
     {"*memset*", CATEGORY_MEMSET},
     {"*rocclr_fill*", CATEGORY_MEMSET},
     {"*fmha*b[wp][dr]*", CATEGORY_ATTENTION_BACKWARD},
@@ -23,6 +22,14 @@ static const struct {
     {"*fmha*", CATEGORY_ATTENTION_FORWARD},
     {"*flash*", CATEGORY_ATTENTION_FORWARD},
     {"*transformer_engine*", CATEGORY_TRANSFORMER_ENGINE},
+    {"*batch_norm*", CATEGORY_REDUCTION},
+    {"*batchnorm*", CATEGORY_REDUCTION},
+    {"*bn_[bf]w*", CATEGORY_REDUCTION},
+    {"*n[ch][hw][wc]Ton[ch][hw][wc]*", CATEGORY_DATA_MOVEMENT},
+    {"*elementwise_kernel*", CATEGORY_ELEMENTWISE},
+    {"*scudnn*", CATEGORY_CONVOLUTION},
+    {"igemm_*", CATEGORY_CONVOLUTION},
+    {"*winograd*", CATEGORY_CONVOLUTION},
     {"*convol*", CATEGORY_CONVOLUTION},
     {"*conv[!e]*", CATEGORY_CONVOLUTION},
     {"*[dw]grad*", CATEGORY_CONVOLUTION},
@@ -35,11 +42,18 @@ static const struct {
     {"*sort*", CATEGORY_SORT},
     {"*reduc*", CATEGORY_REDUCTION},
     {"*softmax*", CATEGORY_REDUCTION},
+    {"*layer*norm*", CATEGORY_REDUCTION},
+    {"*pool*", CATEGORY_REDUCTION},
+    {"*embedding*", CATEGORY_GATHER_SCATTER},
     {"*gather*", CATEGORY_GATHER_SCATTER},
     {"*scatter*", CATEGORY_GATHER_SCATTER},
     {"*random*", CATEGORY_RANDOM},
     {"*transpose*", CATEGORY_DATA_MOVEMENT},
     {"*concat*", CATEGORY_DATA_MOVEMENT},
+    {"SubTensorOp*", CATEGORY_ELEMENTWISE},
+    {"*CatArray*", CATEGORY_DATA_MOVEMENT},
+    {"*multi_tensor_apply*", CATEGORY_ELEMENTWISE},
+    {"*TensorAssignOp*", CATEGORY_ELEMENTWISE},
     {"*elementwise*", CATEGORY_ELEMENTWISE},
     {"loop[_ ]*fusion*", CATEGORY_ELEMENTWISE},
     {"*slice*", CATEGORY_DATA_MOVEMENT},
@@ -57,9 +71,20 @@ static enum category classify_name(const char *name)
     return CATEGORY_UNCATEGORIZED;
 }
 
+bool op_is_transfer(const struct op *op)
+{
+    static const char *const names[] = {"Memcpy*", "__amd_rocclr_copy*", "Copy*To*"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (fnmatch(names[i], op->name, 0) == 0)
+            return true;
+    }
+    return op->kind & OP_COPY;
+}
+
 enum category classify_kernel(const struct op *op)
 {
-    if (op->kind & OP_COPY)
+    if (op_is_transfer(op))
         return CATEGORY_COPY;
     if (op->kind & OP_MEMSET)
         return CATEGORY_MEMSET;
@@ -70,4 +95,61 @@ enum category classify_kernel(const struct op *op)
     enum category category = classify_name(op->hlo_category);
 
     return category == CATEGORY_UNCATEGORIZED ? classify_name(op->hlo_op) : category;
+}
+
+enum {
+    FIELD_PATTERN,
+    FIELD_CATEGORY,
+};
+
+static bool is_header(const struct sheet *sheet)
+{
+    return sheet_has(sheet, FIELD_PATTERN) && sheet_has(sheet, FIELD_CATEGORY);
+}
+
+/* A pattern may fit any part of a name. */
+static bool read_rule(void *context, const struct sheet *sheet, struct error *error)
+{
+    struct classifier *classifier = context;
+    struct span pattern = sheet_cell(sheet, FIELD_PATTERN);
+    struct span category = sheet_cell(sheet, FIELD_CATEGORY);
+    char *wrapped = arena_allocate(&classifier->arena, pattern.size + sizeof "**", 1);
+    struct category_rule rule = {wrapped, arena_copy(&classifier->arena, category)};
+
+    if (!pattern.size || !category.size)
+        return FAIL(error, "a row lacks its pattern or its category (line %zu); give both",
+                    sheet->csv.line);
+    if (!wrapped || !rule.category || !VECTOR_PUSH(&classifier->rules, rule))
+        return FAIL_MEMORY(error);
+    memcpy(wrapped + 1, pattern.data, pattern.size);
+    wrapped[0] = wrapped[pattern.size + 1] = '*';
+    return true;
+}
+
+bool classifier_load(struct classifier *classifier, const char *path, struct error *error)
+{
+    static const char *const names[] = {[FIELD_PATTERN] = "pattern", [FIELD_CATEGORY] = "category"};
+    static const struct sheet_form form = {names, COUNT_OF(names), is_header,
+                                           "the columns pattern and category", read_rule};
+
+    return sheet_read_file(&form, path, classifier, error);
+}
+
+const char *classifier_apply(const struct classifier *classifier, const struct op *op,
+                             enum category ours)
+{
+    for (size_t i = 0; classifier && i < classifier->rules.count; i++) {
+        const struct category_rule *rule = &classifier->rules.items[i];
+
+        if (fnmatch(rule->pattern, op->name, FNM_CASEFOLD) == 0 ||
+            (op->hlo_op && fnmatch(rule->pattern, op->hlo_op, FNM_CASEFOLD) == 0))
+            return rule->category;
+    }
+    return category_name(ours);
+}
+
+void classifier_free(struct classifier *classifier)
+{
+    VECTOR_FREE(&classifier->rules);
+    arena_free(&classifier->arena);
 }

@@ -1,7 +1,31 @@
-/* The category of a kernel whose instruction is not known. */
+/* The one classifier of device work: by the user's rules, the instruction, or the kernel's name. */
 #pragma once
 
 #include "hlo/category.h"
 #include "stream/profile.h"
 
+/* For a kernel whose instruction is not known. */
 enum category classify_kernel(const struct op *op);
+
+/* Whether it moves data between memories, as opposed to a kernel that happens to copy. */
+bool op_is_transfer(const struct op *op);
+
+struct category_rule {
+    const char *pattern; /* for the shell, in any letter case */
+    const char *category;
+};
+
+/* All zeros has no rule of the user's. */
+struct classifier {
+    VECTOR(struct category_rule) rules;
+    struct arena arena;
+};
+
+MUST_CHECK bool classifier_load(struct classifier *classifier, const char *path,
+                                struct error *error);
+
+/* The first of the user's categories that fits the op, or else ours. `classifier` may be NULL. */
+const char *classifier_apply(const struct classifier *classifier, const struct op *op,
+                             enum category ours);
+
+void classifier_free(struct classifier *classifier);

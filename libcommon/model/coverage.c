@@ -45,9 +45,7 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
     if (table->is_listing)
         return;
     if (!table->rows.count) {
-        stream_note(writer, NOTE_WARNING, table_name,
-                    "there is no device work in the input; run the program, and wait for its "
-                    "result with block_until_ready(), inside jax.profiler.trace()");
+        stream_note(writer, NOTE_WARNING, table_name, NO_WORK_REMARK);
         return;
     }
     for (size_t i = 0; i < table->rows.count; i++) {

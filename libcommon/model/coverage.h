@@ -4,6 +4,10 @@
 #include "model/work.h"
 #include "stream/writer.h"
 
+#define NO_WORK_REMARK                                                                             \
+    "there is no device work in the input; record the device's activity, and wait for the result " \
+    "while the profiler still runs"
+
 /*
  * Makes the notes for the table of that name, once the work is resolved. The share that is not is
  * printed if `is_asked`, or if it is large.

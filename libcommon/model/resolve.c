@@ -152,7 +152,8 @@ static bool resolve_instruction(struct resolver *resolver, struct work *work,
 /* With no module to look in, the name of a TPU's event is still the text of its instruction. */
 static bool resolve_by_name(struct resolver *resolver, struct work *work, struct error *error)
 {
-    struct span text = span_from(work->op->name);
+    struct span long_name = value_text(value_get(&work->op->attributes, "long_name"));
+    struct span text = long_name.size ? long_name : span_from(work->op->name);
     struct hlo_module module = {0};
     struct hlo_costs costs = {.module = &module, .overrides = resolver->hooks->overrides};
     bool is_parsed = work->device_kind == KIND_TPU && span_contains(text, " = ") &&

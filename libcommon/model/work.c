@@ -53,6 +53,7 @@ struct work *work_move(struct work_table *table, struct work *work, const struct
     struct work *joined = work_add(table, key, work, error);
 
     work->is_dropped = true;
+    work->moved_to = joined;
     return joined;
 }
 
@@ -76,17 +77,40 @@ static bool place_on_device(struct fold *fold, const struct tally_total *total,
     return key->model || FAIL_MEMORY(error);
 }
 
+/* `module` is the source's own for the op, or NULL. */
+static struct work_key key_of(const struct op *op, const struct module *module)
+{
+    const char *instruction = op_instruction(op);
+
+    return (struct work_key){.content = module ? module->content : NULL,
+                             .module = module ? module->name : op->hlo_module,
+                             .program_id = op->program_id,
+                             .has_program_id = op->has_program_id,
+                             .name = instruction ? instruction : op->name,
+                             .is_instruction = instruction != NULL};
+}
+
+static struct program_name program_of(const struct op *op)
+{
+    return (struct program_name){op->hlo_module, op->has_program_id, op->program_id};
+}
+
+const struct work *work_find(const struct work_table *table, const struct source *source,
+                             const struct op *op)
+{
+    struct work_key key = key_of(op, module_find(source, program_of(op)));
+    const struct work *work = map_find(&table->by_key, SPAN_OF(key));
+
+    while (work && work->moved_to)
+        work = work->moved_to;
+    return work && !work->is_dropped ? work : NULL;
+}
+
 static bool add_total(void *context, const struct tally_total *total, struct error *error)
 {
     struct fold *fold = context;
     const struct op *op = total->op;
-    const char *instruction = op_instruction(op);
-    struct program_name program = {op->hlo_module, op->has_program_id, op->program_id};
-    struct work_key key = {.module = op->hlo_module,
-                           .program_id = op->program_id,
-                           .has_program_id = op->has_program_id,
-                           .name = instruction ? instruction : op->name,
-                           .is_instruction = instruction != NULL};
+    struct program_name program = program_of(op);
     struct work part = {.time_ps = total->time_ps,
                         .kernels = total->kernels,
                         .calls = total->calls,
@@ -101,11 +125,11 @@ static bool add_total(void *context, const struct tally_total *total, struct err
     if (!fold->op || !is_same_program(fold->op, op))
         fold->module = module_find(total->process->source, program);
     fold->op = op;
-    if (fold->module) {
-        key.content = fold->module->content;
-        key.module = fold->module->name;
+    if (fold->module)
         part.match = module_match(fold->module, program);
-    }
+
+    struct work_key key = key_of(op, fold->module);
+
     return place_on_device(fold, total, &key, error) && work_add(fold->table, &key, &part, error);
 }
 

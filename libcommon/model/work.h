@@ -57,7 +57,8 @@ struct work {
     enum work_match match;
 
     /* Set by work_resolve(). Strings are NULL, and counts unknown, where nothing gives them. */
-    bool is_dropped; /* its time is in other rows */
+    bool is_dropped;             /* its time is in other rows */
+    const struct work *moved_to; /* the one that it is in, if it is one */
     enum category category;
     const char *opcode;
     const char *target;
@@ -129,6 +130,10 @@ static inline bool work_is_costed(const struct work *work)
 {
     return count_is_known(work->flops) && count_is_known(work->bytes);
 }
+
+/* Once rows by instruction are resolved: the one that holds an op's time; NULL for a parent. */
+const struct work *work_find(const struct work_table *table, const struct source *source,
+                             const struct op *op);
 
 bool work_is_on_same_devices(const struct work *a, const struct work *b);
 

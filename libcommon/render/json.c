@@ -4,20 +4,12 @@
 #include "render/json_value.h"
 #include "render/view.h"
 #include "stream/event.h"
+#include "stream/flat.h"
 
 #define ZONE_CHUNK_SIZE (4 * KIB)
 
-/* An attribute or a column gets this before its name if the record has a key of that name. */
-#define PREFIX "attr_"
-
-static const char *const event_keys[] = {
-    "type",     "host",   "pid",      "process", "device",         "tid", "track", "name",
-    "start_us", "dur_us", "track_id", "op_id",   "correlation_id", NULL,
-};
-static const char *const definition_keys[] = {
-    "type", "id", "pid", "name", "kind", "reason", "fields", NULL,
-};
-static const char *const row_keys[] = {"type", "table", NULL};
+/* A time of more picoseconds than this is also given in ticks, since a double may damage it. */
+#define LARGEST_SAFE_PS 100000000000000
 
 struct printer {
     struct output output;
@@ -36,12 +28,8 @@ static struct json *key(struct printer *printer, const char *name)
 
 static void print_inner_key(struct printer *printer, struct span name, const char *const *taken)
 {
-    bool is_taken = span_starts_with(name, PREFIX);
-
-    for (; *taken && !is_taken; taken++)
-        is_taken = span_is(name, *taken);
     printer->key.size = 0;
-    buffer_append_string(&printer->key, is_taken ? PREFIX : "");
+    buffer_append_string(&printer->key, flat_prefix(name, taken));
     buffer_append_span(&printer->key, name);
     printer->output.buffer.failed |= printer->key.failed;
     json_string(&printer->json, buffer_string(&printer->key));
@@ -70,10 +58,22 @@ static bool print_values(struct printer *printer, const struct event *event, str
             return false;
         if (i == 0 && event->op->is_nameless)
             continue;
-        print_inner_key(printer, value_text(&event->op->fields.ptr[i]), event_keys);
+        print_inner_key(printer, value_text(&event->op->fields.ptr[i]), flat_event_keys);
         json_value(&printer->json, &value);
     }
     return true;
+}
+
+static void print_time(struct printer *printer, const char *name, const char *exact_name,
+                       int64_t ticks, picoseconds tick_ps)
+{
+    msgpack_object exact = {ticks < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER
+                                      : MSGPACK_OBJECT_POSITIVE_INTEGER,
+                            .via.i64 = ticks};
+
+    json_microseconds(key(printer, name), ticks * tick_ps);
+    if (ticks * tick_ps > LARGEST_SAFE_PS || ticks * tick_ps < -LARGEST_SAFE_PS)
+        json_value(key(printer, exact_name), &exact);
 }
 
 static bool print_event(struct printer *printer, const struct event *event, struct error *error)
@@ -85,10 +85,10 @@ static bool print_event(struct printer *printer, const struct event *event, stru
     json_string(key(printer, "type"), "event");
     json_text(key(printer, "name"), event_name(event));
     if (event->has_start)
-        json_microseconds(key(printer, "start_us"), (picoseconds)event->start * source->tick_ps);
+        print_time(printer, "start_us", "start_ticks", event->start, source->tick_ps);
     else
         json_string(key(printer, "start_us"), NULL);
-    json_microseconds(key(printer, "dur_us"), (picoseconds)event->duration * source->tick_ps);
+    print_time(printer, "dur_us", "dur_ticks", event->duration, source->tick_ps);
     json_string(key(printer, "host"), source->host);
     json_string(key(printer, "device"),
                 device_name(detect_device(&printer->detection, track, event->op), device));
@@ -100,7 +100,7 @@ static bool print_event(struct printer *printer, const struct event *event, stru
     json_unsigned(key(printer, "op_id"), event->op_id);
     if (event->has_correlation_id)
         json_unsigned(key(printer, "correlation_id"), event->correlation_id);
-    print_attributes(printer, &event->op->attributes, event_keys);
+    print_attributes(printer, &event->op->attributes, flat_event_keys);
     return !event->value_count || print_values(printer, event, error);
 }
 
@@ -110,7 +110,7 @@ static void print_row(struct printer *printer, struct span table, const struct r
     json_string(key(printer, "type"), "row");
     json_text(key(printer, "table"), table);
     for (size_t i = 0; i < count; i++) {
-        print_inner_key(printer, columns[i].name, row_keys);
+        print_inner_key(printer, columns[i].name, flat_row_keys);
         json_value(&printer->json, &cells[i]);
     }
 }
@@ -118,7 +118,8 @@ static void print_row(struct printer *printer, struct span table, const struct r
 static void print_fields(struct printer *printer, const struct record *record)
 {
     msgpack_object_map pairs = value_pairs(&record->fields);
-    bool has_attributes = record->type == RECORD_PROCESS || record->type == RECORD_OP;
+    bool has_attributes = record->type == RECORD_SOURCE || record->type == RECORD_PROCESS ||
+                          record->type == RECORD_OP;
 
     if (!pairs.size) {
         json_string(key(printer, "type"), "array");
@@ -126,7 +127,7 @@ static void print_fields(struct printer *printer, const struct record *record)
     }
     for (uint32_t i = 0; i < pairs.size; i++) {
         if (has_attributes && span_is(value_text(&pairs.ptr[i].key), "attributes")) {
-            print_attributes(printer, &pairs.ptr[i].val, definition_keys);
+            print_attributes(printer, &pairs.ptr[i].val, flat_definition_keys);
         } else {
             json_key(&printer->json, &pairs.ptr[i].key);
             json_value(&printer->json, &pairs.ptr[i].val);

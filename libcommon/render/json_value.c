@@ -1,5 +1,6 @@
 #include "render/json_value.h"
 
+#include "base/base64.h"
 #include "base/text.h"
 
 #include <float.h>
@@ -39,6 +40,16 @@ void json_end_line(struct json *json)
 {
     yajl_gen_map_close(json->generator);
     yajl_gen_reset(json->generator, "\n");
+}
+
+void json_end_object(struct json *json)
+{
+    yajl_gen_map_close(json->generator);
+}
+
+void json_abandon(struct json *json)
+{
+    yajl_gen_reset(json->generator, NULL);
 }
 
 static void write_scratch(struct json *json)
@@ -131,20 +142,8 @@ static void write_real(struct json *json, double number)
 
 static void write_base64(struct json *json, struct span bytes)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
     json->scratch.size = 0;
-    for (size_t i = 0; i < bytes.size; i += 3) {
-        size_t count = MIN(bytes.size - i, (size_t)3);
-        char group[4] = {'=', '=', '=', '='};
-        uint32_t bits = 0;
-
-        for (size_t j = 0; j < count; j++)
-            bits |= (uint32_t)(uint8_t)bytes.data[i + j] << (16 - 8 * j);
-        for (size_t j = 0; j <= count; j++)
-            group[j] = digits[bits >> (18 - 6 * j) & 0x3f];
-        buffer_append(&json->scratch, group, sizeof group);
-    }
+    base64_encode(&json->scratch, bytes);
     write_scratch(json);
 }
 

@@ -21,6 +21,12 @@ void json_close(struct json *json);
 void json_begin_line(struct json *json);
 void json_end_line(struct json *json);
 
+/* Ends an object within the line's, which json_begin_line() also begins. */
+void json_end_object(struct json *json);
+
+/* Leaves what is open for the caller to close by hand. */
+void json_abandon(struct json *json);
+
 /* A key or a value. NULL is null. */
 void json_text(struct json *json, struct span text);
 void json_string(struct json *json, const char *string);

@@ -54,6 +54,8 @@ static bool open_table(struct report *report, const struct record *record, struc
     table->name = map_key(table).data;
     table->program = copy_text(report, record, "program");
     table->title = copy_text(report, record, "title");
+    table->path_column = copy_text(report, record, "path");
+    table->size_column = copy_text(report, record, "size");
     table->columns = ARENA_NEW(arena, struct row_column, names.size);
     table->column_count = names.size;
     for (size_t i = 0; !arena->failed && i < names.size; i++) {

@@ -35,6 +35,8 @@ struct report_table {
     const char *name;
     const char *program;
     const char *title;
+    const char *path_column; /* by its hints */
+    const char *size_column;
     uint64_t row_count;
     uint64_t part_count;
     struct row_column *columns;

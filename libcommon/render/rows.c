@@ -1,7 +1,7 @@
 #include "render/rows.h"
 
 #include "base/text.h"
-#include "stream/event.h"
+#include "device/event_fields.h"
 
 struct row_source {
     const char *name;
@@ -11,10 +11,7 @@ struct row_source {
 };
 
 static const struct row_source made_up[] = {
-    {EVENTS_TABLE, "Every event",
-     "host,pid,process,device,track,name,start_us,dur_us,correlation_id,hlo_module,program_id,"
-     "hlo_op,scope",
-     RECORD_EVENT},
+    {EVENTS_TABLE, "Every event", NULL, RECORD_EVENT},
     {NOTES_TABLE, "Warnings and remarks", "program,level,table,text", RECORD_NOTE},
     {FINDINGS_TABLE, "What to look at first", "severity,text,time_us,bytes,table", RECORD_FINDING},
 };
@@ -75,6 +72,10 @@ bool rows_open(struct rows *rows, struct report *report, const char *name, struc
     }
     if (!rows->source)
         return table ? open_stored(rows, table, error) : reject_name(report, name, error);
+    for (size_t i = 0; rows->source->type == RECORD_EVENT && i < EVENT_FIELD_COUNT; i++) {
+        if (!add_column(rows, row_column_named(span_from(event_field_names[i])), error))
+            return false;
+    }
     for (struct span rest = span_from(rows->source->columns); rest.data;) {
         if (!add_column(rows, row_column_named(span_split(&rest, ',')), error))
             return false;
@@ -107,34 +108,10 @@ static bool fill_from_list(struct rows *rows)
     return true;
 }
 
-static msgpack_object nil_unless(bool is_known, msgpack_object value)
-{
-    return is_known ? value : (msgpack_object){.type = MSGPACK_OBJECT_NIL};
-}
-
 static void fill_from_event(struct rows *rows, const struct event *event)
 {
-    const struct process *process = event->track->process;
-    const struct op *op = event->op;
-    picoseconds tick_ps = process->source->tick_ps;
-    const msgpack_object cells[] = {
-        value_from_string(process->source->host),
-        process->pid,
-        value_from_string(process->name),
-        value_from_string(
-            device_name(detect_device(&rows->detection, event->track, op), rows->device)),
-        value_from_string(event->track->name),
-        value_from_span(event_name(event)),
-        nil_unless(event->has_start, value_from_real(microseconds_from(event->start * tick_ps))),
-        value_from_real(microseconds_from(event->duration * tick_ps)),
-        nil_unless(event->has_correlation_id, value_from_unsigned(event->correlation_id)),
-        value_from_string(op->hlo_module),
-        nil_unless(op->has_program_id, value_from_unsigned(op->program_id)),
-        value_from_string(op->hlo_op),
-        value_from_string(op->scope),
-    };
-
-    memcpy(rows->cells.items, cells, sizeof cells);
+    for (size_t i = 0; i < EVENT_FIELD_COUNT; i++)
+        rows->cells.items[i] = event_field(event, i, &rows->detection, rows->device);
 }
 
 /* Each column is the field of its name. */

@@ -119,18 +119,41 @@ enum scan event_scan(struct span in, struct event *event, size_t *size)
     return scan;
 }
 
-struct span event_name(const struct event *event)
+static bool value_is_container(struct span value)
 {
-    uint8_t first = event->value_count ? (uint8_t)event->values.data[0] : 0;
-    bool is_string = (first & 0xe0) == 0xa0 || (first >= 0xd9 && first <= 0xdb);
+    uint8_t first = (uint8_t)value.data[0];
+
+    return (first >= 0x80 && first <= 0x9f) || (first >= 0xdc && first <= 0xdf);
+}
+
+msgpack_object event_scalar(const struct event *event, int64_t field)
+{
+    msgpack_object value = {.type = MSGPACK_OBJECT_NIL};
     struct span values = event->values;
-    msgpack_zone unused = {0}; /* by a string */
-    msgpack_object name;
+    msgpack_zone unused = {0}; /* by a scalar */
     struct error ignored;
 
-    if (event->op->is_nameless && is_string && value_unpack(&values, &unused, &name, &ignored))
-        return value_text(&name);
-    return span_from(event->op->name);
+    if (field < 0 || field >= event->value_count)
+        return value;
+    for (size_t size = 0; field-- && value_measure(values, &size) == SCAN_DONE;)
+        values = span_after(values, size);
+    if (value_is_container(values) || !value_unpack(&values, &unused, &value, &ignored))
+        value.type = MSGPACK_OBJECT_NIL;
+    return value;
+}
+
+msgpack_object event_attribute(const struct event *event, struct span name)
+{
+    const msgpack_object *constant = value_find(&event->op->attributes, name);
+
+    return constant ? *constant : event_scalar(event, op_field(event->op, name));
+}
+
+struct span event_name(const struct event *event)
+{
+    msgpack_object own = event_scalar(event, event->op->is_nameless ? 0 : -1);
+
+    return value_text(&own).data ? value_text(&own) : span_from(event->op->name);
 }
 
 bool event_is_intended(const msgpack_object *value)

@@ -9,6 +9,12 @@
  */
 MUST_CHECK enum scan event_scan(struct span in, struct event *event, size_t *size);
 
+/* One of its values, by its place; nil if there is none, or it is an array or a map. */
+msgpack_object event_scalar(const struct event *event, int64_t field);
+
+/* Its op's attribute of that name, or else its own scalar. */
+msgpack_object event_attribute(const struct event *event, struct span name);
+
 /* Its op's name, or its own if the op has none. */
 struct span event_name(const struct event *event);
 

@@ -10,6 +10,7 @@ struct loop {
     struct stream_writer writer;
     struct buffer held_end; /* until it is known whether the tables go before it */
     struct map stale_tables;
+    struct map dropped_rows; /* by table */
     struct store prelude;
 };
 
@@ -41,8 +42,15 @@ static bool is_own_table(const struct analysis *analysis, struct span name)
     return false;
 }
 
+static inline bool is_kept(struct loop *loop, const struct record *record)
+{
+    return !loop->filter.selects || loop->analysis->keep(&loop->filter, record);
+}
+
 static bool pass_table_record(struct loop *loop, const struct record *record, struct error *error)
 {
+    static const char *const rows_key = "rows";
+    struct buffer *out = stream_buffer(&loop->writer);
     struct span name = record_table(record);
 
     if (is_own_table(loop->analysis, name))
@@ -51,13 +59,24 @@ static bool pass_table_record(struct loop *loop, const struct record *record, st
         return map_intern(&loop->stale_tables, name) || FAIL_MEMORY(error);
     if (record->type == RECORD_TABLE_END)
         loop->writer.gate_tripped |= value_is_true(record_get(record, "gate_tripped"));
-    buffer_append_span(stream_buffer(&loop->writer), record->raw);
-    return true;
-}
 
-static inline bool is_kept(struct loop *loop, const struct record *record)
-{
-    return !loop->filter.selects || loop->analysis->keep(&loop->filter, record);
+    uint64_t *dropped = map_insert(&loop->dropped_rows, name, sizeof *dropped, NULL);
+    uint64_t rows = 0;
+
+    if (!dropped)
+        return FAIL_MEMORY(error);
+    if (record->type == RECORD_ROW && !is_kept(loop, record)) {
+        ++*dropped;
+    } else if (record->type == RECORD_TABLE_END && *dropped) {
+        value_to_unsigned(record_get(record, "rows"), &rows);
+        pack_map_replacing(out, &record->fields, &rows_key, 1);
+        pack_string(out, rows_key);
+        pack_unsigned(out, rows - *dropped);
+        *dropped = 0;
+    } else {
+        buffer_append_span(out, record->raw);
+    }
+    return true;
 }
 
 static bool pass_record(struct loop *loop, const struct record *record, struct error *error)
@@ -68,7 +87,7 @@ static bool pass_record(struct loop *loop, const struct record *record, struct e
     if (record->type == RECORD_HEADER) {
         if (!release_end(loop, true, error))
             return false;
-        stream_write_header(&loop->writer, &record->fields, analysis->tables[0]->name);
+        stream_write_header(&loop->writer, &record->fields, filter->main_table);
         return !analysis->source_start || analysis->source_start(filter, record->source, error);
     }
     if (record->type == RECORD_END) {
@@ -105,17 +124,21 @@ static bool pass_all(struct loop *loop, struct error *error)
     return next == NEXT_END;
 }
 
-static bool read_ahead(struct stream_reader *reader, struct error *error)
+static bool read_ahead(struct loop *loop, struct error *error)
 {
+    const struct analysis *analysis = loop->analysis;
     struct record record;
     enum next next;
 
-    while ((next = stream_reader_next(reader, &record, error)) == NEXT_ITEM) {
-        if (!stream_reader_keep(reader, &record, error))
+    while ((next = stream_reader_next(&loop->reader, &record, error)) == NEXT_ITEM) {
+        if ((analysis->preview && !analysis->preview(&loop->filter, &record, error)) ||
+            !stream_reader_keep(&loop->reader, &record, error))
             return false;
     }
-    stream_reader_rewind(reader);
-    return next == NEXT_END;
+    if (next == NEXT_ERROR)
+        return false;
+    stream_reader_rewind(&loop->reader);
+    return !analysis->preview_end || analysis->preview_end(&loop->filter, error);
 }
 
 static void note_stale_tables(struct loop *loop)
@@ -131,6 +154,7 @@ static bool run(struct loop *loop, const struct command *command, struct error *
     const struct analysis *analysis = loop->analysis;
     struct filter *filter = &loop->filter;
 
+    filter->main_table = analysis->tables[0] ? analysis->tables[0]->name : NULL;
     filter->state = calloc(1, MAX(analysis->state_size, (size_t)1));
     if (!filter->state)
         return FAIL_MEMORY(error);
@@ -143,7 +167,7 @@ static bool run(struct loop *loop, const struct command *command, struct error *
         stream_reader_prepend(&loop->reader, &loop->prelude);
     loop->reader.before_wait = flush_output;
     loop->reader.context = &loop->writer;
-    if ((filter->selects && !read_ahead(&loop->reader, error)) || !pass_all(loop, error))
+    if ((filter->selects && !read_ahead(loop, error)) || !pass_all(loop, error))
         return false;
     note_stale_tables(loop);
     return analysis->finish(filter, error) && release_end(loop, false, error);
@@ -170,6 +194,7 @@ enum exit_status filter_main(const struct program *program, const struct analysi
     stream_reader_close(&loop.reader);
     buffer_free(&loop.held_end);
     map_free(&loop.stale_tables);
+    map_free(&loop.dropped_rows);
     store_free(&loop.prelude);
     command_free(&command);
     return status;

@@ -22,6 +22,7 @@ struct filter {
     struct stream_writer *writer;
 
     /* `start` may set these. */
+    const char *main_table; /* what a writer is to print; at first the analysis's first */
     struct prelude prelude;
     bool selects;     /* `keep` is to be asked; the whole input is read before any of it goes on */
     bool makes_stale; /* every earlier table is to be dropped */
@@ -36,10 +37,14 @@ struct analysis {
     /* Checks the settings, before any input is read. */
     bool (*start)(struct filter *filter, struct error *error);
 
+    /* For a filter that selects: each record of the first pass, and the end of that pass. */
+    bool (*preview)(struct filter *filter, const struct record *record, struct error *error);
+    bool (*preview_end)(struct filter *filter, struct error *error);
+
     /* A source begins. Only a filter that selects knows anything about it yet. */
     bool (*source_start)(struct filter *filter, struct source *source, struct error *error);
 
-    /* Whether an event, a process or a track stays in the stream. */
+    /* Whether an event, a process, a track or a row stays in the stream. */
     bool (*keep)(struct filter *filter, const struct record *record);
 
     bool (*event)(struct filter *filter, const struct event *event, struct error *error);

@@ -1,13 +1,21 @@
 #include "stream/importer.h"
 
+void import_note_count(const struct import *import, uint64_t count, const char *what)
+{
+    if (count)
+        stream_note(import->writer, NOTE_WARNING, NULL, "%s: %s: %" PRIu64, import->input->name,
+                    what, count);
+}
+
 static bool list_files(const struct importer *importer, struct import *import,
                        const struct command *command, struct paths *paths, struct error *error)
 {
     for (size_t i = 0; i < command->operand_count; i++) {
         const char *operand = command->operands[i];
 
-        if (!(path_is_directory(operand) ? importer->search(import, operand, paths, error)
-                                         : paths_add(paths, span_from(operand), error)))
+        if (!(importer->search && path_is_directory(operand)
+                  ? importer->search(import, operand, paths, error)
+                  : paths_add(paths, span_from(operand), error)))
             return false;
     }
     return true;
@@ -33,15 +41,17 @@ static bool read_files(const struct importer *importer, struct import *import,
                        const struct command *command, struct paths *paths, struct error *error)
 {
     /* The first header comes before the search, which may have notes to make. */
-    stream_write_header(import->writer, NULL, NULL);
+    if (!importer->writes_segments)
+        stream_write_header(import->writer, NULL, NULL);
     if (!list_files(importer, import, command, paths, error))
         return false;
     for (size_t i = 0; i < paths->list.count; i++) {
-        if (i)
+        if (i && !importer->writes_segments)
             stream_write_header(import->writer, NULL, NULL);
         if (!read_file(importer, import, paths->list.items[i], error))
             return false;
-        stream_write_end(import->writer, &import->counts, i + 1 < paths->list.count);
+        if (!importer->writes_segments)
+            stream_write_end(import->writer, &import->counts, i + 1 < paths->list.count);
     }
     return true;
 }

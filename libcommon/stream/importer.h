@@ -5,6 +5,11 @@
 #include "base/search.h"
 #include "stream/writer.h"
 
+/* A clock that reads more than this (2001) counts from 1970; one that reads less, from a boot. */
+#define WALL_CLOCK_NS 1000000000000000000
+
+#define UNCLEAN_STRINGS_REMARK "strings mended because they were not UTF-8"
+
 /* What the hooks are given. */
 struct import {
     const void *settings; /* the program's, with the options applied */
@@ -16,6 +21,9 @@ struct import {
     struct stream_counts counts;
 };
 
+/* Warns of so many of something in the file, unless there are none. */
+void import_note_count(const struct import *import, uint64_t count, const char *what);
+
 struct importer {
     /* Adds the files to be read from a directory, and fails if there are none. */
     bool (*search)(struct import *import, const char *directory, struct paths *paths,
@@ -23,6 +31,8 @@ struct importer {
 
     /* Writes all that lies between a header and an end record. Errors need not name the file. */
     bool (*read)(struct import *import, struct error *error);
+
+    bool writes_segments; /* `read` writes the headers and the ends too; there is no `search` */
 };
 
 /* Appends the stream of one file or directory to a store. For an importer with no settings. */

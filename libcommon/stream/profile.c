@@ -17,6 +17,36 @@ static const struct {
     {"memset_details", OP_MEMSET},
 };
 
+static const struct {
+    const char *category;
+    enum op_kind kind;
+} category_kinds[] = {
+    {"kernel", OP_KERNEL},
+    {"Kernel", OP_KERNEL},
+    {"gpu_memcpy", OP_COPY},
+    {"Memcpy", OP_COPY},
+    {"gpu_memset", OP_MEMSET},
+    {"Memset", OP_MEMSET},
+    {"cuda_sync", OP_ASIDE},
+    {"gpu_user_annotation", OP_ASIDE},
+    {"user_annotation", OP_ASIDE},
+    {"python_function", OP_ASIDE},
+    {"cuda_profiler_range", OP_ASIDE},
+    {"cuda_event", OP_ASIDE},
+    {"cpu_op", OP_ASIDE},
+    {"overhead", OP_ASIDE},
+    {"Trace", OP_ASIDE | OP_MARK},
+};
+
+unsigned op_kind_of_category(struct span category)
+{
+    for (size_t i = 0; category.size && i < COUNT_OF(category_kinds); i++) {
+        if (span_is(category, category_kinds[i].category))
+            return category_kinds[i].kind;
+    }
+    return 0;
+}
+
 bool profile_start(struct profile *profile, struct error *error)
 {
     *profile = (struct profile){.zone = msgpack_zone_new(ZONE_CHUNK_SIZE)};
@@ -107,6 +137,7 @@ bool profile_amend_source(struct profile *profile, struct source *source,
     if (tick && (!value_to_unsigned(tick, &tick_ps) || !tick_ps || tick_ps > LONGEST_TICK_PS))
         return FAIL(error, "a source's tick is not between a picosecond and a second");
     source->tick_ps = (int64_t)tick_ps;
+    value_to_unsigned(value_get(fields, "origin_ns"), &source->origin_ns);
     return take_string(profile, fields, "file", &source->file, error) &&
            take_string(profile, fields, "host", &source->host, error);
 }
@@ -125,9 +156,11 @@ bool profile_define_process(struct profile *profile, struct source *source, size
         return FAIL_MEMORY(error);
     process->id = id;
     process->source = source;
+    process->has_rank |= value_to_unsigned(value_get(fields, "rank"), &process->rank);
     return take_value(profile, fields, "pid", &process->pid, error) &&
            take_value(profile, fields, "attributes", &process->attributes, error) &&
            take_string(profile, fields, "name", &process->name, error) &&
+           take_string(profile, fields, "label", &process->label, error) &&
            take_string(profile, fields, "kind", &process->kind, error) &&
            take_string(profile, fields, "reason", &process->reason, error);
 }
@@ -179,13 +212,13 @@ static struct span find_scope(const msgpack_object *attributes)
     return scope;
 }
 
-static bool has_field(const struct op *op, const char *name)
+int64_t op_field(const struct op *op, struct span name)
 {
     for (uint32_t i = 0; i < op->fields.size; i++) {
-        if (span_is(value_text(&op->fields.ptr[i]), name))
-            return true;
+        if (span_equal(value_text(&op->fields.ptr[i]), name))
+            return i;
     }
-    return false;
+    return -1;
 }
 
 static bool interpret_op(struct profile *profile, struct op *op, struct error *error)
@@ -198,9 +231,14 @@ static bool interpret_op(struct profile *profile, struct op *op, struct error *e
         (op->hlo_op && !intern(profile, find_scope(attributes), &op->scope, error)))
         return false;
     op->has_program_id = value_to_id(value_get(attributes, "program_id"), &op->program_id);
+    if (!op->has_program_id && op->hlo_category)
+        op->program_id = hash_bytes(value_text(value_get(attributes, "long_name")));
+    op->kind = value_get(attributes, "ph")
+                   ? OP_ASIDE | OP_MARK
+                   : op_kind_of_category(value_text(value_get(attributes, "cat")));
     for (size_t i = 0; i < COUNT_OF(kind_marks); i++) {
         if (value_get(attributes, kind_marks[i].attribute) ||
-            has_field(op, kind_marks[i].attribute))
+            op_field(op, span_from(kind_marks[i].attribute)) >= 0)
             op->kind |= kind_marks[i].kind;
     }
     if (op->kind || !op->hlo_op)

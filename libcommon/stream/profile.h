@@ -18,7 +18,13 @@ enum op_kind {
     OP_MEMSET = 1 << 2,
     OP_CPU = 1 << 3,     /* an instruction that ran on a numbered CPU device */
     OP_CPU_OLD = 1 << 4, /* named after its instruction, with no device and no launch */
+    OP_ASIDE = 1 << 5,   /* no work, even on a stream: an annotation, a wait, a mark */
+    OP_MARK = 1 << 6,    /* a moment or a counter's reading, not a span */
+    OP_GPU_WORK = OP_KERNEL | OP_COPY | OP_MEMSET,
 };
+
+/* By the "cat" of a trace's event; 0 if that tells nothing. */
+unsigned op_kind_of_category(struct span category);
 
 /* A name and the attributes that stay constant. All sources share the ops that are equal. */
 struct op {
@@ -35,9 +41,12 @@ struct op {
     const char *hlo_category; /* a TPU's */
     const char *scope;
     bool has_program_id;
-    uint64_t program_id;
+    uint64_t program_id;     /* with none, still a number that tells a TPU's namesakes apart */
     uint64_t device_ordinal; /* of OP_CPU */
 };
+
+/* The place of a value among those of the op's events, or -1. */
+int64_t op_field(const struct op *op, struct span name);
 
 /* A module's bytes, stored once however many sources carry them. */
 struct module_content {
@@ -73,6 +82,9 @@ struct process {
     struct source *source;
     msgpack_object pid; /* the profiler's own id: a number or a string */
     const char *name;
+    const char *label; /* Kineto names a process after its program, and labels it "GPU 0" */
+    bool has_rank;
+    uint64_t rank;
     msgpack_object attributes;
     const char *kind; /* the user's override of detection, and why */
     const char *reason;
@@ -85,6 +97,7 @@ struct source {
     const char *file;
     const char *host;
     int64_t tick_ps;
+    uint64_t origin_ns;                 /* since 1970; 0 if it is unknown */
     VECTOR(struct process *) processes; /* by id, with NULL in the gaps */
     VECTOR(struct track *) tracks;      /* likewise */
     VECTOR(struct module) modules;

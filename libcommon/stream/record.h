@@ -1,6 +1,7 @@
 /* The records of a stream, as profpipe-stream(5) specifies them. */
 #pragma once
 
+#include "stream/pack.h"
 #include "stream/profile.h"
 
 #define STREAM_FORMAT "profpipe"
@@ -45,6 +46,26 @@ struct event {
     uint32_t value_count;
     struct span values; /* still packed; op->fields names them */
 };
+
+/* Writes all of an event but its values, which the caller appends. It goes by the ids. */
+ALWAYS_INLINE void event_pack(struct buffer *out, const struct event *event)
+{
+    bool is_shortest = !event->has_correlation_id && !event->value_count;
+
+    pack_array(out,
+               is_shortest ? EVENT_SHORTEST : EVENT_BEFORE_VALUES + (size_t)event->value_count);
+    pack_unsigned(out, event->track_id);
+    pack_unsigned(out, event->op_id);
+    if (event->has_start)
+        pack_signed(out, event->start);
+    else
+        pack_nil(out);
+    pack_unsigned(out, (uint64_t)event->duration);
+    if (event->has_correlation_id)
+        pack_unsigned(out, event->correlation_id);
+    else if (!is_shortest)
+        pack_nil(out);
+}
 
 /* Valid until the next record is read. What it points to in the profile lasts. */
 struct record {

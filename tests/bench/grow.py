@@ -1,4 +1,8 @@
-"""Makes a large profile by repeating the device events of a real one."""
+"""Makes large profiles and traces by repeating the events of real ones."""
+
+import gzip
+import json
+import re
 
 import wire
 
@@ -71,3 +75,25 @@ class Grower:
             file.write(wire.head(PLANES, sum(map(len, pieces))))
             file.writelines(pieces)
             file.write(wire.message(self.space[self.place + 1 :]))
+
+
+def repeat_trace(original, path, times):
+    """Each repeat is later, and has ids of its own. Returns the number of complete events."""
+    trace = json.loads(gzip.decompress(original.read_bytes()))
+    events = trace.pop("traceEvents")
+    timed = [event for event in events if event["ph"] != "M"]
+    period_us = int(max(e["ts"] + e.get("dur", 0) for e in timed) - min(e["ts"] for e in timed)) + 1
+    marks = r'(?<="ts": )(\d+)|(?<="correlation": )(\d+)|(?<=ProfilerStep#)(\d+)'
+    pieces = re.split(marks, ",\n".join(map(json.dumps, timed)))
+    with open(path, "w") as file:
+        file.write(json.dumps(trace)[:-1] + ', "traceEvents": [\n')
+        for number in range(times):
+            shifts = (None, number * period_us, number * 10**6, number * 10)
+            file.writelines(
+                str(int(piece) + shifts[i % 4]) if i % 4 else piece
+                for i, piece in enumerate(pieces)
+                if piece is not None
+            )
+            file.write(",\n")
+        file.write(",\n".join(json.dumps(event) for event in events if event["ph"] == "M") + "]}")
+    return times * sum(event["ph"] == "X" for event in timed)

@@ -4,7 +4,7 @@ import sys
 import timeit
 from pathlib import Path
 
-from jaxlib import _jax
+from jaxlib import _hlo
 
 text = Path(sys.argv[1]).read_text()
-print(min(timeit.repeat(lambda: _jax.hlo_module_from_text(text), number=1, repeat=5)))
+print(min(timeit.repeat(lambda: _hlo.hlo_module_from_text(text), number=1, repeat=5)))

@@ -18,7 +18,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "lib"))
 
-from grow import Grower  # noqa: E402
+from grow import Grower, repeat_trace  # noqa: E402
 
 EVENTS = 2_000_000
 HOSTS = 256
@@ -177,7 +177,48 @@ def bench_calls(work):
     show_growth("100,000 computations", runs)
 
 
-for bench in (bench_events, bench_hosts, bench_text, bench_calls):
+def summary_pipe(path, analysis="gpu-summary", repeats=1):
+    commands = [BIN / "trace2msgpack", path], [BIN / analysis], [BIN / "report-csv"]
+    return Run(*commands, repeats=repeats)
+
+
+def bench_trace_speed(work):
+    path = CORPUS / "trace/amd_4rank_full_140mb.kineto.json.gz"
+    print("A gzipped trace of 140 MB")
+    zcat = Run(["sh", "-c", 'zcat "$0" >/dev/null', path], repeats=5)
+    ours = summary_pipe(path, repeats=5)
+    show("zcat", zcat)
+    ratio = ours.seconds / zcat.seconds
+    show("trace2msgpack | gpu-summary | report-csv", ours, f"{ratio:.2f} of zcat; 2 at most")
+    demand("twice the time of zcat", ratio <= 2)
+    path = work / "rank0.json"
+    repeat_trace(CORPUS / "trace/a100_ddp_nccl.kineto.json.gz", path, 10)
+    print(f"A trace of {path.stat().st_size / 1e6:.0f} MB")
+    ours = summary_pipe(path, repeats=3)
+    show("trace2msgpack | gpu-summary | report-csv", ours)
+    name = f"HolisticTraceAnalysis {version('holistictraceanalysis')}"
+    show_peer(name, peer("peer_hta.py", work), ours, 20)
+
+
+def bench_trace_memory(work):
+    path = work / "rank0.json"
+    sizes = {}
+    print("Memory as a trace grows")
+    for times in (10, 100):
+        count = repeat_trace(CORPUS / "trace/a100_ddp_nccl.kineto.json.gz", path, times)
+        reader = Run([BIN / "trace2msgpack", path], ["wc", "-c"])
+        show(f"trace2msgpack, {path.stat().st_size / 1e6:.0f} MB", reader)
+        demand("the trace reader's memory", reader.mib <= LIMIT_MIB)
+        for analysis in ("gpu-summary", "calltree"):
+            sizes.setdefault(analysis, []).append((count, summary_pipe(path, analysis)))
+    for analysis, ((few, small), (many, large)) in sizes.items():
+        each = (large.mib - small.mib) * 2**20 / (many - few)
+        show(f"{analysis}, {many:,} events", large, f"{each:.1f} bytes an event; 48 at most")
+        demand(f"{analysis}: bytes an event", each <= 48)
+
+
+BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
+for bench in BENCHES:
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))
 if misses:

@@ -86,7 +86,7 @@ static bool see(struct roofline *roofline, struct work *work,
     if (!kept)
         return FAIL_MEMORY(error);
     kept->direction = direction_of(matrix);
-    kept->groups = (uint64_t)MAX(matrix->feature_groups, 1);
+    kept->groups = (uint64_t)MAX(matrix->groups, 1);
     kept->flops = arrays.flops;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         hlo_shape_print(&roofline->text, shapes[i]);

@@ -80,6 +80,8 @@ static bool write_row(struct table *table, struct roofline *roofline,
         buffer_append_item(note, "; ", "the profile lacks its HLO");
     else if (totals->unknown_count)
         buffer_append_item(note, "; ", "the totals leave out what is unknown");
+    if (totals->has_upper_bound)
+        buffer_append_item(note, "; ", "some of its figures are upper bounds");
     if (totals->has_unknown_loop)
         buffer_append_item(note, "; ", UNKNOWN_TRIPS_REMARK);
     table_text(table, program->key.module);

@@ -165,8 +165,12 @@ static bool take_index(struct reading *reading, struct error *error)
 
 static bool take_groups(struct reading *reading, struct error *error)
 {
-    return lexer_expect_integer(&reading->parser->lexer, &reading->instruction->feature_groups,
-                                error);
+    int64_t groups = 0;
+
+    if (!lexer_expect_integer(&reading->parser->lexer, &groups, error))
+        return false;
+    reading->instruction->groups = MAX(reading->instruction->groups, groups);
+    return true;
 }
 
 static bool take_dimensions(struct reading *reading, struct error *error)
@@ -208,8 +212,9 @@ static bool take_precision(struct reading *reading, struct error *error)
 
     if (!lexer_skip_value(&reading->parser->lexer, &value, error))
         return false;
-    reading->instruction->wants_full_precision =
-        span_contains(value, "highest") || span_contains(value, "HIGHEST");
+    reading->instruction->wants_full_precision |= span_contains(value, "highest") ||
+                                                  span_contains(value, "HIGHEST") ||
+                                                  span_is(value, "dot_f32_f32_f32");
     return true;
 }
 
@@ -264,6 +269,8 @@ static const struct attribute {
     {"rhs_contracting_dims", DOT_PART(rhs_contracting)},
     {"rhs_group_dims", DOT_PART(rhs_group)},
     {"operand_precision", take_precision},
+    {"algorithm", take_precision},
+    {"batch_group_count", take_groups},
     {"window", take_window},
     {"dim_labels", take_labels},
     {"feature_group_count", take_groups},

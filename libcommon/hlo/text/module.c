@@ -108,7 +108,7 @@ static bool parse_brackets(struct parser *parser, struct body *body,
 static bool parse_instruction(struct parser *parser, struct body *body, struct error *error)
 {
     struct lexer *lexer = &parser->lexer;
-    struct hlo_instruction instruction = {.feature_groups = 1};
+    struct hlo_instruction instruction = {.groups = 1};
     bool is_root = lexer_accept_word(lexer, "ROOT");
     struct span name;
     struct span opcode;

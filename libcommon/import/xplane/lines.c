@@ -5,9 +5,6 @@
 /* About 52 days. Twice this, in picoseconds, is as much as 64 bits hold. */
 #define FAR_NS ((int64_t)1 << 52)
 
-/* A clock that reads more than this (2001) counts from 1970; one that reads less, from a boot. */
-#define WALL_CLOCK_NS 1000000000000000000
-
 #define PROGRESS_EVENTS 16384
 
 struct line {

@@ -2,69 +2,24 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "stream/attributes.h"
 #include "stream/record.h"
 
 #define MODULE_STAT "Hlo Proto"
-
-/*
- * Names, and strings by reference, usually repeat. A plane with this many ops shows that they do
- * not; from then on they go with each event, so that no program has to remember them all.
- */
-#define CROWDED_OP_COUNT 20000
-
-/* Where a stat goes. A stat's entry in the name table is marked with it. */
-enum role {
-    ROLE_UNSEEN,
-    ROLE_BY_KIND,       /* only as a mark: constant if the value is a reference, else varying */
-    ROLE_UNTIL_CROWDED, /* only as a mark: constant, whatever its kind, until then */
-    ROLE_CONSTANT,
-    ROLE_VARYING,
-    ROLE_CORRELATION,
-};
 
 /* An event's entry in the name table is marked once it has been declared. */
 enum {
     ENTRY_USED = 1
 };
 
-/* Stats that describe the op, even where they are numbers or strings written in full. */
-static const char *const constant_stats[] = {
-    "hlo_op",
-    "hlo_module",
-    "hlo_category",
-    "program_id",
-    "name",
-    "prefix",
-    "tf_op",
-    "annotation",
-    "level 0",
-    "is_eager",
-    "kernel_details",
-    "theoretical_occupancy_pct",
-    "occupancy_min_grid_size",
-    "occupancy_suggested_block_size",
-    "context_id",
-    "cuda_graph_id",
-    "cuda_graph_node_id",
-    "device_ordinal",
-    "allocator_name",
-    "index_on_host",
-    "Time Scale Multiplier",
-};
-
+/* A stat's entry in the name table is marked with its place. */
 static bool mark_stat(struct plane *plane, struct name_entry *entry, struct error *error)
 {
     struct span name;
 
     if (!plane_stat_name(plane, entry->id, &name, error))
         return false;
-    entry->mark = span_is(name, "correlation_id") ? ROLE_CORRELATION : ROLE_BY_KIND;
-    if (span_is(name, "memcpy_details") || span_is(name, "memset_details"))
-        entry->mark = ROLE_UNTIL_CROWDED;
-    for (size_t i = 0; i < COUNT_OF(constant_stats); i++) {
-        if (span_is(name, constant_stats[i]))
-            entry->mark = ROLE_CONSTANT;
-    }
+    entry->mark = attribute_place(name);
     return true;
 }
 
@@ -81,20 +36,22 @@ static inline bool is_crowded(const struct op_table *table)
     return table->ids.values.count >= CROWDED_OP_COUNT;
 }
 
-static inline enum role choose_role(const struct op_table *table, enum role mark,
-                                    const struct xplane_stat *stat, const struct split *split)
+static inline enum attribute_place choose_place(const struct op_table *table,
+                                                enum attribute_place mark,
+                                                const struct xplane_stat *stat,
+                                                const struct split *split)
 {
-    if (mark == ROLE_CONSTANT)
-        return ROLE_CONSTANT;
-    if (stat->kind == XPLANE_REFERENCE || mark == ROLE_UNTIL_CROWDED)
-        return is_crowded(table) ? ROLE_VARYING : ROLE_CONSTANT;
-    if (mark == ROLE_CORRELATION && !split->correlation &&
+    if (mark == PLACE_OP)
+        return PLACE_OP;
+    if (stat->kind == XPLANE_REFERENCE || mark == PLACE_UNTIL_CROWDED)
+        return is_crowded(table) ? PLACE_EVENT : PLACE_OP;
+    if (mark == PLACE_CORRELATION && !split->correlation &&
         (stat->kind == XPLANE_UNSIGNED || stat->kind == XPLANE_SIGNED))
-        return ROLE_CORRELATION;
-    return ROLE_VARYING;
+        return PLACE_CORRELATION;
+    return PLACE_EVENT;
 }
 
-/* Gives each stat its role, and builds the op's key. */
+/* Gives each stat its place, and builds the op's key. */
 static inline bool split_event(struct op_table *table, const struct xplane_event *event,
                                struct split *split, struct error *error)
 {
@@ -103,7 +60,7 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
 
     for (size_t i = 0; i < count; i++)
         room += event->stats.items[i].bytes.size / sizeof(uint64_t);
-    if (!VECTOR_RESERVE(&table->key, room + count) || !VECTOR_RESERVE(&table->roles, count))
+    if (!VECTOR_RESERVE(&table->key, room + count) || !VECTOR_RESERVE(&table->places, count))
         return FAIL_MEMORY(error);
 
     uint64_t *key = table->key.items;
@@ -114,21 +71,22 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
         const struct xplane_stat *stat = &event->stats.items[i];
         struct name_entry *entry = name_table_find(&table->plane->stat_names, stat->id);
 
-        if (entry && entry->mark == ROLE_UNSEEN && !mark_stat(table->plane, entry, error))
+        if (entry && !entry->mark && !mark_stat(table->plane, entry, error))
             return false;
 
-        enum role role = choose_role(table, entry ? entry->mark : ROLE_BY_KIND, stat, split);
+        enum attribute_place place =
+            choose_place(table, entry ? entry->mark : PLACE_BY_VALUE, stat, split);
 
-        table->roles.items[i] = (uint8_t)role;
-        if (role == ROLE_CORRELATION) {
+        table->places.items[i] = (uint8_t)place;
+        if (place == PLACE_CORRELATION) {
             split->correlation = stat;
             continue;
         }
         /* An entry is aligned, which leaves room in its address for the kind of value. */
-        *key++ = (uintptr_t)entry | (role == ROLE_CONSTANT ? stat->kind : 1);
+        *key++ = (uintptr_t)entry | (place == PLACE_OP ? stat->kind : 1);
         if (!entry)
             *key++ = stat->id;
-        if (role == ROLE_VARYING) {
+        if (place == PLACE_EVENT) {
             split->varying_count++;
             continue;
         }
@@ -258,7 +216,7 @@ static bool add_stats(struct op_table *table, struct declaration *op, struct err
     struct span name;
 
     for (size_t i = 0; i < op->event->stats.count; i++) {
-        if (table->roles.items[i] == ROLE_CONSTANT &&
+        if (table->places.items[i] == PLACE_OP &&
             !(name_stat(table->plane, op->event, i, &name, error) &&
               add_stat(table, op, name, &op->event->stats.items[i], true, error)))
             return false;
@@ -356,7 +314,7 @@ static bool write_op(struct op_table *table, const struct declaration *op, size_
     for (size_t i = 0; i < op->event->stats.count; i++) {
         struct span name;
 
-        if (table->roles.items[i] != ROLE_VARYING)
+        if (table->places.items[i] != PLACE_EVENT)
             continue;
         if (!name_stat(table->plane, op->event, i, &name, error))
             return false;
@@ -375,7 +333,7 @@ static bool pack_values(struct op_table *table, const struct xplane_event *event
     if (name.data)
         plane_pack_text(table->plane, out, name);
     for (size_t i = 0; i < event->stats.count; i++) {
-        if (table->roles.items[i] == ROLE_VARYING &&
+        if (table->places.items[i] == PLACE_EVENT &&
             !plane_pack_stat_value(table->plane, out, &event->stats.items[i], error))
             return false;
     }
@@ -388,7 +346,6 @@ static bool pack_values(struct op_table *table, const struct xplane_event *event
 HOT bool op_table_write_event(struct op_table *table, const struct xplane_event *event,
                               size_t track, int64_t start_ps, struct error *error)
 {
-    struct buffer *out = stream_buffer(table->writer);
     struct split split = {.varying_count = event->is_total};
     bool fresh = false;
 
@@ -410,20 +367,15 @@ HOT bool op_table_write_event(struct op_table *table, const struct xplane_event 
             return false;
     }
 
-    bool is_shortest = !split.correlation && !split.varying_count;
-
-    pack_array(out, is_shortest ? EVENT_SHORTEST : EVENT_BEFORE_VALUES + split.varying_count);
-    pack_unsigned(out, track);
-    pack_unsigned(out, *id);
-    if (event->is_total)
-        pack_nil(out);
-    else
-        pack_signed(out, start_ps);
-    pack_unsigned(out, (uint64_t)event->duration_ps);
-    if (split.correlation)
-        pack_unsigned(out, split.correlation->bits);
-    else if (!is_shortest)
-        pack_nil(out);
+    event_pack(stream_buffer(table->writer),
+               &(struct event){.track_id = track,
+                               .op_id = *id,
+                               .start = start_ps,
+                               .has_start = !event->is_total,
+                               .duration = event->duration_ps,
+                               .correlation_id = split.correlation ? split.correlation->bits : 0,
+                               .has_correlation_id = split.correlation != NULL,
+                               .value_count = (uint32_t)split.varying_count});
     return (!split.varying_count || pack_values(table, event, split.name, error)) &&
            stream_commit(table->writer, error);
 }
@@ -447,6 +399,6 @@ void op_table_free(struct op_table *table)
 {
     map_free(&table->ids);
     VECTOR_FREE(&table->key);
-    VECTOR_FREE(&table->roles);
+    VECTOR_FREE(&table->places);
     buffer_free(&table->attributes);
 }

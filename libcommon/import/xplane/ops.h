@@ -16,7 +16,7 @@ struct op_table {
 
     struct map ids; /* by key */
     VECTOR(uint64_t) key;
-    VECTOR(uint8_t) roles; /* of the current event's stats */
+    VECTOR(uint8_t) places; /* of the current event's stats */
     struct buffer attributes;
 };
 

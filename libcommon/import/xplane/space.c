@@ -249,13 +249,6 @@ static void note_cut(struct space *space)
     plane_free(&plane);
 }
 
-static void note_count(const struct space *space, uint64_t count, const char *what)
-{
-    if (count)
-        stream_note(space->import->writer, NOTE_WARNING, NULL, "%s: %s: %" PRIu64,
-                    space->import->input->name, what, count);
-}
-
 static bool convert(struct space *space, struct error *error)
 {
     if (!store_from_input(&space->store, space->import->input, error) ||
@@ -270,10 +263,11 @@ static bool convert(struct space *space, struct error *error)
     }
     if (space->is_cut)
         note_cut(space);
-    note_count(space, space->import->counts.skipped,
-               "events skipped for a negative duration or an impossible time");
-    note_count(space, space->unclean_strings, "strings mended because they were not UTF-8");
-    note_count(space, space->undefined_names, "names that no table defines, now unnamed_ID");
+    import_note_count(space->import, space->import->counts.skipped,
+                      "events skipped for a negative duration or an impossible time");
+    import_note_count(space->import, space->unclean_strings, UNCLEAN_STRINGS_REMARK);
+    import_note_count(space->import, space->undefined_names,
+                      "names that no table defines, now unnamed_ID");
     return true;
 }
 

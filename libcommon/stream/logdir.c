@@ -1,7 +1,7 @@
-/* Log directories, which hold each run's profiles in plugins/profile/RUN/HOST.xplane.pb. */
+#include "stream/logdir.h"
+
 #include "base/map.h"
 #include "base/text.h"
-#include "import/xplane/xplane.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -114,19 +114,13 @@ static bool choose(struct import *import, const char *directory, const struct pa
     return ok;
 }
 
-bool xplane_search(struct import *import, const char *directory, struct paths *paths,
-                   struct error *error)
+bool logdir_search(struct import *import, const char *directory, const char *const *suffixes,
+                   struct paths *paths, struct error *error)
 {
-    static const char *const suffixes[] = {XPLANE_SUFFIX, NULL};
     struct paths found = {0};
-    bool ok = paths_search(&found, directory, suffixes, error);
+    bool ok = paths_search(&found, directory, suffixes, error) &&
+              (!found.list.count || choose(import, directory, &found, paths, error));
 
-    if (ok && !found.list.count)
-        ok = FAIL(error,
-                  "%s: there is no *" XPLANE_SUFFIX
-                  " below it; name the directory that was given to jax.profiler.trace()",
-                  directory);
-    ok = ok && choose(import, directory, &found, paths, error);
     paths_free(&found);
     return ok;
 }

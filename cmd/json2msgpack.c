@@ -1,0 +1,14 @@
+#include "import/json.h"
+
+int main(int argc, char **argv)
+{
+    const struct program program = {
+        .name = "json2msgpack",
+        .operands = "[FILE]...",
+        .purpose = "Turn the output of msgpack2json back into a stream.",
+        .example = "msgpack2json s.mp | jq -c 'select(.type != \"event\" or .dur_us > 100)' | "
+                   "json2msgpack | roofline",
+    };
+
+    return importer_main(&program, &json_importer, NULL, argc, argv);
+}

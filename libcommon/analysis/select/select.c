@@ -1,0 +1,267 @@
+#include "analysis/select/select.h"
+
+#include "analysis/select/condition.h"
+#include "analysis/select/windows.h"
+#include "base/text.h"
+#include "device/event_fields.h"
+#include "model/steps.h"
+#include "stream/event.h"
+#include "stream/flat.h"
+
+struct test {
+    struct condition condition;
+    size_t place; /* the column, or the event's own field; past the last for an attribute */
+};
+
+struct selection {
+    VECTOR(struct test) tests;
+    bool has_table;
+    picoseconds from_ps;
+    picoseconds to_ps;
+    struct step_windows windows;
+    struct timeline timeline; /* only for --steps */
+
+    struct map names; /* of the fields that there are */
+    struct detection detection;
+    uint64_t seen_count;
+    uint64_t kept_count;
+};
+
+static bool wants_rows(const struct select_settings *settings)
+{
+    return settings->table && strcmp(settings->table, "events") != 0;
+}
+
+static bool read_time(const char *option, const char *text, picoseconds *time_ps,
+                      struct error *error)
+{
+    return !text || text_to_picoseconds(span_from(text), time_ps) ||
+           FAIL_USAGE(error, "%s takes microseconds, not '%s'", option, text);
+}
+
+static bool start(struct filter *filter, struct error *error)
+{
+    const struct select_settings *settings = filter->settings;
+    const struct command *command = filter->writer->command;
+    struct selection *state = filter->state;
+
+    for (size_t i = 0; i < command->argument_count; i++) {
+        if (!VECTOR_EXTEND(&state->tests, i + 1))
+            return FAIL_MEMORY(error);
+        if (!condition_parse(&state->tests.items[i].condition, command->arguments[i], error))
+            return false;
+    }
+    if (wants_rows(settings) && (settings->from_us || settings->to_us || settings->steps))
+        return FAIL_USAGE(error, "--from, --to and --steps are for events, not for --table");
+    filter->selects = true;
+    filter->makes_stale = !wants_rows(settings);
+    filter->main_table = wants_rows(settings) ? settings->table : NULL;
+    state->to_ps = (picoseconds)1 << 120;
+    state->from_ps = -state->to_ps;
+    return read_time("--from", settings->from_us, &state->from_ps, error) &&
+           read_time("--to", settings->to_us, &state->to_ps, error) &&
+           (!settings->steps || step_windows_parse(&state->windows, settings->steps, error));
+}
+
+/* The first pass. */
+
+static bool add_names(struct selection *state, const msgpack_object *list, struct error *error)
+{
+    msgpack_object_array items = value_items(list);
+    msgpack_object_map pairs = value_pairs(list);
+
+    for (uint32_t i = 0; i < items.size + pairs.size; i++) {
+        if (!map_intern(&state->names, value_text(items.size ? &items.ptr[i] : &pairs.ptr[i].key)))
+            return FAIL_MEMORY(error);
+    }
+    return true;
+}
+
+static bool preview(struct filter *filter, const struct record *record, struct error *error)
+{
+    const struct select_settings *settings = filter->settings;
+    struct selection *state = filter->state;
+
+    if (wants_rows(settings)) {
+        if (record->type != RECORD_TABLE || !span_is(record_table(record), settings->table))
+            return true;
+        state->has_table = true;
+        return add_names(state, record_get(record, "columns"), error);
+    }
+    if (record->type == RECORD_OP)
+        return add_names(state, record_get(record, "attributes"), error) &&
+               add_names(state, record_get(record, "fields"), error);
+    if (settings->steps && record->type == RECORD_EVENT)
+        return timeline_add(&state->timeline, &record->event, error);
+    if (settings->steps && record->type == RECORD_END)
+        return timeline_end_source(&state->timeline, record->source, error);
+    return true;
+}
+
+static size_t find_name(const struct map *names, struct span name)
+{
+    size_t place = 0;
+
+    while (place < names->values.count && !span_equal(map_key(names->values.items[place]), name))
+        place++;
+    return place;
+}
+
+static bool reject_field(const struct selection *state, struct span field, bool is_of_events,
+                         struct error *error)
+{
+    struct buffer list = {0};
+
+    for (size_t i = 0; is_of_events && i < EVENT_FIELD_COUNT; i++)
+        buffer_append_item(&list, ", ", event_field_names[i]);
+    for (size_t i = 0; i < state->names.values.count; i++) {
+        struct span name = map_key(state->names.values.items[i]);
+
+        if (!is_of_events || event_field_find(name) == EVENT_FIELD_COUNT)
+            buffer_append_item(&list, ", ", name.data);
+    }
+    error_set(error, ERROR_USAGE, "there is no field '%.*s'; choose one of %s", SPAN_PRINTF(field),
+              buffer_string(&list));
+    buffer_free(&list);
+    return false;
+}
+
+static bool place_test(struct selection *state, struct test *test, bool is_of_events,
+                       struct error *error)
+{
+    struct span *field = &test->condition.field;
+
+    test->place = is_of_events ? event_field_find(*field) : find_name(&state->names, *field);
+    if (is_of_events && test->place < EVENT_FIELD_COUNT)
+        return true;
+    if (is_of_events && span_starts_with(*field, ATTRIBUTE_PREFIX))
+        *field = span_after(*field, strlen(ATTRIBUTE_PREFIX));
+    return map_find(&state->names, *field) || reject_field(state, *field, is_of_events, error);
+}
+
+static bool end_preview(struct filter *filter, struct error *error)
+{
+    const struct select_settings *settings = filter->settings;
+    struct selection *state = filter->state;
+
+    if (wants_rows(settings) && !state->has_table)
+        return FAIL_USAGE(error,
+                          "the stream has no table %s; report-csv --list shows those that it has",
+                          settings->table);
+    for (size_t i = 0; i < state->tests.count; i++) {
+        if (!place_test(state, &state->tests.items[i], !wants_rows(settings), error))
+            return false;
+    }
+    if (!settings->steps)
+        return true;
+    return timeline_resolve(&state->timeline, filter->profile, error) &&
+           step_windows_find(&state->windows, &state->timeline, error) &&
+           (state->windows.step_count || FAIL(error, NO_STEPS_REMARK));
+}
+
+/* The second. */
+
+static bool start_source(struct filter *filter, struct source *source, struct error *error)
+{
+    return detect(&((struct selection *)filter->state)->detection, source, error);
+}
+
+static bool keeps_event(struct selection *state, const struct select_settings *settings,
+                        const struct event *event)
+{
+    picoseconds tick_ps = event->track->process->source->tick_ps;
+    char device[DEVICE_NAME_SIZE];
+
+    if ((settings->from_us || settings->to_us || settings->steps) && !event->has_start)
+        return false;
+    if (event->start * tick_ps >= state->to_ps ||
+        (event->start * tick_ps < state->from_ps &&
+         (event->start + event->duration) * tick_ps <= state->from_ps))
+        return false;
+    if (settings->steps &&
+        !step_windows_hold(&state->windows, event,
+                           detect_device(&state->detection, event->track, event->op)))
+        return false;
+    for (size_t i = 0; i < state->tests.count; i++) {
+        struct test *test = &state->tests.items[i];
+        msgpack_object value = test->place < EVENT_FIELD_COUNT
+                                   ? event_field(event, test->place, &state->detection, device)
+                                   : event_attribute(event, test->condition.field);
+
+        if (!condition_holds(&test->condition, &value))
+            return false;
+    }
+    return true;
+}
+
+static bool keeps_row(struct selection *state, msgpack_object_array cells)
+{
+    for (size_t i = 0; i < state->tests.count; i++) {
+        struct test *test = &state->tests.items[i];
+
+        if (!condition_holds(&test->condition,
+                             test->place < cells.size ? &cells.ptr[test->place] : NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool keep(struct filter *filter, const struct record *record)
+{
+    const struct select_settings *settings = filter->settings;
+    struct selection *state = filter->state;
+
+    if (wants_rows(settings)
+            ? record->type != RECORD_ROW || !span_is(record_table(record), settings->table)
+            : record->type != RECORD_EVENT)
+        return true;
+
+    bool is_kept = record->type == RECORD_EVENT
+                       ? keeps_event(state, settings, &record->event)
+                       : keeps_row(state, value_items(record_get(record, "cells")));
+
+    state->seen_count++;
+    state->kept_count += is_kept;
+    return is_kept;
+}
+
+static bool finish(struct filter *filter, struct error *error)
+{
+    struct selection *state = filter->state;
+
+    for (size_t i = 0; i < state->tests.count; i++) {
+        if (!buffer_check(&state->tests.items[i].condition.scratch, error))
+            return false;
+    }
+    stream_note(filter->writer, state->kept_count ? NOTE_DETAIL : NOTE_WARNING, filter->main_table,
+                "kept %" PRIu64 " of %" PRIu64 " %s", state->kept_count, state->seen_count,
+                filter->main_table ? "rows" : "events");
+    return true;
+}
+
+static void release(void *context)
+{
+    struct selection *state = context;
+
+    for (size_t i = 0; i < state->tests.count; i++)
+        condition_free(&state->tests.items[i].condition);
+    VECTOR_FREE(&state->tests);
+    VECTOR_FREE(&state->windows.list);
+    timeline_free(&state->timeline);
+    map_free(&state->names);
+    detection_free(&state->detection);
+}
+
+static const struct table_spec *const no_tables[] = {NULL};
+
+const struct analysis select_analysis = {
+    .tables = no_tables,
+    .state_size = sizeof(struct selection),
+    .start = start,
+    .preview = preview,
+    .preview_end = end_preview,
+    .source_start = start_source,
+    .keep = keep,
+    .finish = finish,
+    .release = release,
+};

@@ -1,0 +1,222 @@
+/* Tables timeline and averages. */
+#include "analysis/summary/tables.h"
+#include "model/coverage.h"
+
+static const struct column timeline_columns[] = {
+    DEVICE_COLUMNS,
+    {"events", COLUMN_INTEGER},
+    {"total_us", COLUMN_REAL, "us"},
+    PART_COLUMNS("_us", "us"),
+    PART_COLUMNS("_pct", "%"),
+};
+
+static const struct column average_columns[] = {
+    {"devices", COLUMN_INTEGER}, {"events", COLUMN_REAL},   {"total_us", COLUMN_REAL, "us"},
+    PART_COLUMNS("_us", "us"),   PART_COLUMNS("_pct", "%"),
+};
+
+const struct table_spec timeline_spec = {
+    .name = "timeline",
+    .title = "Where each device's time went",
+    TABLE_COLUMNS(timeline_columns),
+    .hints = {.chart = "breakdown", .x = "device", .y = "total_us", .group = "host"},
+};
+
+const struct table_spec averages_spec = {
+    .name = "averages",
+    .title = "The mean over the devices",
+    TABLE_COLUMNS(average_columns),
+};
+
+struct device_row {
+    struct device_label label;
+    double total_us;
+    struct parts parts;
+};
+
+struct state {
+    struct summary *summary;
+    struct table table;
+    VECTOR(struct device_row) rows;
+    uint64_t events;
+    uint64_t overruns;
+    uint64_t instants;
+};
+
+static void write_times(struct table *table, const struct device_row *row)
+{
+    table_real(table, row->total_us);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        table_real(table, row->parts.us[i]);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        table_real(table, 100 * row->parts.us[i] / row->total_us);
+}
+
+static bool see_device(void *context, const struct device_view *view, struct error *error)
+{
+    struct state *state = context;
+    struct breakdown work = {0};
+
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        const struct moment *moment = view->work.list.items[i];
+
+        breakdown_add(&work, moment->start, moment_end(moment), view_activity(view, moment)->use);
+        state->instants += !moment->duration;
+    }
+
+    int64_t total = work.busy.end - work.start;
+    struct device_row row = {label_of(view), view_us(view, total), parts_of(view, &work, total)};
+
+    state->events += work.events;
+    state->overruns += view->overruns;
+    table_device(&state->table, row.label);
+    table_count(&state->table, work.events);
+    write_times(&state->table, &row);
+    return table_end_row(&state->table, error) &&
+           (VECTOR_PUSH(&state->rows, row) || FAIL_MEMORY(error));
+}
+
+/* Puts the device's name in the summary's text, for a finding to go on from. */
+static struct buffer *begin_finding(struct state *state, const struct device_row *row)
+{
+    struct buffer *text = &state->summary->text;
+    char name[DEVICE_NAME_SIZE];
+
+    text->size = 0;
+    buffer_printf(text, "%s (rank %" PRIu64 "%s%s)", device_name(row->label.device, name),
+                  row->label.rank, row->label.host ? ", on " : "",
+                  row->label.host ? row->label.host : "");
+    return text;
+}
+
+static void find_idle(struct state *state)
+{
+    const struct device_row *worst = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < state->rows.count; i++) {
+        const struct device_row *row = &state->rows.items[i];
+
+        if (100 * row->parts.us[PART_IDLE] <= state->summary->settings->idle_pct * row->total_us)
+            continue;
+        count++;
+        if (!worst || row->parts.us[PART_IDLE] > worst->parts.us[PART_IDLE])
+            worst = row;
+    }
+    if (!worst)
+        return;
+
+    struct buffer *text = begin_finding(state, worst);
+
+    buffer_printf(text, " is idle for %.0f%% of its time",
+                  100 * worst->parts.us[PART_IDLE] / worst->total_us);
+    if (count > 1)
+        buffer_printf(text, ", and is one of %zu that are mostly so", count);
+    buffer_append_string(text, "; table idle gives the causes.");
+    table_finding(&state->table, &(struct finding){SEVERITY_WARNING, buffer_string(text),
+                                                   worst->parts.us[PART_IDLE]});
+}
+
+/* The device that has the most of a part, or with a sign of -1 the least, and the others' mean. */
+struct outlier {
+    const struct device_row *row;
+    double others_us; /* NAN if no other device has any */
+    double excess_us;
+};
+
+static struct outlier find_outlier(const struct state *state, enum part part, double sign)
+{
+    struct outlier outlier = {0};
+    size_t other_count = 0;
+
+    for (size_t i = 0; i < state->rows.count; i++) {
+        const struct device_row *row = &state->rows.items[i];
+
+        if (row->parts.us[part] > 0 &&
+            (!outlier.row || sign * (row->parts.us[part] - outlier.row->parts.us[part]) > 0))
+            outlier.row = row;
+    }
+    for (size_t i = 0; outlier.row && i < state->rows.count; i++) {
+        const struct device_row *row = &state->rows.items[i];
+
+        if (row != outlier.row && row->label.device.kind == outlier.row->label.device.kind &&
+            row->parts.us[part] > 0) {
+            outlier.others_us += row->parts.us[part];
+            other_count++;
+        }
+    }
+    outlier.others_us = other_count ? outlier.others_us / (double)other_count : NAN;
+    outlier.excess_us =
+        outlier.row ? sign * (outlier.row->parts.us[part] - outlier.others_us) : NAN;
+    return outlier;
+}
+
+/* A late device is the one that others wait for in collectives; failing that, the slowest. */
+static void find_lagging(struct state *state)
+{
+    double share = state->summary->settings->lag_pct / 100;
+    struct outlier late = find_outlier(state, PART_COMM, -1);
+    struct outlier slow = find_outlier(state, PART_COMPUTE, 1);
+    struct finding finding = {SEVERITY_WARNING};
+    struct buffer *text;
+
+    if (late.row && late.excess_us > share * late.row->total_us) {
+        text = begin_finding(state, late.row);
+        buffer_printf(text,
+                      " lags: the others spend %.1f times as long in collectives, waiting for it.",
+                      late.others_us / late.row->parts.us[PART_COMM]);
+        finding.time_us = late.excess_us;
+    } else if (slow.row && slow.excess_us > share * slow.others_us) {
+        text = begin_finding(state, slow.row);
+        buffer_printf(text, " lags: it computes for %.0f%% longer than the others do on average.",
+                      100 * slow.excess_us / slow.others_us);
+        finding.time_us = slow.excess_us;
+    } else {
+        return;
+    }
+    finding.text = buffer_string(text);
+    table_finding(&state->table, &finding);
+}
+
+static bool write_averages(struct state *state, struct error *error)
+{
+    struct table table = table_open(state->summary->writer, &averages_spec);
+    double count = (double)state->rows.count;
+    struct device_row mean = {0};
+
+    if (!state->rows.count)
+        return table_close(&table, error);
+    for (size_t i = 0; i < state->rows.count; i++) {
+        mean.total_us += state->rows.items[i].total_us / count;
+        for (size_t j = 0; j < PART_COUNT; j++)
+            mean.parts.us[j] += state->rows.items[i].parts.us[j] / count;
+    }
+    table_count(&table, state->rows.count);
+    table_real(&table, (double)state->events / count);
+    write_times(&table, &mean);
+    return table_end_row(&table, error) && table_close(&table, error);
+}
+
+bool summary_write_devices(struct summary *summary, struct error *error)
+{
+    struct state state = {summary, table_open(summary->writer, &timeline_spec)};
+    bool ok = timeline_each_device(&summary->timeline, see_device, &state, error);
+
+    if (ok) {
+        find_idle(&state);
+        find_lagging(&state);
+    }
+    if (ok && !state.rows.count)
+        stream_note(summary->writer, NOTE_WARNING, timeline_spec.name, NO_WORK_REMARK);
+    if (ok && state.overruns)
+        stream_note(summary->writer, NOTE_WARNING, timeline_spec.name,
+                    "events that overrun the next on their own stream, and count once in busy "
+                    "time: %" PRIu64,
+                    state.overruns);
+    if (ok && state.instants)
+        stream_note(summary->writer, NOTE_WARNING, timeline_spec.name,
+                    "events of work that last no time: %" PRIu64, state.instants);
+    ok = ok && table_close(&state.table, error) && write_averages(&state, error);
+    VECTOR_FREE(&state.rows);
+    return ok;
+}

@@ -1,0 +1,197 @@
+/* Tables idle and idle_gaps. */
+#include "analysis/summary/tables.h"
+#include "model/short_name.h"
+
+enum cause {
+    CAUSE_HOST,
+    CAUSE_KERNEL,
+    CAUSE_OTHER,
+    CAUSE_COUNT,
+};
+
+static const char *const cause_names[CAUSE_COUNT] = {"host", "kernel", "other"};
+
+static const struct column idle_columns[] = {
+    DEVICE_COLUMNS,
+    {"cause", COLUMN_TEXT},
+    {"gaps", COLUMN_INTEGER},
+    {"idle_us", COLUMN_REAL, "us"},
+    {"idle_pct", COLUMN_REAL, "%"},
+    {"longest_us", COLUMN_REAL, "us"},
+    {"host_activity", COLUMN_TEXT},
+};
+
+static const struct column gap_columns[] = {
+    DEVICE_COLUMNS,         {"start_us", COLUMN_REAL, "us"}, {"idle_us", COLUMN_REAL, "us"},
+    {"cause", COLUMN_TEXT}, {"host_activity", COLUMN_TEXT},  {"next_kernel", COLUMN_TEXT},
+};
+
+const struct table_spec idle_spec = {
+    .name = "idle",
+    .title = "Idle time by cause",
+    TABLE_COLUMNS(idle_columns),
+    .hints = {.chart = "bar", .x = "device", .y = "idle_us", .group = "cause"},
+};
+
+const struct table_spec idle_gaps_spec = {
+    .name = "idle_gaps", .title = "The longest idle gaps", TABLE_COLUMNS(gap_columns)};
+
+struct gap {
+    struct device_label label;
+    int64_t start; /* ticks */
+    int64_t end;
+    double start_us;
+    double idle_us;
+    enum cause cause;
+    const char *next_kernel;
+    const char *host_activity;
+    bool is_new; /* of the current device */
+};
+
+struct state {
+    struct summary *summary;
+    struct table table;
+    VECTOR(struct gap) longest; /* in order */
+};
+
+/* The innermost event that covers half the gap; else the one that covers most; else NULL. */
+static const char *find_host_activity(const struct device_view *view, const struct gap *gap)
+{
+    const struct recording *recording = view->recording;
+    int64_t half = (gap->end - gap->start + 1) / 2;
+    const struct moment *best = NULL;
+    int64_t best_overlap = 0;
+
+    for (size_t i = 0; i < recording->lanes.count; i++) {
+        const struct lane *lane = &recording->lanes.items[i];
+        size_t count =
+            view_has_thread(view, recording_thread(recording, i)) ? lane->moments.count : 0;
+
+        for (size_t j = 0; j < count; j++) {
+            const struct moment *moment = &lane->moments.items[j];
+            int64_t overlap =
+                MIN(MIN(moment_end(moment), gap->end) - MAX(moment->start, gap->start), half);
+
+            if (overlap > best_overlap ||
+                (best && overlap == best_overlap && moment->duration < best->duration)) {
+                best = moment;
+                best_overlap = overlap;
+            }
+        }
+    }
+    return best ? timeline_op(view->timeline, best)->name : NULL;
+}
+
+static struct gap describe_gap(const struct state *state, const struct device_view *view,
+                               int64_t start, const struct moment *next)
+{
+    const struct moment *launch = view_launch(view, next);
+    struct gap gap = {label_of(view),
+                      start,
+                      next->start,
+                      view_us(view, start),
+                      view_us(view, next->start - start),
+                      CAUSE_OTHER,
+                      timeline_op(view->timeline, next)->name,
+                      .is_new = true};
+
+    if (launch && launch->start > start)
+        gap.cause = CAUSE_HOST;
+    else if (launch && gap.idle_us < state->summary->settings->queued_us)
+        gap.cause = CAUSE_KERNEL;
+    return gap;
+}
+
+static bool offer(struct state *state, const struct gap *gap)
+{
+    uint64_t most = state->summary->settings->gap_count;
+    size_t place = state->longest.count;
+
+    while (place && state->longest.items[place - 1].idle_us < gap->idle_us)
+        place--;
+    if (place >= most)
+        return true;
+    if (state->longest.count < most && !VECTOR_PUSH(&state->longest, *gap))
+        return false;
+    memmove(&state->longest.items[place + 1], &state->longest.items[place],
+            (state->longest.count - 1 - place) * sizeof *gap);
+    state->longest.items[place] = *gap;
+    return true;
+}
+
+static bool see_device(void *context, const struct device_view *view, struct error *error)
+{
+    struct state *state = context;
+    struct gap longest[CAUSE_COUNT] = {0};
+    int64_t times[CAUSE_COUNT] = {0};
+    uint64_t counts[CAUSE_COUNT] = {0};
+    int64_t end = INT64_MIN;
+
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        const struct moment *work = view->work.list.items[i];
+
+        if (i && work->start > end) {
+            struct gap gap = describe_gap(state, view, end, work);
+
+            times[gap.cause] += gap.end - gap.start;
+            counts[gap.cause]++;
+            if (gap.idle_us > longest[gap.cause].idle_us)
+                longest[gap.cause] = gap;
+            if (!offer(state, &gap))
+                return FAIL_MEMORY(error);
+        }
+        end = MAX(end, moment_end(work));
+    }
+    for (size_t i = 0; i < state->longest.count; i++) {
+        struct gap *gap = &state->longest.items[i];
+
+        if (gap->is_new)
+            gap->host_activity = find_host_activity(view, gap);
+        gap->is_new = false;
+    }
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        table_device(&state->table, label_of(view));
+        table_text(&state->table, cause_names[i]);
+        table_count(&state->table, counts[i]);
+        table_real(&state->table, view_us(view, times[i]));
+        table_real(&state->table, percent_of(times[i], times[CAUSE_HOST] + times[CAUSE_KERNEL] +
+                                                           times[CAUSE_OTHER]));
+        table_real(&state->table, counts[i] ? longest[i].idle_us : NAN);
+        table_text(&state->table, counts[i] ? find_host_activity(view, &longest[i]) : NULL);
+        if (!table_end_row(&state->table, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_gaps(struct state *state, struct error *error)
+{
+    struct table table = table_open(state->summary->writer, &idle_gaps_spec);
+    struct buffer *text = &state->summary->text;
+
+    for (size_t i = 0; i < state->longest.count; i++) {
+        const struct gap *gap = &state->longest.items[i];
+
+        text->size = 0;
+        short_name_append(text, gap->next_kernel);
+        table_device(&table, gap->label);
+        table_real(&table, gap->start_us);
+        table_real(&table, gap->idle_us);
+        table_text(&table, cause_names[gap->cause]);
+        table_text(&table, gap->host_activity);
+        table_text(&table, buffer_string(text));
+        if (!table_end_row(&table, error))
+            return false;
+    }
+    return table_close(&table, error);
+}
+
+bool summary_write_idle(struct summary *summary, struct error *error)
+{
+    struct state state = {summary, table_open(summary->writer, &idle_spec)};
+    bool ok = timeline_each_device(&summary->timeline, see_device, &state, error) &&
+              table_close(&state.table, error) && write_gaps(&state, error);
+
+    VECTOR_FREE(&state.longest);
+    return ok;
+}

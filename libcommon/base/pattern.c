@@ -1,0 +1,27 @@
+#include "base/pattern.h"
+
+bool pattern_compile(struct pattern *pattern, const char *taker, const char *text,
+                     struct error *error)
+{
+    int status = regcomp(&pattern->compiled, text, REG_EXTENDED | REG_NOSUB);
+    char why[256];
+
+    pattern->is_set = status == 0;
+    if (pattern->is_set)
+        return true;
+    regerror(status, &pattern->compiled, why, sizeof why);
+    return FAIL_USAGE(error, "%s takes an extended regular expression, not '%s': %s", taker, text,
+                      why);
+}
+
+bool pattern_fits(const struct pattern *pattern, const char *text)
+{
+    return pattern->is_set && text && regexec(&pattern->compiled, text, 0, NULL, 0) == 0;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (pattern->is_set)
+        regfree(&pattern->compiled);
+    pattern->is_set = false;
+}

@@ -1,0 +1,85 @@
+/* What stands beside traceEvents, before or after it: the clock's base, the rank and the devices.
+ */
+#include "base/text.h"
+#include "import/trace/tracker.h"
+#include "stream/record.h"
+
+/* Kineto's names for what identifies a GPU, and XLA's, by which the library knows them. */
+static const char *const kineto_names[] = {"name", "numSms", "computeMajor", "computeMinor",
+                                           "totalGlobalMem"};
+static const char *const xla_names[COUNT_OF(kineto_names)] = {
+    "gpu_device_name", "core_count", "compute_cap_major", "compute_cap_minor", "memory_size"};
+
+/* JAX and PyTorch name the file after the host. */
+static struct span find_host(const struct import *import, const msgpack_object *header)
+{
+    static const char *const suffixes[] = {".pt.trace.json", ".trace.json", ".kineto.json",
+                                           ".json"};
+    struct span host = value_text(value_get(header, "host_name"));
+    struct span file = path_base(path_without_gz(span_from(import->path)));
+
+    for (size_t i = 0; !host.size && i < COUNT_OF(suffixes); i++) {
+        if (span_ends_with(file, suffixes[i]))
+            host = (struct span){file.data, file.size - strlen(suffixes[i])};
+    }
+    return host;
+}
+
+static void write_source(const struct tracker *tracker, const msgpack_object *header)
+{
+    struct draft source = draft_open(stream_buffer(tracker->import->writer), "source");
+    uint64_t base_ns = 0;
+
+    value_to_id(value_get(header, "baseTimeNanoseconds"), &base_ns);
+
+    picoseconds origin_ns = tracker->origin_ps / 1000 + base_ns;
+
+    pack_text(draft_field(&source, "host"), find_host(tracker->import, header));
+    if (origin_ns > WALL_CLOCK_NS && origin_ns <= INT64_MAX)
+        pack_signed(draft_field(&source, "origin_ns"), (int64_t)origin_ns);
+    pack_value(draft_field(&source, "attributes"), header);
+}
+
+/* A GPU's pid is its id. */
+static const msgpack_object *find_properties(const msgpack_object *header, struct span pid)
+{
+    msgpack_object_array devices = value_items(value_get(header, "deviceProperties"));
+    uint64_t wanted;
+    uint64_t id;
+
+    for (uint32_t i = 0; i < devices.size && text_to_unsigned(pid, &wanted); i++) {
+        if (value_to_id(value_get(&devices.ptr[i], "id"), &id) && id == wanted)
+            return &devices.ptr[i];
+    }
+    return NULL;
+}
+
+bool trace_write_header(struct tracker *tracker, const msgpack_object *header, struct error *error)
+{
+    const msgpack_object *rank = value_get(value_get(header, "distributedInfo"), "rank");
+    struct stream_writer *writer = tracker->import->writer;
+
+    write_source(tracker, header);
+    for (size_t i = 0; i < tracker->processes.values.count; i++) {
+        const struct trace_process *process = tracker->processes.values.items[i];
+        const msgpack_object *properties =
+            process->is_gpu ? find_properties(header, map_key(process)) : NULL;
+
+        if (!rank && !properties)
+            continue;
+
+        struct draft draft = draft_open(stream_buffer(writer), "process");
+
+        pack_unsigned(draft_field(&draft, "id"), process->id);
+        if (rank)
+            pack_value(draft_field(&draft, "rank"), rank);
+        if (properties)
+            pack_map_replacing(draft_field(&draft, "attributes"), properties, xla_names,
+                               COUNT_OF(xla_names));
+        for (size_t j = 0; properties && j < COUNT_OF(xla_names); j++) {
+            pack_string(draft.buffer, xla_names[j]);
+            pack_value(draft.buffer, value_get(properties, kineto_names[j]));
+        }
+    }
+    return stream_commit(writer, error);
+}

@@ -1,0 +1,26 @@
+/* How a device's time divides into compute, communication and copying, where they overlap. */
+#pragma once
+
+#include "model/timeline.h"
+
+/* The union of intervals that come in order of their starts. */
+struct cover {
+    int64_t length;
+    int64_t end;
+    bool is_started;
+};
+
+/* All zeros is no work. In ticks. */
+struct breakdown {
+    uint64_t events;
+    int64_t start;
+    struct cover busy;
+    struct cover by_use[USE_COPY + 1];
+    struct cover compute_or_communication;
+};
+
+/* Work must come in order of its starts. */
+void breakdown_add(struct breakdown *breakdown, int64_t start, int64_t end, enum use use);
+
+/* Communication that is not under compute, and copying that is under neither. */
+int64_t breakdown_exposed(const struct breakdown *breakdown, enum use use);

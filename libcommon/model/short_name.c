@@ -1,0 +1,70 @@
+#include "model/short_name.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+#define LONGEST 72
+#define ANONYMOUS "(anonymous namespace)::"
+
+/* "_ZN2at6native4fillI...": each part of the name follows its length. */
+static void append_mangled(struct buffer *out, const char *text)
+{
+    size_t start = out->size;
+
+    for (text += strspn(text, "NLK"); isdigit((unsigned char)*text);) {
+        char *name;
+        size_t declared = strtoul(text, &name, 10);
+        size_t size = strnlen(name, declared);
+
+        if (!string_starts_with(name, "_GLOBAL__N")) {
+            buffer_append_string(out, out->size > start ? "::" : "");
+            buffer_append(out, name, size);
+        }
+        text = name + size;
+    }
+}
+
+static void append_plain(struct buffer *out, struct span text)
+{
+    size_t depth = 0;
+
+    text = span_after(text, span_starts_with(text, "void ") ? strlen("void ") : 0);
+    text.size -= span_ends_with(text, ".kd") ? strlen(".kd") : 0;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+
+        if (span_starts_with(span_after(text, i), ANONYMOUS))
+            i += strlen(ANONYMOUS) - 1;
+        else if (c == '(' && !depth && i && text.data[i - 1] != ' ')
+            return;
+        else if (c == '<' || (c == '>' && depth))
+            depth += c == '<' ? 1 : SIZE_MAX;
+        else if (!depth)
+            buffer_append_char(out, c);
+    }
+}
+
+void short_name_append(struct buffer *out, const char *kernel)
+{
+    struct span text = span_from(kernel);
+    size_t start = out->size;
+
+    /* A TPU's event is named "%fusion.1 = f32[8] ...". */
+    if (span_starts_with(text, "%")) {
+        text = span_after(text, 1);
+        buffer_append_span(out, span_split(&text, ' '));
+    } else if (span_starts_with(text, "_Z")) {
+        append_mangled(out, kernel + strlen("_Z"));
+    } else {
+        append_plain(out, text);
+    }
+    if (out->size == start)
+        buffer_append_string(out, kernel);
+    if (out->size - start > LONGEST) {
+        out->size = start + LONGEST;
+        while (out->size > start && ((uint8_t)out->data[out->size] & 0xc0) == 0x80)
+            out->size--;
+        buffer_append_string(out, "...");
+    }
+}

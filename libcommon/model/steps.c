@@ -1,0 +1,261 @@
+#include "model/steps.h"
+
+#include "base/text.h"
+#include "stream/event.h"
+
+#define STEP_PREFIX "ProfilerStep#"
+#define STEP_ATTRIBUTE "step_num"
+
+/* At least one op in so many runs once for each run of its module. */
+#define ONCE_A_RUN_SHARE 10
+
+/* A first or last step with less than this share of its neighbour's events is cut. */
+#define WHOLE_PCT 90
+
+bool op_may_mark_step(const struct op *op)
+{
+    if (span_is(value_text(value_get(&op->attributes, "cat")), "gpu_user_annotation"))
+        return false;
+    return string_starts_with(op->name, STEP_PREFIX) ||
+           op_field(op, span_from(STEP_ATTRIBUTE)) >= 0;
+}
+
+bool event_step_number(const struct event *event, uint64_t *number)
+{
+    struct span name = event_name(event);
+    msgpack_object value = event_scalar(event, op_field(event->op, span_from(STEP_ATTRIBUTE)));
+
+    if (span_starts_with(name, STEP_PREFIX))
+        return text_to_unsigned(span_after(name, strlen(STEP_PREFIX)), number);
+    return value_to_id(&value, number);
+}
+
+static bool add_step(struct steps *steps, uint64_t number, int64_t start, int64_t end)
+{
+    return VECTOR_PUSH(&steps->list, ((struct step){number, start, end}));
+}
+
+static bool from_steps_track(struct steps *steps, const struct device_view *view)
+{
+    const struct recording *recording = view->recording;
+
+    for (const struct track *track = view->process->tracks; track; track = track->next) {
+        if (track->id >= recording->lanes.count || string_compare(track->name, "Steps") != 0)
+            continue;
+
+        const struct lane *lane = &recording->lanes.items[track->id];
+
+        for (size_t i = 0; i < lane->moments.count; i++) {
+            const struct moment *moment = &lane->moments.items[i];
+            struct span name = span_from(timeline_op(view->timeline, moment)->name);
+            struct span last_word = {0};
+            uint64_t number;
+
+            /* "12", or "train 12". */
+            while (name.data)
+                last_word = span_split(&name, ' ');
+            if (!add_step(steps, text_to_unsigned(last_word, &number) ? number : i, moment->start,
+                          moment_end(moment)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool from_host(struct steps *steps, const struct device_view *view)
+{
+    const struct recording *recording = view->recording;
+
+    for (size_t i = 0; i < recording->step_marks.count; i++) {
+        const struct step_mark *mark = &recording->step_marks.items[i];
+
+        if (view_has_thread(view, recording_thread(recording, mark->track->id)) &&
+            !add_step(steps, mark->number, mark->start, mark->end))
+            return false;
+    }
+    return true;
+}
+
+static bool is_same_module(const struct work *a, const struct work *b)
+{
+    return a->key.module == b->key.module && a->key.program_id == b->key.program_id;
+}
+
+/* A row of the module that takes the most time; NULL if no work names one. */
+static bool find_busiest(const struct device_view *view, const struct work **busiest)
+{
+    struct map times = {0};
+    int64_t most = -1;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < view->work.list.count; i++) {
+        const struct work *work = view_activity(view, view->work.list.items[i])->work;
+        const uint64_t key[] = {(uintptr_t)work->key.module, work->key.program_id};
+
+        if (!work->key.module && !work->key.has_program_id)
+            continue;
+
+        int64_t *time = map_insert(&times, SPAN_OF(key), sizeof *time, NULL);
+
+        ok = time != NULL;
+        if (ok && !CHECKED_ADD(*time, view->work.list.items[i]->duration, time))
+            *time = INT64_MAX;
+        if (ok && *time > most) {
+            most = *time;
+            *busiest = work;
+        }
+    }
+    map_free(&times);
+    return ok;
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/*
+ * Ops outside loops run once for each run of the module, and ops within them more often. So the
+ * runs are as many as the events of the rarer ops, and the first such op begins each.
+ */
+static bool split_runs(struct steps *steps, const struct device_view *view,
+                       const struct work *module, uint64_t *counts, uint64_t *sorted)
+{
+    const struct moment *const *work = view->work.list.items;
+    const struct moment *marker = NULL;
+    size_t op_count = 0;
+
+    for (size_t i = 0; i < view->work.list.count; i++)
+        counts[work[i]->op] += is_same_module(view_activity(view, work[i])->work, module);
+    for (size_t i = 0; i < view->timeline->activities.count; i++) {
+        if (counts[i])
+            sorted[op_count++] = counts[i];
+    }
+    qsort(sorted, op_count, sizeof *sorted, compare_counts);
+
+    uint64_t runs = sorted[op_count / ONCE_A_RUN_SHARE];
+
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        /* The profile's edges may leave an op with one run more than others. */
+        if (!marker && counts[work[i]->op] >= runs && counts[work[i]->op] <= runs + (runs > 1))
+            marker = work[i];
+        if (!marker || work[i]->op != marker->op)
+            continue;
+        if (steps->list.count)
+            steps->list.items[steps->list.count - 1].end = work[i]->start;
+        if (!add_step(steps, steps->list.count, work[i]->start, work[i]->start))
+            return false;
+    }
+    return true;
+}
+
+static bool from_module(struct steps *steps, const struct device_view *view)
+{
+    size_t count = view->timeline->activities.count;
+    const struct work *module = NULL;
+
+    if (!find_busiest(view, &module))
+        return false;
+    if (!module)
+        return true;
+
+    uint64_t *counts = calloc(2 * count, sizeof *counts);
+    bool ok = counts && split_runs(steps, view, module, counts, counts + count);
+
+    free(counts);
+    return ok;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct step *a = left;
+    const struct step *b = right;
+
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->end, a->end);
+}
+
+/* An annotation within another is part of that step. */
+static void drop_nested(struct steps *steps)
+{
+    size_t count = 0;
+
+    VECTOR_SORT(&steps->list, compare_steps);
+    for (size_t i = 0; i < steps->list.count; i++) {
+        if (!count || steps->list.items[i].end > steps->list.items[count - 1].end ||
+            steps->list.items[i].start >= steps->list.items[count - 1].end)
+            steps->list.items[count++] = steps->list.items[i];
+    }
+    steps->list.count = count;
+}
+
+/* The last step to begin at that time or before; or NULL. */
+static struct step *step_at(const struct steps *steps, int64_t time)
+{
+    size_t low = 0;
+    size_t high = steps->list.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (steps->list.items[middle].start <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &steps->list.items[low - 1] : NULL;
+}
+
+/* A device runs behind its host, so work belongs to the step that launched it. */
+static void assign_work(struct steps *steps, const struct device_view *view, bool is_by_host)
+{
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        const struct moment *work = view->work.list.items[i];
+        const struct moment *launch = is_by_host ? view_launch(view, work) : NULL;
+        struct step *step = step_at(steps, launch ? launch->start : work->start);
+
+        if (step && (!launch || launch->start <= step->end))
+            breakdown_add(&step->work, work->start, moment_end(work),
+                          view_activity(view, work)->use);
+    }
+}
+
+static void mark_cut(struct step *edge, const struct step *neighbour)
+{
+    edge->is_cut = edge->work.events * 100 < neighbour->work.events * WHOLE_PCT;
+}
+
+bool steps_find(struct steps *steps, const struct device_view *view, struct error *error)
+{
+    static const struct {
+        const char *name;
+        bool (*find)(struct steps *steps, const struct device_view *view);
+    } bases[] = {
+        {"device_annotation", from_steps_track},
+        {"host_annotation", from_host},
+        {"module", from_module},
+    };
+    bool is_by_host = false;
+
+    steps->list.count = 0;
+    for (size_t i = 0; i < COUNT_OF(bases) && !steps->list.count; i++) {
+        steps->basis = bases[i].name;
+        is_by_host = bases[i].find == from_host;
+        if (!bases[i].find(steps, view))
+            return FAIL_MEMORY(error);
+    }
+    drop_nested(steps);
+    assign_work(steps, view, is_by_host);
+
+    size_t count = steps->list.count;
+
+    if (count > 1) {
+        mark_cut(&steps->list.items[0], &steps->list.items[1]);
+        mark_cut(&steps->list.items[count - 1], &steps->list.items[count - 2]);
+    }
+    return true;
+}
+
+int64_t step_duration(const struct step *step)
+{
+    return MAX(step->end - step->start, step->work.busy.end - step->work.start);
+}

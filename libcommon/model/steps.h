@@ -1,0 +1,34 @@
+/* A device's training steps: by annotation, or else by the runs of its busiest module. */
+#pragma once
+
+#include "model/breakdown.h"
+
+#define NO_STEPS_REMARK                                                                            \
+    "the input has no steps; mark them with jax.profiler.StepTraceAnnotation, or with PyTorch's "  \
+    "profiler.step()"
+
+/* For the timeline, which notes the annotations as they pass. */
+bool op_may_mark_step(const struct op *op);
+bool event_step_number(const struct event *event, uint64_t *number);
+
+/* In ticks. */
+struct step {
+    uint64_t number;
+    int64_t start; /* of the annotation, or of the run */
+    int64_t end;
+    struct breakdown work;
+    bool is_cut; /* by the edge of the profile */
+};
+
+/* All zeros is ready for use, and it can be used again. */
+struct steps {
+    VECTOR(struct step) list;
+    const char *basis; /* "device_annotation", "host_annotation" or "module" */
+};
+
+/* There may be none. */
+MUST_CHECK bool steps_find(struct steps *steps, const struct device_view *view,
+                           struct error *error);
+
+/* The time that a step takes: that of its annotation, or of its work if that is longer. */
+int64_t step_duration(const struct step *step);

@@ -1,0 +1,138 @@
+/*
+ * Every event of a stream, for the analyses that need them in order of time: 24 bytes each, and up
+ * to 16 more while they are sorted. Give it the events and the end of each source, then resolve it.
+ */
+#pragma once
+
+#include "model/classify.h"
+#include "model/work.h"
+
+/* Times are in the ticks of its source. */
+struct moment {
+    int64_t start;
+    int64_t duration;
+    uint32_t op;   /* in the timeline's own list */
+    uint32_t link; /* equal for a launch and its kernels; 0 for none */
+};
+
+static inline int64_t moment_end(const struct moment *moment)
+{
+    return moment->start + moment->duration;
+}
+
+struct moments {
+    VECTOR(const struct moment *) list;
+};
+
+/* By start, and the longer first, so that a parent comes before its children. */
+void moments_sort(struct moments *moments);
+
+struct lane {
+    VECTOR(struct moment) moments;
+};
+
+/* An annotation that spans a step. */
+struct step_mark {
+    const struct track *track;
+    int64_t start;
+    int64_t end;
+    uint64_t number;
+};
+
+/* One source. */
+struct recording {
+    const struct source *source;
+    struct detection detection;
+    VECTOR(struct lane) lanes; /* by track id */
+    VECTOR(struct step_mark) step_marks;
+};
+
+enum use {
+    USE_COMPUTE,
+    USE_COMMUNICATION,
+    USE_COPY,
+};
+
+/* An op, and what it is as device work in the current source. */
+struct activity {
+    const struct op *op;
+    const struct work *work; /* NULL for a parent, whose time is its children's */
+    const char *category;
+    enum use use;
+
+    const struct source *known_for;
+    bool marks_step;
+};
+
+/* Set `classifier`, or not, and zero the rest. */
+struct timeline {
+    const struct classifier *classifier;
+    struct work_table work;
+    VECTOR(struct recording) recordings; /* by host, once it is resolved */
+    VECTOR(struct activity) activities;  /* by a moment's `op` */
+
+    VECTOR(uint32_t) by_op_index; /* one more than the place among the activities */
+    struct map own_names;
+    struct map large_links;
+};
+
+MUST_CHECK bool timeline_add(struct timeline *timeline, const struct event *event,
+                             struct error *error);
+MUST_CHECK bool timeline_end_source(struct timeline *timeline, const struct source *source,
+                                    struct error *error);
+MUST_CHECK bool timeline_resolve(struct timeline *timeline, const struct profile *profile,
+                                 struct error *error);
+void timeline_free(struct timeline *timeline);
+
+static inline const struct op *timeline_op(const struct timeline *timeline,
+                                           const struct moment *moment)
+{
+    return timeline->activities.items[moment->op].op;
+}
+
+/* NULL unless the moment, which is on that track, is device work. */
+const struct activity *timeline_work(struct timeline *timeline, const struct recording *recording,
+                                     const struct track *track, const struct moment *moment);
+
+/* The track of a lane if it is a host's thread; else NULL. */
+const struct track *recording_thread(const struct recording *recording, size_t lane);
+
+/* A device that did some work. */
+struct device_view {
+    struct timeline *timeline;
+    const struct recording *recording;
+    const struct process *process;
+    struct device device;
+    uint64_t rank;
+    struct moments work; /* in order */
+    uint64_t overruns;   /* events that began before the last on their stream had ended */
+
+    struct moments launches; /* of its source, by link */
+};
+
+static inline picoseconds view_picoseconds(const struct device_view *view, int64_t ticks)
+{
+    return (picoseconds)ticks * view->recording->source->tick_ps;
+}
+
+static inline const struct activity *view_activity(const struct device_view *view,
+                                                   const struct moment *work)
+{
+    return &view->timeline->activities.items[work->op];
+}
+
+/* The host's call that launched the work: its place among the launches, past them if none. */
+size_t view_launch_place(const struct device_view *view, const struct moment *work);
+
+/* The call itself, or NULL. */
+const struct moment *view_launch(const struct device_view *view, const struct moment *work);
+
+/* Whether the thread belongs with the device: in a trace of several ranks, only its own rank's do.
+ */
+bool view_has_thread(const struct device_view *view, const struct track *thread);
+
+typedef bool device_visitor(void *context, const struct device_view *view, struct error *error);
+
+/* In order of host and device. */
+MUST_CHECK bool timeline_each_device(struct timeline *timeline, device_visitor *visit,
+                                     void *context, struct error *error);

@@ -1,0 +1,83 @@
+#include "render/folded.h"
+
+#include "base/text.h"
+#include "render/view.h"
+
+#include <math.h>
+
+static bool print_stacks(struct view *view, struct output *output, struct error *error)
+{
+    struct buffer *out = &output->buffer;
+    double scale = view->columns.items[1].is_microseconds ? 1000 : 1;
+    const msgpack_object *cells;
+    enum next next;
+
+    while ((next = view_next(view, &cells, error)) == NEXT_ITEM) {
+        size_t start = out->size;
+        double weight = 0;
+
+        if (!value_to_real(&cells[1], &weight) || !(round(weight * scale) > 0))
+            continue;
+        text_append_clean(out, value_text(&cells[0]));
+        if (out->size > start)
+            text_blank_controls(out->data + start, out->size - start);
+        buffer_printf(out, " %.0f\n", weight * scale);
+        if (!output_flush_if_full(output, error))
+            return false;
+    }
+    return next == NEXT_END;
+}
+
+/* One line for each table that has a path. */
+static void print_list(struct report *report, struct output *output)
+{
+    for (size_t i = 0; i < report->tables.values.count; i++) {
+        const struct report_table *table = report->tables.values.items[i];
+
+        if (table->path_column)
+            buffer_printf(&output->buffer, "%s\n", table->name);
+    }
+}
+
+/* The chosen table, or by default the last that is a tree. */
+static bool open_tree(struct report *report, struct view *view, struct buffer *columns,
+                      struct error *error)
+{
+    const struct report_table *table =
+        map_find(&report->tables, span_from(report_chosen_table(report)));
+
+    for (size_t i = 0; !report->options.table && i < report->tables.values.count; i++) {
+        if (((const struct report_table *)report->tables.values.items[i])->path_column)
+            table = report->tables.values.items[i];
+    }
+    if (!report->options.columns) {
+        if (!table || !table->path_column || !table->size_column)
+            return FAIL(error, "the stream has no tree%s; put calltree before report-folded",
+                        report->options.table ? " of that name" : "");
+        buffer_printf(columns, "%s,%s", table->path_column, table->size_column);
+        report->options.columns = buffer_string(columns);
+    }
+    return view_open(view, report, table ? table->name : report_chosen_table(report), error) &&
+           (view->columns.count == 2 || FAIL_USAGE(error, "--columns takes a path and a weight"));
+}
+
+static bool write_report(struct report *report, struct error *error)
+{
+    struct buffer columns = {0};
+    struct output output = {0};
+    struct view view = {0};
+    bool is_list = report->options.list;
+    bool ok = (is_list || open_tree(report, &view, &columns, error)) &&
+              output_open(&output, report->options.output, error);
+
+    if (ok && is_list)
+        print_list(report, &output);
+    ok = ok && (is_list || print_stacks(&view, &output, error)) && output_finish(&output, error) &&
+         output_publish(&output, error);
+    output_close(&output);
+    view_close(&view);
+    buffer_free(&columns);
+    return ok;
+}
+
+const struct renderer folded_renderer = {.write = write_report};

@@ -1,0 +1,231 @@
+#include "render/trace.h"
+
+#include "base/text.h"
+#include "device/detect.h"
+#include "render/json_value.h"
+#include "stream/event.h"
+
+/* A viewer's pids and tids must be small and unique, which a profiler's are not. */
+struct printer {
+    struct output output;
+    struct json json;
+    struct detection detection;
+    struct buffer text;
+    msgpack_zone *zone;
+
+    const struct source *source;
+    uint64_t first_pid;    /* of the current source */
+    uint64_t base_ns;      /* the earliest origin */
+    picoseconds offset_ps; /* of the current source's origin from that */
+    bool has_many_hosts;
+    bool has_events;
+};
+
+static struct json *key(struct printer *printer, const char *name)
+{
+    json_string(&printer->json, name);
+    return &printer->json;
+}
+
+static void begin_event(struct printer *printer, struct span phase, struct span name,
+                        const struct process *process, const struct track *track)
+{
+    buffer_append_string(&printer->output.buffer, printer->has_events ? "," : " ");
+    printer->has_events = true;
+    json_begin_line(&printer->json);
+    json_text(key(printer, "ph"), phase);
+    json_text(key(printer, "name"), name);
+    json_unsigned(key(printer, "pid"), printer->first_pid + process->id);
+    if (track)
+        json_unsigned(key(printer, "tid"), track->id + 1);
+}
+
+static void begin_arguments(struct printer *printer)
+{
+    json_begin_line(key(printer, "args"));
+}
+
+static void end_event(struct printer *printer)
+{
+    json_end_object(&printer->json);
+    json_end_line(&printer->json);
+}
+
+/* The label holds the device's number, which the name alone may not give. */
+static void print_process(struct printer *printer, const struct process *process)
+{
+    const struct detected_process *detected = &printer->detection.processes.items[process->id];
+    const char *host = printer->has_many_hosts ? process->source->host : NULL;
+    char device[DEVICE_NAME_SIZE];
+    uint64_t rank;
+
+    printer->text.size = 0;
+    buffer_printf(&printer->text, "%s%s%s", host ? host : "", host ? " " : "",
+                  process->name ? process->name : "");
+    begin_event(printer, span_from("M"), span_from("process_name"), process, NULL);
+    begin_arguments(printer);
+    json_string(key(printer, "name"), buffer_string(&printer->text));
+    json_string(key(printer, "kind"),
+                device_kind_name(detected->kind == KIND_CPU ? KIND_HOST : detected->kind));
+    json_string(key(printer, "reason"), detected->reason);
+    if (detect_rank(process, &rank))
+        json_unsigned(key(printer, "rank"), rank);
+    end_event(printer);
+    if (!device_kind_is_accelerator(detected->kind))
+        return;
+    begin_event(printer, span_from("M"), span_from("process_labels"), process, NULL);
+    begin_arguments(printer);
+    json_string(key(printer, "labels"),
+                device_name((struct device){detected->kind, detected->ordinal}, device));
+    end_event(printer);
+}
+
+static bool print_source(struct printer *printer, const struct source *source, struct error *error)
+{
+    printer->first_pid += printer->source ? printer->source->processes.count : 1;
+    printer->source = source;
+    printer->offset_ps =
+        source->origin_ns ? (picoseconds)(source->origin_ns - printer->base_ns) * 1000 : 0;
+    if (!detect(&printer->detection, source, error))
+        return false;
+    for (size_t i = 0; i < source->processes.count; i++) {
+        if (source->processes.items[i] && source->processes.items[i]->tracks)
+            print_process(printer, source->processes.items[i]);
+    }
+    for (size_t i = 0; i < source->tracks.count; i++) {
+        const struct track *track = source->tracks.items[i];
+
+        if (!track || !track->name)
+            continue;
+        begin_event(printer, span_from("M"), span_from("thread_name"), track->process, track);
+        begin_arguments(printer);
+        json_string(key(printer, "name"), track->name);
+        end_event(printer);
+    }
+    return buffer_check(&printer->text, error);
+}
+
+static bool print_arguments(struct printer *printer, const struct event *event, struct error *error)
+{
+    msgpack_object_map pairs = value_pairs(&event->op->attributes);
+    struct span packed = event->values;
+
+    if (event->has_correlation_id)
+        json_unsigned(key(printer, "correlation_id"), event->correlation_id);
+    for (uint32_t i = 0; i < pairs.size; i++) {
+        struct span name = value_text(&pairs.ptr[i].key);
+
+        if (!span_is(name, "cat") && !span_is(name, "ph")) {
+            json_key(&printer->json, &pairs.ptr[i].key);
+            json_value(&printer->json, &pairs.ptr[i].val);
+        }
+    }
+    msgpack_zone_clear(printer->zone);
+    for (uint32_t i = 0; i < MIN(event->value_count, event->op->fields.size); i++) {
+        msgpack_object value;
+
+        if (!value_unpack(&packed, printer->zone, &value, error))
+            return false;
+        if (i > 0 || !event->op->is_nameless) {
+            json_key(&printer->json, &event->op->fields.ptr[i]);
+            json_value(&printer->json, &value);
+        }
+    }
+    return true;
+}
+
+static bool print_event(struct printer *printer, const struct event *event, struct error *error)
+{
+    struct span phase = value_text(value_get(&event->op->attributes, "ph"));
+    struct span category = value_text(value_get(&event->op->attributes, "cat"));
+    picoseconds tick_ps = printer->source->tick_ps;
+
+    begin_event(printer, phase.size ? phase : span_from("X"), event_name(event),
+                event->track->process, event->track);
+    if (category.size)
+        json_text(key(printer, "cat"), category);
+    json_microseconds(key(printer, "ts"), printer->offset_ps + event->start * tick_ps);
+    if (!phase.size)
+        json_microseconds(key(printer, "dur"), event->duration * tick_ps);
+    begin_arguments(printer);
+    if (!print_arguments(printer, event, error))
+        return false;
+    end_event(printer);
+    return true;
+}
+
+static void print_header(struct printer *printer, const struct profile *profile)
+{
+    struct buffer *out = &printer->output.buffer;
+    const char *host = NULL;
+
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const struct source *source = profile->sources.items[i];
+
+        if (source->origin_ns && (!printer->base_ns || source->origin_ns < printer->base_ns))
+            printer->base_ns = source->origin_ns;
+        printer->has_many_hosts |= host && source->host && source->host != host;
+        host = source->host ? source->host : host;
+    }
+    json_begin_line(&printer->json);
+    json_string(key(printer, "displayTimeUnit"), "ns");
+    json_string(key(printer, "host_name"), printer->has_many_hosts ? NULL : host);
+    if (printer->base_ns)
+        json_unsigned(key(printer, "baseTimeNanoseconds"), printer->base_ns);
+    /* The list is written by hand, to have an event on each line. */
+    json_abandon(&printer->json);
+    buffer_append_string(out, ",\"traceEvents\":[\n");
+}
+
+static bool print(struct printer *printer, struct report *report, struct error *error)
+{
+    uint64_t untimed_count = 0;
+    struct record record;
+    enum next next;
+
+    if (!output_open(&printer->output, report->options.output, error))
+        return false;
+    if (!printer->zone || !json_open(&printer->json, &printer->output.buffer))
+        return FAIL_MEMORY(error);
+    printer->json.is_terminal = printer->output.is_terminal;
+    print_header(printer, &report->reader.profile);
+    stream_reader_rewind(&report->reader);
+    while ((next = stream_reader_next(&report->reader, &record, error)) == NEXT_ITEM) {
+        bool is_event = record.type == RECORD_EVENT;
+
+        untimed_count += is_event && !record.event.has_start;
+        if ((record.type == RECORD_HEADER && !print_source(printer, record.source, error)) ||
+            (is_event && record.event.has_start && !print_event(printer, &record.event, error)) ||
+            !output_flush_if_full(&printer->output, error))
+            return false;
+    }
+    if (untimed_count)
+        message_print(report->command->program->name,
+                      "warning: events left out for having no start: %" PRIu64, untimed_count);
+    buffer_append_string(&printer->output.buffer, "]}\n");
+    return next == NEXT_END && output_finish(&printer->output, error) &&
+           output_publish(&printer->output, error);
+}
+
+static bool start(struct report *report, struct error *error)
+{
+    report->needs_all_records = true;
+    return !report_selects(report) ||
+           FAIL_USAGE(error, "a trace has events, not tables; choose among them with event-filter");
+}
+
+static bool write_report(struct report *report, struct error *error)
+{
+    struct printer printer = {.zone = msgpack_zone_new(4 * KIB)};
+    bool ok = print(&printer, report, error);
+
+    json_close(&printer.json);
+    output_close(&printer.output);
+    detection_free(&printer.detection);
+    buffer_free(&printer.text);
+    if (printer.zone)
+        msgpack_zone_free(printer.zone);
+    return ok;
+}
+
+const struct renderer trace_renderer = {.start = start, .write = write_report};

@@ -1,0 +1,66 @@
+#include "stream/attributes.h"
+
+/* These describe the op, even where they are numbers. */
+static const char *const of_the_op[] = {
+    /* XLA's */
+    "hlo_op",
+    "hlo_module",
+    "hlo_category",
+    "program_id",
+    "name",
+    "prefix",
+    "tf_op",
+    "annotation",
+    "level 0",
+    "is_eager",
+    "kernel_details",
+    "theoretical_occupancy_pct",
+    "occupancy_min_grid_size",
+    "occupancy_suggested_block_size",
+    "context_id",
+    "cuda_graph_id",
+    "cuda_graph_node_id",
+    "device_ordinal",
+    "allocator_name",
+    "index_on_host",
+    "Time Scale Multiplier",
+    "long_name",
+    "source",
+    "flops",
+    "model_flops",
+    "bytes_accessed",
+    "raw_bytes_accessed",
+    /* Kineto's */
+    "device",
+    "context",
+    "stream",
+    "queued",
+    "registers per thread",
+    "shared memory",
+    "blocks per SM",
+    "warps per SM",
+    "grid",
+    "block",
+    "est. achieved occupancy %",
+    "rank",
+    "pid_raw",
+    "cbid",
+    "Collective name",
+    "In msg nelems",
+    "Out msg nelems",
+    "Group size",
+    "dtype",
+};
+
+enum attribute_place attribute_place(struct span name)
+{
+    if (span_is(name, "correlation_id") || span_is(name, "correlation"))
+        return PLACE_CORRELATION;
+    if (span_is(name, "memcpy_details") || span_is(name, "memset_details"))
+        return PLACE_UNTIL_CROWDED;
+    for (size_t i = 0; i < COUNT_OF(of_the_op); i++) {
+        if (span_is(name, of_the_op[i]))
+            return PLACE_OP;
+    }
+    return PLACE_BY_VALUE;
+}

@@ -1,0 +1,21 @@
+/* For readers: which of a profiler's attributes belong to the op, and which to each event. */
+#pragma once
+
+#include "base/common.h"
+
+/*
+ * Names and strings usually repeat. A reader that has declared this many ops knows that they do
+ * not; from then on they go with each event, so that no program has to remember them all.
+ */
+#define CROWDED_OP_COUNT 20000
+
+/* None is 0, which is free to mean that nobody has asked yet. */
+enum attribute_place {
+    PLACE_BY_VALUE = 1,  /* with the op if it is of a kind that repeats, until ops are crowded */
+    PLACE_UNTIL_CROWDED, /* with the op, whatever its kind, until then */
+    PLACE_OP,
+    PLACE_EVENT,
+    PLACE_CORRELATION,
+};
+
+enum attribute_place attribute_place(struct span name);

@@ -1,0 +1,28 @@
+#include "stream/flat.h"
+
+#include "base/text.h"
+
+const char *const flat_event_keys[] = {
+    "type",     "host",   "pid",         "process",   "device",   "tid",   "track",          "name",
+    "start_us", "dur_us", "start_ticks", "dur_ticks", "track_id", "op_id", "correlation_id", NULL,
+};
+
+const char *const flat_definition_keys[] = {
+    "type",   "id",   "pid",    "name", "label",     "rank",    "kind",      "reason",
+    "fields", "file", "format", "host", "hostnames", "tick_ps", "origin_ns", NULL,
+};
+
+const char *const flat_row_keys[] = {"type", "table", NULL};
+
+bool flat_is_own(struct span key, const char *const *keys)
+{
+    while (*keys && !span_is(key, *keys))
+        keys++;
+    return *keys != NULL;
+}
+
+const char *flat_prefix(struct span name, const char *const *keys)
+{
+    return span_starts_with(name, ATTRIBUTE_PREFIX) || flat_is_own(name, keys) ? ATTRIBUTE_PREFIX
+                                                                               : "";
+}
