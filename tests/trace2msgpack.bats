@@ -99,7 +99,8 @@ END
 
 @test "broken JSON gives its byte, and --salvage keeps what comes before" {
     echo "{\"traceEvents\":[{$KERNEL,\"ts\":1,\"dur\":2},{\"ph\":!" >t.json
-    fails 1 '(byte 92); copy it again, or keep the events' 'trace2msgpack t.json | gpu-summary | report-csv'
+    byte=$(grep -bo '!' t.json | cut -d: -f1)
+    fails 1 "(byte $byte); copy it again, or keep the events" 'trace2msgpack t.json | gpu-summary | report-csv'
     gives 'trace2msgpack --salvage t.json | report-csv --columns name | tail -n +2' <<<k
     says 'salvaged 1 event,'
 }
