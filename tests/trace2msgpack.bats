@@ -97,6 +97,21 @@ END
     [ -s plain/tree.csv ]
 }
 
+@test "a rank is read however its number is written" {
+    for rank in 3 3.0 '"3"'; do
+        echo "{\"distributedInfo\":{\"rank\":$rank},\"traceEvents\":[{$KERNEL,\"ts\":1,\"dur\":2}]}" >t.json
+        gives 'trace2msgpack t.json | gpu-summary | report-csv --columns rank | tail -n +2' <<<3
+    done
+}
+
+@test "ids that are written as reals still link launches to kernels" {
+    synth traces.training >plain.json
+    sed -E 's/("(correlation|pid|tid)": [0-9]+)/\1.0/g' plain.json >reals.json
+    grep -q '"correlation": 1.0' reals.json
+    trace2msgpack <plain.json | calltree | report-csv >wanted
+    gives 'trace2msgpack <reals.json | calltree | report-csv' <wanted
+}
+
 @test "broken JSON gives its byte, and --salvage keeps what comes before" {
     echo "{\"traceEvents\":[{$KERNEL,\"ts\":1,\"dur\":2},{\"ph\":!" >t.json
     byte=$(grep -bo '!' t.json | cut -d: -f1)

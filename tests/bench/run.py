@@ -148,7 +148,7 @@ def bench_text(work):
     theirs = peer("peer_hlo_parser.py", path)
     theirs.seconds = float(theirs.output)
     show_peer(f"XLA's parser (jaxlib {version('jaxlib')})", theirs, ours, 1)
-    body = text.split("\n", 1)[1].replace("ENTRY ", "")
+    body = text[text.index("\n%") :].replace("ENTRY ", "")
     path.write_text(text + "".join(re.sub(r"%(?=\w)", f"%{copy}", body) for copy in "abcdefghi"))
     larger = Run([BIN / "hlo2msgpack", path], ["wc", "-c"], repeats=5)
     show_growth("10 times the text", [ours, larger])

@@ -56,7 +56,10 @@ static const msgpack_object *find_properties(const msgpack_object *header, struc
 
 bool trace_write_header(struct tracker *tracker, const msgpack_object *header, struct error *error)
 {
-    const msgpack_object *rank = value_get(value_get(header, "distributedInfo"), "rank");
+    uint64_t rank = 0;
+    /* A job that is not distributed may give -1. */
+    bool has_rank = value_to_id(value_get(value_get(header, "distributedInfo"), "rank"), &rank) &&
+                    rank <= INT64_MAX;
     struct stream_writer *writer = tracker->import->writer;
 
     write_source(tracker, header);
@@ -65,14 +68,14 @@ bool trace_write_header(struct tracker *tracker, const msgpack_object *header, s
         const msgpack_object *properties =
             process->is_gpu ? find_properties(header, map_key(process)) : NULL;
 
-        if (!rank && !properties)
+        if (!has_rank && !properties)
             continue;
 
         struct draft draft = draft_open(stream_buffer(writer), "process");
 
         pack_unsigned(draft_field(&draft, "id"), process->id);
-        if (rank)
-            pack_value(draft_field(&draft, "rank"), rank);
+        if (has_rank)
+            pack_unsigned(draft_field(&draft, "rank"), rank);
         if (properties)
             pack_map_replacing(draft_field(&draft, "attributes"), properties, xla_names,
                                COUNT_OF(xla_names));

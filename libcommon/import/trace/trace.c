@@ -158,6 +158,9 @@ HOT static bool take(void *context, struct json_token token, struct error *error
 {
     struct parser *parser = context;
 
+    /* A trace that went through a data frame has ids such as 3.0. */
+    if (token.kind == JSON_NUMBER && span_ends_with(token.text, ".0"))
+        token.text.size -= 2;
     if (parser->packer.depth)
         return json_pack(&parser->packer, token, error);
     if (parser->ignored_depth)
