@@ -61,8 +61,62 @@ END
 @test "work belongs to the step that launched it" {
     shows gpu-summary steps step,events,time_us,busy_us,input_us,marks,basis <<END
 4,4,100.000,80.000,,,host_annotation
-5,2,140.000,70.000,55.000,input_wait cut,host_annotation
+5,2,210.000,70.000,55.000,input_wait cut,host_annotation
 END
+}
+
+@test "a step neither counts nor waits for the work of earlier steps" {
+    synth traces.behind >t.json
+    gives 'trace2msgpack t.json | gpu-summary | report-csv --table steps --columns step,events,time_us,idle_us,input_us,marks | tail -n +2' <<END
+0,1,122.000,2.000,3.000,
+1,1,122.000,2.000,4.000,
+END
+}
+
+@test "a TPU's track of modules gives its steps" {
+    synth traces.module_runs >t.json
+    gives 'trace2msgpack t.json | gpu-summary | report-csv --table steps --columns start_us,time_us,busy_us,basis | tail -n +2' <<END
+10.000,90.000,55.000,module
+100.000,50.000,50.000,module
+END
+}
+
+@test "a kernel is linked to a launch of its own rank" {
+    synth traces.merged | trace2msgpack >s.mp
+    gives 'calltree s.mp | report-folded | sort' <<END
+op0;cudaLaunchKernel;kernel0 10000
+op1;cudaLaunchKernel;kernel1 10000
+END
+    gives 'gpu-summary s.mp | report-csv --table launches --columns rank,max_delay_us | tail -n +2' <<END
+0,8.000
+1,28.000
+END
+}
+
+@test "of two calls at the same times, the first in the file is the parent" {
+    synth traces.tied >t.json
+    gives 'trace2msgpack t.json | calltree | report-folded' <<<'outer;inner;cudaLaunchKernel;gemm 5000'
+}
+
+@test "a misleading word in a kernel's name does not decide its category" {
+    cat >wanted <<END
+fbgemm_gpu::permute_2D_data_kernel,data_movement
+fbgemm_gpu::split_embedding_forward,gather_scatter
+ampere_sgemm_128x64_nn,gemm
+gemv2T_kernel,gemm
+gemma_rms_norm_kernel,reduction
+triton_poi_fused_all_gather_into_tensor_mul_4,elementwise
+triton_per_fused_all_reduce_sum_1,reduction
+triton_tem_fused_mm_0,gemm
+fmha_cutlassB_f16_aligned,attention_backward
+fmha_cutlassF_f16_aligned,attention_forward
+flashinfer::norm::RMSNormKernel,reduction
+vllm::cross_device_reduce_1stage,communication
+psum.7,communication
+END
+    mapfile -t names < <(cut -d, -f1 wanted)
+    synth traces.kernels "${names[@]}" >t.json
+    gives 'trace2msgpack t.json | gpu-summary | report-csv --table kernels --columns kernel,category | tail -n +2' <wanted
 }
 
 @test "a device that the others wait for is a finding" {

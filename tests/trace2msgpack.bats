@@ -112,6 +112,11 @@ END
     gives 'trace2msgpack <reals.json | calltree | report-csv' <wanted
 }
 
+@test "a first event at time 0 does not cost those on the wall clock" {
+    echo "[{$KERNEL,\"ts\":0,\"dur\":0},{$KERNEL,\"ts\":1682725898094377,\"dur\":5}]" >t.json
+    gives 'trace2msgpack t.json | gpu-summary | report-csv --columns events,total_us | tail -n +2' <<<2,5.000
+}
+
 @test "broken JSON gives its byte, and --salvage keeps what comes before" {
     echo "{\"traceEvents\":[{$KERNEL,\"ts\":1,\"dur\":2},{\"ph\":!" >t.json
     byte=$(grep -bo '!' t.json | cut -d: -f1)

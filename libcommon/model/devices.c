@@ -11,6 +11,15 @@ static int compare_times(const void *left, const void *right)
     return a->duration != b->duration ? COMPARE(b->duration, a->duration) : COMPARE(a->op, b->op);
 }
 
+static int compare_in_lane(const void *left, const void *right)
+{
+    const struct moment *a = *(const struct moment *const *)left;
+    const struct moment *b = *(const struct moment *const *)right;
+
+    return a->start == b->start && a->duration == b->duration ? COMPARE(a, b)
+                                                              : compare_times(left, right);
+}
+
 static int compare_links(const void *left, const void *right)
 {
     const struct moment *a = *(const struct moment *const *)left;
@@ -34,6 +43,17 @@ static void sort_by(struct moments *moments, int (*compare)(const void *, const 
 void moments_sort(struct moments *moments)
 {
     sort_by(moments, compare_times);
+}
+
+bool lane_sort(const struct lane *lane, struct moments *sorted)
+{
+    sorted->list.count = 0;
+    for (size_t i = 0; i < lane->moments.count; i++) {
+        if (!VECTOR_PUSH(&sorted->list, &lane->moments.items[i]))
+            return false;
+    }
+    sort_by(sorted, compare_in_lane);
+    return true;
 }
 
 size_t view_launch_place(const struct device_view *view, const struct moment *work)
@@ -92,17 +112,16 @@ static bool note_place(struct walk *walk, const struct track *track, struct devi
     return VECTOR_PUSH(&walk->places, ((struct place){track->process, device}));
 }
 
-/* Finds the source's devices and its launches. */
+/* Finds the source's devices. */
 static bool survey(struct walk *walk)
 {
     struct device_view *view = &walk->view;
     const struct recording *recording = view->recording;
 
-    walk->places.count = view->launches.list.count = 0;
+    walk->places.count = 0;
     for (size_t i = 0; i < recording->lanes.count; i++) {
         const struct lane *lane = &recording->lanes.items[i];
         const struct track *track = recording->source->tracks.items[i];
-        bool is_thread = recording_thread(recording, i) != NULL;
 
         for (size_t j = 0; j < lane->moments.count; j++) {
             const struct moment *moment = &lane->moments.items[j];
@@ -111,7 +130,27 @@ static bool survey(struct walk *walk)
             if (work &&
                 !note_place(walk, track, detect_device(&recording->detection, track, work->op)))
                 return false;
-            if (!work && is_thread && moment->link && !VECTOR_PUSH(&view->launches.list, moment))
+        }
+    }
+    return true;
+}
+
+/* Each rank of a merged trace numbers its launches for itself. */
+static bool gather_launches(struct device_view *view)
+{
+    const struct recording *recording = view->recording;
+
+    view->launches.list.count = 0;
+    for (size_t i = 0; i < recording->lanes.count; i++) {
+        const struct lane *lane = &recording->lanes.items[i];
+        const struct track *thread = recording_thread(recording, i);
+        size_t count = view_has_thread(view, thread) ? lane->moments.count : 0;
+
+        for (size_t j = 0; j < count; j++) {
+            const struct moment *moment = &lane->moments.items[j];
+
+            if (moment->link && !timeline_work(view->timeline, recording, thread, moment) &&
+                !VECTOR_PUSH(&view->launches.list, moment))
                 return false;
         }
     }
@@ -145,6 +184,8 @@ static bool gather(struct walk *walk, const struct place *place)
 {
     struct device_view *view = &walk->view;
     uint64_t default_rank = walk->next_rank[place->device.kind]++;
+    bool has_launches = view->process && view->process->source == place->process->source &&
+                        processes_share_rank(view->process, place->process);
 
     view->process = place->process;
     view->device = place->device;
@@ -156,7 +197,7 @@ static bool gather(struct walk *walk, const struct place *place)
             return false;
     }
     moments_sort(&view->work);
-    return true;
+    return has_launches || gather_launches(view);
 }
 
 static int compare_places(const void *left, const void *right)

@@ -29,9 +29,8 @@ static void append_plain(struct buffer *out, struct span text)
 {
     size_t depth = 0;
 
-    text = span_after(text, span_starts_with(text, "void ") ? strlen("void ") : 0);
     text.size -= span_ends_with(text, ".kd") ? strlen(".kd") : 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = span_starts_with(text, "void ") ? strlen("void ") : 0; i < text.size; i++) {
         char c = text.data[i];
 
         if (span_starts_with(span_after(text, i), ANONYMOUS))

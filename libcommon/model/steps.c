@@ -32,32 +32,45 @@ bool event_step_number(const struct event *event, uint64_t *number)
 
 static bool add_step(struct steps *steps, uint64_t number, int64_t start, int64_t end)
 {
-    return VECTOR_PUSH(&steps->list, ((struct step){number, start, end}));
+    return VECTOR_PUSH(&steps->list, ((struct step){number, start, end, .free_at = start}));
 }
 
-static bool from_steps_track(struct steps *steps, const struct device_view *view)
+/* A module's run is a step until the next begins. */
+static bool add_run(struct steps *steps, int64_t start)
+{
+    if (steps->list.count)
+        steps->list.items[steps->list.count - 1].end = start;
+    return add_step(steps, steps->list.count, start, start);
+}
+
+/* The device's track of that name; empty if it has none. */
+static struct lane find_lane(const struct device_view *view, const char *name)
 {
     const struct recording *recording = view->recording;
 
     for (const struct track *track = view->process->tracks; track; track = track->next) {
-        if (track->id >= recording->lanes.count || string_compare(track->name, "Steps") != 0)
-            continue;
+        if (track->id < recording->lanes.count && string_compare(track->name, name) == 0)
+            return recording->lanes.items[track->id];
+    }
+    return (struct lane){0};
+}
 
-        const struct lane *lane = &recording->lanes.items[track->id];
+static bool from_steps_track(struct steps *steps, const struct device_view *view)
+{
+    struct lane lane = find_lane(view, "Steps");
 
-        for (size_t i = 0; i < lane->moments.count; i++) {
-            const struct moment *moment = &lane->moments.items[i];
-            struct span name = span_from(timeline_op(view->timeline, moment)->name);
-            struct span last_word = {0};
-            uint64_t number;
+    for (size_t i = 0; i < lane.moments.count; i++) {
+        const struct moment *moment = &lane.moments.items[i];
+        struct span name = span_from(timeline_op(view->timeline, moment)->name);
+        struct span last_word = {0};
+        uint64_t number;
 
-            /* "12", or "train 12". */
-            while (name.data)
-                last_word = span_split(&name, ' ');
-            if (!add_step(steps, text_to_unsigned(last_word, &number) ? number : i, moment->start,
-                          moment_end(moment)))
-                return false;
-        }
+        /* "12", or "train 12". */
+        while (name.data)
+            last_word = span_split(&name, ' ');
+        if (!add_step(steps, text_to_unsigned(last_word, &number) ? number : i, moment->start,
+                      moment_end(moment)))
+            return false;
     }
     return true;
 }
@@ -139,11 +152,7 @@ static bool split_runs(struct steps *steps, const struct device_view *view,
         /* The profile's edges may leave an op with one run more than others. */
         if (!marker && counts[work[i]->op] >= runs && counts[work[i]->op] <= runs + (runs > 1))
             marker = work[i];
-        if (!marker || work[i]->op != marker->op)
-            continue;
-        if (steps->list.count)
-            steps->list.items[steps->list.count - 1].end = work[i]->start;
-        if (!add_step(steps, steps->list.count, work[i]->start, work[i]->start))
+        if (marker && work[i]->op == marker->op && !add_run(steps, work[i]->start))
             return false;
     }
     return true;
@@ -163,6 +172,43 @@ static bool from_module(struct steps *steps, const struct device_view *view)
     bool ok = counts && split_runs(steps, view, module, counts, counts + count);
 
     free(counts);
+    return ok;
+}
+
+/* The name that takes the most time on a lane; NULL if it is empty. */
+static bool find_longest(const struct device_view *view, const struct lane *lane, const char **name)
+{
+    struct map times = {0};
+    double most = -1;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < lane->moments.count; i++) {
+        const char *own = timeline_op(view->timeline, &lane->moments.items[i])->name;
+        double *time = map_insert(&times, span_from(own), sizeof *time, NULL);
+
+        ok = time != NULL;
+        if (ok && (*time += (double)lane->moments.items[i].duration) > most) {
+            most = *time;
+            *name = own;
+        }
+    }
+    map_free(&times);
+    return ok;
+}
+
+/* In a TPU's trace the ops do not name their module, but a track lists the modules' runs. */
+static bool from_modules_track(struct steps *steps, const struct device_view *view)
+{
+    struct lane lane = find_lane(view, "XLA Modules");
+    struct moments runs = {0};
+    const char *module = NULL;
+    bool ok = find_longest(view, &lane, &module) && lane_sort(&lane, &runs);
+
+    for (size_t i = 0; ok && i < runs.list.count; i++) {
+        if (string_compare(timeline_op(view->timeline, runs.list.items[i])->name, module) == 0)
+            ok = add_run(steps, runs.list.items[i]->start);
+    }
+    VECTOR_FREE(&runs.list);
     return ok;
 }
 
@@ -205,17 +251,40 @@ static struct step *step_at(const struct steps *steps, int64_t time)
     return low ? &steps->list.items[low - 1] : NULL;
 }
 
-/* A device runs behind its host, so work belongs to the step that launched it. */
-static void assign_work(struct steps *steps, const struct device_view *view, bool is_by_host)
+/* Correlation ids rise, so one below every launch's was given out before the profile began. */
+static bool was_launched_earlier(const struct device_view *view, const struct moment *work)
 {
+    return work->link && view->launches.list.count &&
+           work->link < view->launches.list.items[0]->link;
+}
+
+/* A device runs behind its host, so work belongs to the step that launched it. */
+static struct step *step_of(const struct steps *steps, const struct device_view *view,
+                            const struct moment *work)
+{
+    if (steps->is_by_host && was_launched_earlier(view, work))
+        return NULL;
+
+    const struct moment *launch = steps->is_by_host ? view_launch(view, work) : NULL;
+    struct step *step = step_at(steps, launch ? launch->start : work->start);
+
+    return step && (!launch || launch->start <= step->end) ? step : NULL;
+}
+
+static void assign_work(struct steps *steps, const struct device_view *view)
+{
+    int64_t busy_until = INT64_MIN;
+
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct moment *work = view->work.list.items[i];
-        const struct moment *launch = is_by_host ? view_launch(view, work) : NULL;
-        struct step *step = step_at(steps, launch ? launch->start : work->start);
+        struct step *step = step_of(steps, view, work);
 
-        if (step && (!launch || launch->start <= step->end))
+        if (step && !step->work.events)
+            step->free_at = MIN(MAX(step->start, busy_until), work->start);
+        if (step)
             breakdown_add(&step->work, work->start, moment_end(work),
                           view_activity(view, work)->use);
+        busy_until = MAX(busy_until, moment_end(work));
     }
 }
 
@@ -233,18 +302,18 @@ bool steps_find(struct steps *steps, const struct device_view *view, struct erro
         {"device_annotation", from_steps_track},
         {"host_annotation", from_host},
         {"module", from_module},
+        {"module", from_modules_track},
     };
-    bool is_by_host = false;
 
     steps->list.count = 0;
     for (size_t i = 0; i < COUNT_OF(bases) && !steps->list.count; i++) {
         steps->basis = bases[i].name;
-        is_by_host = bases[i].find == from_host;
+        steps->is_by_host = bases[i].find == from_host;
         if (!bases[i].find(steps, view))
             return FAIL_MEMORY(error);
     }
     drop_nested(steps);
-    assign_work(steps, view, is_by_host);
+    assign_work(steps, view);
 
     size_t count = steps->list.count;
 
@@ -257,5 +326,5 @@ bool steps_find(struct steps *steps, const struct device_view *view, struct erro
 
 int64_t step_duration(const struct step *step)
 {
-    return MAX(step->end - step->start, step->work.busy.end - step->work.start);
+    return (step->work.events ? MAX(step->end, step->work.busy.end) : step->end) - step->free_at;
 }

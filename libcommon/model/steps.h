@@ -16,6 +16,7 @@ struct step {
     uint64_t number;
     int64_t start; /* of the annotation, or of the run */
     int64_t end;
+    int64_t free_at; /* its start, or later if the device was still busy with earlier work */
     struct breakdown work;
     bool is_cut; /* by the edge of the profile */
 };
@@ -24,11 +25,12 @@ struct step {
 struct steps {
     VECTOR(struct step) list;
     const char *basis; /* "device_annotation", "host_annotation" or "module" */
+    bool is_by_host;
 };
 
 /* There may be none. */
 MUST_CHECK bool steps_find(struct steps *steps, const struct device_view *view,
                            struct error *error);
 
-/* The time that a step takes: that of its annotation, or of its work if that is longer. */
+/* From when the device was free for the step, until its annotation and its work have ended. */
 int64_t step_duration(const struct step *step);

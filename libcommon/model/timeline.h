@@ -31,6 +31,9 @@ struct lane {
     VECTOR(struct moment) moments;
 };
 
+/* As moments_sort(); of two at the same times, the earlier in the input is the parent. */
+MUST_CHECK bool lane_sort(const struct lane *lane, struct moments *sorted);
+
 /* An annotation that spans a step. */
 struct step_mark {
     const struct track *track;
@@ -107,7 +110,7 @@ struct device_view {
     struct moments work; /* in order */
     uint64_t overruns;   /* events that began before the last on their stream had ended */
 
-    struct moments launches; /* of its source, by link */
+    struct moments launches; /* of its rank's threads, by link */
 };
 
 static inline picoseconds view_picoseconds(const struct device_view *view, int64_t ticks)

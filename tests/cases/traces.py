@@ -75,6 +75,53 @@ def ranks():
     return json.dumps(events).encode()
 
 
+def behind():
+    """The device runs a step behind. Its first kernel was launched before the profile began."""
+    events = [_event("kernel", "gemm", GPU, 5, 145, correlation=1), *_names()]
+    for step, start in enumerate((0, 100)):
+        events.append(_event("user_annotation", f"ProfilerStep#{step}", HOST, start, 100))
+        events.append(_event("cpu_op", "data", HOST, start + 1, 3 + step))
+        events += _launch(2 + step, start + 10, "gemm", 152 + 122 * step, 120)
+    return json.dumps(events).encode()
+
+
+def merged():
+    """Two ranks whose launches have the same correlation id, and wait 8 and 28 us."""
+    events = []
+    for rank, start in enumerate((0, 500)):
+        own = [
+            _event("cpu_op", f"op{rank}", HOST, start, 100),
+            *_launch(7, start + 10, f"kernel{rank}", start + 20 + 20 * rank, 10),
+        ]
+        events += _names(rank) + [event | {"pid": event["pid"] + 10 * rank} for event in own]
+    return json.dumps(events).encode()
+
+
+def tied():
+    """A parent and its child at the same times, after the child's name has been seen."""
+    spans = (("inner", 0), ("outer", 100), ("inner", 100))
+    events = [_event("cpu_op", name, HOST, start, 10) for name, start in spans]
+    return json.dumps(events + _launch(1, 102, "gemm", 120, 5)).encode()
+
+
+def kernels(*names):
+    events = [_event("kernel", name, GPU, 100 * i, 90 - i) for i, name in enumerate(names)]
+    return json.dumps(events).encode()
+
+
+def module_runs():
+    """A TPU's trace, where only a track tells of the modules."""
+    events = [{"ph": "M", "name": "process_name", "pid": 3, "args": {"name": "/device:TPU:0"}}]
+    for tid, name in ((2, "XLA Modules"), (3, "XLA Ops")):
+        events.append(
+            {"ph": "M", "name": "thread_name", "pid": 3, "tid": tid, "args": {"name": name}}
+        )
+    for module, start, duration in (("step", 10, 50), ("sample", 70, 5), ("step", 100, 50)):
+        events.append(_event("", f"jit_{module}(1)", 3, start, duration, tid=2))
+        events.append(_event("", "fusion", 3, start, duration, tid=3, hlo_category="loop fusion"))
+    return json.dumps(events).encode()
+
+
 def capped():
     event = b'{"ph":"X","pid":1,"tid":1,"ts":1,"dur":1,"name":"a"},'
     return b'{"traceEvents":[' + event * 1_000_000 + b"{}]}"

@@ -19,6 +19,7 @@ struct frame {
 
 struct launch {
     uint32_t link;
+    uint32_t thread; /* its track's id */
     struct node *node;
 };
 
@@ -40,15 +41,8 @@ static picoseconds duration_of(const struct calltree *state, const struct moment
 
 static bool sort_lane(struct calltree *state, size_t index, struct moments *sorted)
 {
-    const struct lane *lane = &state->recording->lanes.items[index];
-
-    sorted->list.count = state->stack.count = 0;
-    for (size_t i = 0; i < lane->moments.count; i++) {
-        if (!VECTOR_PUSH(&sorted->list, &lane->moments.items[i]))
-            return false;
-    }
-    moments_sort(sorted);
-    return true;
+    state->stack.count = 0;
+    return lane_sort(&state->recording->lanes.items[index], sorted);
 }
 
 /*
@@ -93,7 +87,8 @@ static bool nest_thread(struct calltree *state, const struct track *thread)
         if (timeline_work(&state->timeline, state->recording, thread, moment))
             node->self_device_ps += duration_of(state, moment);
         else if (moment->link &&
-                 !VECTOR_PUSH(&state->launches, ((struct launch){moment->link, node})))
+                 !VECTOR_PUSH(&state->launches,
+                              ((struct launch){moment->link, (uint32_t)thread->id, node})))
             return false;
         if (!VECTOR_PUSH(&state->stack, ((struct frame){moment, node})))
             return false;
@@ -106,6 +101,26 @@ static int compare_launches(const void *left, const void *right)
     return COMPARE(((const struct launch *)left)->link, ((const struct launch *)right)->link);
 }
 
+/* Each rank of a merged trace numbers its launches for itself. */
+static struct node *find_caller(struct calltree *state, const struct track *stream, uint32_t link)
+{
+    const struct launch *launches = state->launches.items;
+    const struct launch *found =
+        state->launches.count ? bsearch(&(struct launch){link}, launches, state->launches.count,
+                                        sizeof *found, compare_launches)
+                              : NULL;
+    size_t i = found ? (size_t)(found - launches) : state->launches.count;
+
+    while (found && i && launches[i - 1].link == link)
+        i--;
+    for (; i < state->launches.count && launches[i].link == link; i++) {
+        if (processes_share_rank(stream->process,
+                                 recording_thread(state->recording, launches[i].thread)->process))
+            return launches[i].node;
+    }
+    return tree_enter(&state->tree, &state->tree.top, span_from(NO_CALLER), 0);
+}
+
 static void hang_kernels(struct calltree *state, size_t index)
 {
     const struct lane *lane = &state->recording->lanes.items[index];
@@ -115,17 +130,9 @@ static void hang_kernels(struct calltree *state, size_t index)
         const struct moment *moment = &lane->moments.items[i];
         const struct activity *work =
             timeline_work(&state->timeline, state->recording, track, moment);
-        const struct launch *launch = NULL;
 
-        if (!work)
-            continue;
-        if (state->launches.count)
-            launch = bsearch(&(struct launch){moment->link}, state->launches.items,
-                             state->launches.count, sizeof *launch, compare_launches);
-        add_kernel(state,
-                   launch ? launch->node
-                          : tree_enter(&state->tree, &state->tree.top, span_from(NO_CALLER), 0),
-                   work->op->name, moment);
+        if (work)
+            add_kernel(state, find_caller(state, track, moment->link), work->op->name, moment);
     }
 }
 

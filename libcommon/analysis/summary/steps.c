@@ -149,7 +149,8 @@ static bool see_device(void *context, const struct device_view *view, struct err
         const struct step *step = &state->steps.list.items[i];
         int64_t duration = step_duration(step);
         struct parts parts = parts_of(view, &step->work, duration);
-        struct chore_times host = take_chores(state, step->start + duration, &next_chore);
+        int64_t host_end = state->steps.is_by_host ? step->end : step->free_at + duration;
+        struct chore_times host = take_chores(state, host_end, &next_chore);
         double waited_us = MIN(view_us(view, host.input), parts.us[PART_IDLE]);
 
         is_warming_up &= (double)duration > settings->warm_up_ratio * (double)median;

@@ -200,8 +200,8 @@ static void show_progress(void *context)
 /* A bare list may be left open, or end in a comma, so that a tracer can append to it. */
 static bool is_allowed_end(const struct parser *parser, const struct json_reading *reading)
 {
-    return parser->is_bare && parser->level == LEVEL_LIST && parser->tracker.has_origin &&
-           !parser->tracker.import->input->gzip_cut &&
+    return parser->is_bare && parser->level == LEVEL_LIST &&
+           parser->tracker.import->counts.events && !parser->tracker.import->input->gzip_cut &&
            (reading->is_cut || reading->last_byte == ']');
 }
 

@@ -263,7 +263,8 @@ static bool write_event(struct tracker *tracker, struct trace_track *track,
 
     if (!tracker->has_origin)
         tracker->origin_ps = start_ps > NEAR_PS ? start_ps - start_ps % PS_PER_US : 0;
-    tracker->has_origin = true;
+    /* A profiler that failed to time an event gives it 0, which says nothing of the others. */
+    tracker->has_origin |= start_ps != 0;
     start_ps -= tracker->origin_ps;
     if (duration_ps < 0 || duration_ps > INT64_MAX || start_ps < INT64_MIN ||
         start_ps + duration_ps > INT64_MAX) {
