@@ -22,19 +22,32 @@ static inline uint64_t mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline uint64_t load(const char *bytes, size_t size)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, bytes, size);
+    return word;
+}
+
 uint64_t hash_bytes(struct span bytes)
 {
     uint64_t hash = bytes.size;
-    uint64_t words[2] = {0};
 
-    for (; bytes.size >= sizeof words; bytes = span_after(bytes, sizeof words)) {
-        memcpy(words, bytes.data, sizeof words);
-        hash = mix(words[0], words[1] ^ hash);
-    }
-    if (bytes.size) {
-        memcpy(words, bytes.data, bytes.size);
-        hash = mix(words[0], words[1] ^ hash);
-    }
+    for (; bytes.size > 16; bytes = span_after(bytes, 16))
+        hash = mix(load(bytes.data, 8), load(bytes.data + 8, 8) ^ hash);
+
+    /* Most keys are short, and two loads that overlap are far quicker than a copy of any size. */
+    const char *rest = bytes.data;
+    size_t size = bytes.size;
+
+    if (size >= 8)
+        hash = mix(load(rest, 8), load(rest + size - 8, 8) ^ hash);
+    else if (size >= 4)
+        hash = mix(load(rest, 4) << 32 | load(rest + size - 4, 4), hash);
+    else if (size)
+        hash = mix(load(rest, 1) << 16 | load(rest + size / 2, 1) << 8 | load(rest + size - 1, 1),
+                   hash);
     return mix(hash, 0);
 }
 

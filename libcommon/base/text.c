@@ -32,6 +32,8 @@ static size_t clean_prefix_size(struct span text)
 {
     size_t done = 0;
 
+    while (done < text.size && (int8_t)text.data[done] > 0)
+        done++;
     while (done < text.size) {
         size_t size = character_size(span_after(text, done));
 

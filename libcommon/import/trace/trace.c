@@ -10,6 +10,8 @@
 #include "stream/logdir.h"
 #include "stream/value.h"
 
+#include <endian.h>
+
 #define DEEPEST_IGNORED 1000
 
 enum level {
@@ -24,8 +26,9 @@ enum level {
 /* Those beside the scalars that are worth keeping. Others, such as "stackFrames", can be vast. */
 static const char *const header_containers[] = {"deviceProperties", "distributedInfo"};
 
-static const char *const field_keys[TRACE_FIELD_COUNT] = {"ph",  "cat", "name", "pid",
-                                                          "tid", "ts",  "dur"};
+/* Padded with zeros, so that each can be compared as one word. */
+static const char field_keys[TRACE_FIELD_COUNT][sizeof(uint64_t)] = {"ph",  "cat", "name", "pid",
+                                                                     "tid", "ts",  "dur"};
 
 struct parser {
     struct tracker tracker;
@@ -83,6 +86,22 @@ static bool take_header_value(struct parser *parser, struct json_token token, st
     return start_value(parser, &parser->header, &parser->header, token, error);
 }
 
+/* TRACE_FIELD_COUNT if the key names none. */
+static enum trace_field find_field(struct span key)
+{
+    uint64_t word = 0;
+    enum trace_field field = 0;
+
+    if (!key.size || key.size >= sizeof word || !key.data[key.size - 1])
+        return TRACE_FIELD_COUNT;
+    for (size_t i = key.size; i--;)
+        word = word << 8 | (uint8_t)key.data[i];
+    word = htole64(word);
+    while (field < TRACE_FIELD_COUNT && memcmp(field_keys[field], &word, sizeof word) != 0)
+        field++;
+    return field;
+}
+
 static bool take_event_value(struct parser *parser, struct json_token token, struct error *error)
 {
     struct span key = buffer_span(&parser->key);
@@ -91,14 +110,14 @@ static bool take_event_value(struct parser *parser, struct json_token token, str
         parser->level = LEVEL_ARGUMENTS;
         return true;
     }
-    for (size_t i = 0; !is_container(token) && i < TRACE_FIELD_COUNT; i++) {
-        if (span_is(key, field_keys[i])) {
-            parser->event.texts[i].size = 0;
-            buffer_append_span(&parser->event.texts[i], token.text);
-            return buffer_check(&parser->event.texts[i], error);
-        }
-    }
-    return ignore(parser, token, error);
+
+    enum trace_field field = find_field(key);
+
+    if (field == TRACE_FIELD_COUNT || is_container(token))
+        return ignore(parser, token, error);
+    parser->event.texts[field].size = 0;
+    buffer_append_span(&parser->event.texts[field], token.text);
+    return buffer_check(&parser->event.texts[field], error);
 }
 
 static enum attribute_place find_place(struct parser *parser, struct span name)
