@@ -444,7 +444,7 @@ static bool cost_computation(struct hlo_costs *costs, const struct hlo_computati
 
         add_part(total, &cost, 1);
     }
-    return traffic_measure_fusion(costs, computation, error);
+    return !computation->fusion || traffic_measure_fusion(costs, computation, error);
 }
 
 static int compare_heights(const void *left, const void *right)
