@@ -69,10 +69,32 @@ static inline double microseconds_from(picoseconds time_ps)
     return (double)time_ps / 1e6;
 }
 
+#define PS_PER_US 1000000
+
 /* NAN if the whole is 0. */
 static inline double percent_of(picoseconds part_ps, picoseconds whole_ps)
 {
     return 100 * (double)part_ps / (double)whole_ps;
+}
+
+/* A double holds every integer up to this. */
+#define LARGEST_EXACT ((uint64_t)1 << 53)
+
+/* In sorted items, the place of the first that is not below the key; `count` if there is none. */
+static inline size_t sorted_place(const void *key, const void *items, size_t count, size_t size,
+                                  int (*compare)(const void *key, const void *item))
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+
+        if (compare(key, (const char *)items + middle * size) > 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
 
 /* These store the result and return true, or return false if it does not fit. */

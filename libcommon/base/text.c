@@ -102,8 +102,7 @@ bool text_decode(struct span *text, struct buffer *converted, struct error *erro
             return false;
         *text = buffer_span(converted);
     }
-    if (span_starts_with(*text, BYTE_ORDER_MARK))
-        *text = span_after(*text, strlen(BYTE_ORDER_MARK));
+    *text = span_without_prefix(*text, BYTE_ORDER_MARK);
     return true;
 }
 
@@ -131,6 +130,17 @@ bool span_ends_with(struct span text, const char *suffix)
     size_t size = strlen(suffix);
 
     return text.size >= size && span_is(span_after(text, text.size - size), suffix);
+}
+
+struct span span_without_prefix(struct span text, const char *prefix)
+{
+    return span_after(text, span_starts_with(text, prefix) ? strlen(prefix) : 0);
+}
+
+struct span span_without_suffix(struct span text, const char *suffix)
+{
+    text.size -= span_ends_with(text, suffix) ? strlen(suffix) : 0;
+    return text;
 }
 
 bool span_contains(struct span text, const char *part)

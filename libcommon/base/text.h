@@ -39,6 +39,10 @@ struct span span_split(struct span *rest, char separator);
 bool string_starts_with(const char *string, const char *prefix);
 int string_compare(const char *a, const char *b);
 
+/* The text as it is, if it has no such start or end. */
+struct span span_without_prefix(struct span text, const char *prefix);
+struct span span_without_suffix(struct span text, const char *suffix);
+
 /* The whole text must be the number: decimal digits, or a finite real. */
 MUST_CHECK bool text_to_unsigned(struct span text, uint64_t *number);
 MUST_CHECK bool text_to_signed(struct span text, int64_t *number);

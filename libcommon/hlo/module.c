@@ -106,10 +106,9 @@ const struct hlo_instruction *hlo_module_find(const struct hlo_module *module, c
 const struct hlo_instruction *hlo_module_find_kernel(const struct hlo_module *module,
                                                      const char *kernel)
 {
-    struct span text = span_from(kernel);
+    struct span text = span_without_suffix(span_from(kernel), ".kd");
     char name[256];
 
-    text.size -= span_ends_with(text, ".kd") ? strlen(".kd") : 0;
     if (text.size >= sizeof name)
         return NULL;
     memcpy(name, text.data, text.size);

@@ -12,8 +12,6 @@
 #define ADVICE                                                                                     \
     "keep all that is not an event, as in jq -c 'select(.type != \"event\" or .dur_us > 100)'"
 
-#define LARGEST_EXACT ((uint64_t)1 << 53)
-
 /* The opening of an op or of a table, which says how to read its events or its rows. */
 struct opening {
     msgpack_object names;
@@ -101,9 +99,7 @@ static void write_definition(struct converter *converter, const msgpack_object *
 
             if (flat_is_own(key, flat_definition_keys) != is_own)
                 continue;
-            pack_text(out, span_after(key, span_starts_with(key, ATTRIBUTE_PREFIX)
-                                               ? strlen(ATTRIBUTE_PREFIX)
-                                               : 0));
+            pack_text(out, span_without_prefix(key, ATTRIBUTE_PREFIX));
             pack_value(out, &pairs.ptr[i].val);
         }
     }

@@ -56,23 +56,19 @@ bool lane_sort(const struct lane *lane, struct moments *sorted)
     return true;
 }
 
+static int compare_to_link(const void *link, const void *launch)
+{
+    return COMPARE(*(const uint32_t *)link, (*(const struct moment *const *)launch)->link);
+}
+
 size_t view_launch_place(const struct device_view *view, const struct moment *work)
 {
     const struct moment *const *launches = view->launches.list.items;
-    size_t low = 0;
-    size_t high = work->link ? view->launches.list.count : 0;
+    size_t count = view->launches.list.count;
+    size_t place =
+        sorted_place(&work->link, launches, count, sizeof(const struct moment *), compare_to_link);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (launches[middle]->link < work->link)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < view->launches.list.count && launches[low]->link == work->link
-               ? low
-               : view->launches.list.count;
+    return place < count && launches[place]->link == work->link ? place : count;
 }
 
 const struct moment *view_launch(const struct device_view *view, const struct moment *work)

@@ -58,7 +58,7 @@ static struct program_name program_of(const struct work *work)
     return (struct program_name){work->key.module, work->key.has_program_id, work->key.program_id};
 }
 
-static bool is_same_program(struct program_name a, struct program_name b)
+bool program_is_same(struct program_name a, struct program_name b)
 {
     return a.module == b.module && a.has_id == b.has_id && a.id == b.id;
 }
@@ -68,7 +68,7 @@ static bool has_namesake(const struct work_table *table, struct program_name pro
     for (size_t i = 0; i < table->rows.count; i++) {
         struct program_name other = program_of(table->rows.items[i]);
 
-        if (other.module == program.module && !is_same_program(other, program))
+        if (other.module == program.module && !program_is_same(other, program))
             return true;
     }
     return false;

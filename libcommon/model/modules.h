@@ -10,6 +10,8 @@ struct program_name {
     uint64_t id;
 };
 
+bool program_is_same(struct program_name a, struct program_name b);
+
 /* Among the source's own modules; NULL if none fits, or several that differ. */
 const struct module *module_find(const struct source *source, struct program_name program);
 

@@ -29,7 +29,7 @@ static void append_plain(struct buffer *out, struct span text)
 {
     size_t depth = 0;
 
-    text.size -= span_ends_with(text, ".kd") ? strlen(".kd") : 0;
+    text = span_without_suffix(text, ".kd");
     for (size_t i = span_starts_with(text, "void ") ? strlen("void ") : 0; i < text.size; i++) {
         char c = text.data[i];
 

@@ -234,21 +234,18 @@ static void drop_nested(struct steps *steps)
     steps->list.count = count;
 }
 
+static int compare_to_start(const void *time, const void *step)
+{
+    return *(const int64_t *)time < ((const struct step *)step)->start ? -1 : 1;
+}
+
 /* The last step to begin at that time or before; or NULL. */
 static struct step *step_at(const struct steps *steps, int64_t time)
 {
-    size_t low = 0;
-    size_t high = steps->list.count;
+    size_t begun = sorted_place(&time, steps->list.items, steps->list.count, sizeof(struct step),
+                                compare_to_start);
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (steps->list.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &steps->list.items[low - 1] : NULL;
+    return begun ? &steps->list.items[begun - 1] : NULL;
 }
 
 /* Correlation ids rise, so one below every launch's was given out before the profile began. */

@@ -13,12 +13,6 @@ struct fold {
     const struct module *module;
 };
 
-static bool is_same_program(const struct op *a, const struct op *b)
-{
-    return a->hlo_module == b->hlo_module && a->has_program_id == b->has_program_id &&
-           a->program_id == b->program_id;
-}
-
 struct work *work_add(struct work_table *table, const struct work_key *key, const struct work *part,
                       struct error *error)
 {
@@ -122,7 +116,7 @@ static bool add_total(void *context, const struct tally_total *total, struct err
                         .flops = COUNT_UNKNOWN,
                         .bytes = COUNT_UNKNOWN};
 
-    if (!fold->op || !is_same_program(fold->op, op))
+    if (!fold->op || !program_is_same(program_of(fold->op), program))
         fold->module = module_find(total->process->source, program);
     fold->op = op;
     if (fold->module)

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define LARGEST_EXACT ((uint64_t)1 << 53)
-#define PS_PER_US 1000000
 #define US_DECIMALS 6
 
 static void append(void *out, const char *data, size_t size)

@@ -131,8 +131,7 @@ bool json_read(struct json_reading *reading, struct input *input, struct error *
 
     if (!input_peek(input, strlen(BYTE_ORDER_MARK) + 1, error))
         return false;
-    if (span_starts_with(input->unread, BYTE_ORDER_MARK))
-        input->unread = span_after(input->unread, strlen(BYTE_ORDER_MARK));
+    input->unread = span_without_prefix(input->unread, BYTE_ORDER_MARK);
 
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &session);
 

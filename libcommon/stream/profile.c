@@ -208,8 +208,7 @@ static struct span find_scope(const msgpack_object *attributes)
     scope = value_text(value_get(attributes, "tf_op"));
     if (span_starts_with(scope, "XlaModule:"))
         return (struct span){0};
-    scope.size -= span_ends_with(scope, ":");
-    return scope;
+    return span_without_suffix(scope, ":");
 }
 
 int64_t op_field(const struct op *op, struct span name)

@@ -105,15 +105,10 @@ static int compare_launches(const void *left, const void *right)
 static struct node *find_caller(struct calltree *state, const struct track *stream, uint32_t link)
 {
     const struct launch *launches = state->launches.items;
-    const struct launch *found =
-        state->launches.count ? bsearch(&(struct launch){link}, launches, state->launches.count,
-                                        sizeof *found, compare_launches)
-                              : NULL;
-    size_t i = found ? (size_t)(found - launches) : state->launches.count;
+    size_t first = sorted_place(&(struct launch){link}, launches, state->launches.count,
+                                sizeof *launches, compare_launches);
 
-    while (found && i && launches[i - 1].link == link)
-        i--;
-    for (; i < state->launches.count && launches[i].link == link; i++) {
+    for (size_t i = first; i < state->launches.count && launches[i].link == link; i++) {
         if (processes_share_rank(stream->process,
                                  recording_thread(state->recording, launches[i].thread)->process))
             return launches[i].node;

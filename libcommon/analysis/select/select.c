@@ -134,8 +134,8 @@ static bool place_test(struct selection *state, struct test *test, bool is_of_ev
     test->place = is_of_events ? event_field_find(*field) : find_name(&state->names, *field);
     if (is_of_events && test->place < EVENT_FIELD_COUNT)
         return true;
-    if (is_of_events && span_starts_with(*field, ATTRIBUTE_PREFIX))
-        *field = span_after(*field, strlen(ATTRIBUTE_PREFIX));
+    if (is_of_events)
+        *field = span_without_prefix(*field, ATTRIBUTE_PREFIX);
     return map_find(&state->names, *field) || reject_field(state, *field, is_of_events, error);
 }
 

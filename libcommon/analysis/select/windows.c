@@ -77,14 +77,13 @@ bool step_windows_hold(const struct step_windows *windows, const struct event *e
                        struct device device)
 {
     const struct process *process = event->track->process;
-    const struct step_window *end = windows->list.items + windows->list.count;
-    const struct step_window *window =
-        bsearch(&(struct step_window){process}, windows->list.items, windows->list.count,
-                sizeof *window, compare_sources);
+    const struct step_window *items = windows->list.items;
+    size_t first = sorted_place(&(struct step_window){process}, items, windows->list.count,
+                                sizeof *items, compare_sources);
 
-    while (window && window > windows->list.items && window[-1].process->source == process->source)
-        window--;
-    for (; window && window < end && window->process->source == process->source; window++) {
+    for (size_t i = first; i < windows->list.count && items[i].process->source == process->source;
+         i++) {
+        const struct step_window *window = &items[i];
         bool is_own = window->device.kind == device.kind &&
                       (device.kind == KIND_OTHER ? processes_share_rank(window->process, process)
                                                  : window->process == process &&

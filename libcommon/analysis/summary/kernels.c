@@ -215,9 +215,8 @@ static bool write_groups(struct state *state, const struct table_spec *spec, str
 /* "fusion.12.kd" and "fusion_7" are both "fusion". */
 static struct span without_number(const char *name)
 {
-    struct span text = span_from(name);
+    struct span text = span_without_suffix(span_from(name), ".kd");
 
-    text.size -= span_ends_with(text, ".kd") ? strlen(".kd") : 0;
     for (size_t end = text.size; end > 1; end--) {
         char c = name[end - 1];
 

@@ -184,6 +184,13 @@ bool lexer_expect_integer(struct lexer *lexer, int64_t *number, struct error *er
     return true;
 }
 
+bool lexer_expect_size(struct lexer *lexer, int64_t *size, struct error *error)
+{
+    if (span_starts_with(lexer->token, "-"))
+        return lexer_expected(lexer, "a size", error);
+    return lexer_expect_integer(lexer, size, error);
+}
+
 /* Takes what follows a backslash, as C has it. */
 static char take_escape(struct span *text)
 {

@@ -52,6 +52,7 @@ MUST_CHECK bool lexer_expect(struct lexer *lexer, char mark, struct error *error
 MUST_CHECK bool lexer_expect_name(struct lexer *lexer, const char *what, struct span *name,
                                   struct error *error);
 MUST_CHECK bool lexer_expect_integer(struct lexer *lexer, int64_t *number, struct error *error);
+MUST_CHECK bool lexer_expect_size(struct lexer *lexer, int64_t *size, struct error *error);
 
 /* Appends the string, without its quotes and escapes. */
 MUST_CHECK bool lexer_expect_string(struct lexer *lexer, struct buffer *out, struct error *error);

@@ -18,9 +18,7 @@ static bool parse_size(struct lexer *lexer, int64_t *size, struct error *error)
         return true;
     if (lexer_accept(lexer, '<') && !lexer_expect(lexer, '=', error))
         return false;
-    if (span_starts_with(lexer->token, "-"))
-        return lexer_expected(lexer, "a size", error);
-    return lexer_expect_integer(lexer, size, error);
+    return lexer_expect_size(lexer, size, error);
 }
 
 /* Numbers with commas between, as long as there are any. */

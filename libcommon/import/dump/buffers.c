@@ -19,13 +19,6 @@ static bool expect_word(struct lexer *lexer, const char *word, struct error *err
     return lexer_accept_word(lexer, word) || lexer_expected(lexer, word, error);
 }
 
-static bool expect_size(struct lexer *lexer, int64_t *size, struct error *error)
-{
-    if (span_starts_with(lexer->token, "-"))
-        return lexer_expected(lexer, "a size", error);
-    return lexer_expect_integer(lexer, size, error);
-}
-
 /* From the current token to the end of its line. */
 static struct span take_line(struct lexer *lexer)
 {
@@ -41,19 +34,19 @@ static struct span take_line(struct lexer *lexer)
 static bool read_allocation(struct lexer *lexer, struct allocation *allocation, struct error *error)
 {
     *allocation = (struct allocation){0};
-    if (!expect_size(lexer, &allocation->number, error) || !lexer_expect(lexer, ':', error))
+    if (!lexer_expect_size(lexer, &allocation->number, error) || !lexer_expect(lexer, ':', error))
         return false;
     /* Earlier versions give an address first. */
     if (span_starts_with(lexer->token, "0x")) {
         lexer_next(lexer);
         lexer_accept(lexer, ',');
     }
-    if (!expect_word(lexer, "size", error) || !expect_size(lexer, &allocation->bytes, error))
+    if (!expect_word(lexer, "size", error) || !lexer_expect_size(lexer, &allocation->bytes, error))
         return false;
     lexer_accept(lexer, ',');
     if (!lexer->starts_line)
         allocation->use = take_line(lexer);
-    allocation->use.size -= span_ends_with(allocation->use, ":");
+    allocation->use = span_without_suffix(allocation->use, ":");
     return true;
 }
 
@@ -61,7 +54,7 @@ static bool read_figure(struct lexer *lexer, const char *name, int64_t *figure, 
                         struct error *error)
 {
     return expect_word(lexer, name, error) && lexer_expect(lexer, '=', error) &&
-           expect_size(lexer, figure, error) && lexer_expect(lexer, after, error);
+           lexer_expect_size(lexer, figure, error) && lexer_expect(lexer, after, error);
 }
 
 static bool write_value(struct import *import, struct lexer *lexer,
@@ -75,7 +68,7 @@ static bool write_value(struct import *import, struct lexer *lexer,
     int64_t offset = 0;
 
     if (!lexer_expect(lexer, ':', error) || !lexer_expect(lexer, '<', error) ||
-        !expect_size(lexer, &id, error) ||
+        !lexer_expect_size(lexer, &id, error) ||
         !lexer_expect_name(lexer, "an instruction", &instruction, error) ||
         (lexer_at(lexer, '{') && !lexer_skip_group(lexer, &index, error)))
         return false;

@@ -6,8 +6,6 @@
 #include "stream/json_input.h"
 #include "stream/record.h"
 
-#define PS_PER_US 1000000
-
 /* A trace whose first time is later than this, about three hours, counts from that time. */
 #define NEAR_PS ((picoseconds)10000000000 * PS_PER_US)
 

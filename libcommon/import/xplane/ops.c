@@ -242,7 +242,7 @@ static struct span instruction_name(const Xplane__XEventMetadata *metadata)
 
     if (metadata->display_name.len && !span_contains(text, " = "))
         return wire_span(metadata->display_name);
-    text = span_after(text, span_starts_with(text, "%"));
+    text = span_without_prefix(text, "%");
     return span_split(&text, ' ');
 }
 
