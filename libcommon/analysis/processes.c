@@ -196,7 +196,7 @@ static bool write_process(struct table *table, struct processes *state,
         return false;
     for (const struct track *track = process->tracks; track; track = track->next)
         events += track->event_count;
-    table_text(table, process->source->host);
+    table_text(table, process_host(process));
     table_value(table, &process->pid);
     table_text(table, process->name);
     table_text(table, device_kind_name(detected->kind));

@@ -6,12 +6,6 @@
 
 #define DELIMITERS "\t;,|"
 
-bool csv_open(struct csv *csv, struct span text, struct error *error)
-{
-    *csv = (struct csv){.rest = text, .next_line = 1};
-    return text_decode(&csv->rest, &csv->converted, error);
-}
-
 static bool is_line_end(char c)
 {
     return c == '\n' || c == '\r';
@@ -31,7 +25,7 @@ static void skip_line(struct csv *csv)
     csv->rest = span_after(csv->rest, line_size(csv->rest));
     csv->rest = span_after(csv->rest, span_starts_with(csv->rest, "\r"));
     csv->rest = span_after(csv->rest, span_starts_with(csv->rest, "\n"));
-    csv->next_line++;
+    csv->lines_read++;
 }
 
 static char guess_delimiter(struct span line)
@@ -52,7 +46,7 @@ static char guess_delimiter(struct span line)
     return best;
 }
 
-/* `rest` starts at the opening quote. */
+/* `rest` starts at the opening quote, and is left NULL if nothing closes that. */
 static bool take_quoted(struct csv *csv, struct span *cell, struct error *error)
 {
     struct span rest = csv->rest;
@@ -62,10 +56,12 @@ static bool take_quoted(struct csv *csv, struct span *cell, struct error *error)
     for (; end < rest.size; end++) {
         if (rest.data[end] == '"' && (end + 1 == rest.size || rest.data[++end] != '"'))
             break;
-        csv->next_line += rest.data[end] == '\n';
+        csv->lines_read += rest.data[end] == '\n';
     }
-    if (end == rest.size)
+    if (end == rest.size) {
+        csv->rest = (struct span){0};
         return FAIL(error, "a quote is never closed (line %zu); close or remove it", csv->line);
+    }
     end += rest.data[end] == '"';
 
     char *copy = arena_copy(&csv->unquoted, (struct span){rest.data + 1, end - 2});
@@ -114,14 +110,32 @@ static bool take_row(struct csv *csv, struct error *error)
     return false;
 }
 
+/* Whether the row failed only because its text has not all come. */
+static bool awaits_text(const struct csv *csv)
+{
+    return csv->has_more && !csv->rest.data;
+}
+
 enum next csv_next(struct csv *csv, struct error *error)
 {
     while (csv->rest.size) {
+        struct span start = csv->rest;
+
         csv->cells.count = 0;
-        csv->line = csv->next_line;
+        csv->line = csv->lines_read + 1;
         arena_clear(&csv->unquoted);
-        if (!span_starts_with(csv->rest, "#") && !take_row(csv, error))
+        if (start.data[0] != '#' && !take_row(csv, error)) {
+            bool waits = awaits_text(csv);
+
+            csv->rest = start;
+            csv->lines_read = csv->line - 1;
+            if (waits)
+                return NEXT_END;
+            skip_line(csv);
             return NEXT_ERROR;
+        }
+        csv->is_unterminated = !csv->rest.size;
+        csv->width = csv->cells.count;
         skip_line(csv);
         while (csv->cells.count && !csv->cells.items[csv->cells.count - 1].size)
             csv->cells.count--;
@@ -150,6 +164,19 @@ bool csv_cell_is(struct span cell, const char *name)
     return i == cell.size && !name[i];
 }
 
+bool csv_cell_is_blank(struct span cell)
+{
+    static const char *const blanks[] = {
+        "", "-", "n/a", "[n/a]", "#n/a", "na", "<na>", "null", "none", "nan", "[not supported]",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(blanks); i++) {
+        if (csv_cell_is(cell, blanks[i]))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the file seems to come from a country that writes a half as 0,5. */
 static bool has_decimal_commas(const struct csv *csv)
 {
@@ -166,7 +193,7 @@ static bool has_decimal_commas(const struct csv *csv)
 }
 
 /* The mark that is not the decimal one, or 0 if the cell could be read either way. */
-static char grouping_mark(const struct csv *csv, struct span cell)
+static char grouping_mark(const struct csv *csv, struct span cell, enum csv_doubt doubt)
 {
     const char *comma = memrchr(cell.data, ',', cell.size);
     const char *point = memrchr(cell.data, '.', cell.size);
@@ -182,9 +209,13 @@ static char grouping_mark(const struct csv *csv, struct span cell)
         return other;
     if (memchr(cell.data, *last, before))
         return *last;
-    if (cell.size - before != 4 || before > 3 || cell.data[0] == '0')
+    if (cell.size - before != 4 || before > 3 || cell.data[0] == '0' || doubt == DOUBT_FRACTION)
         return other;
-    return has_decimal_commas(csv) ? '\0' : ',';
+    if (!has_decimal_commas(csv))
+        return ',';
+    if (doubt == DOUBT_BY_STYLE)
+        return other;
+    return doubt == DOUBT_WHOLE ? *last : '\0';
 }
 
 /* Marks that group thousands are followed by three digits, and no fourth. */
@@ -205,28 +236,38 @@ static size_t grouping_size(struct span text, char mark)
     return 0;
 }
 
-bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number)
+struct span csv_plain_number(const struct csv *csv, struct span cell, enum csv_doubt doubt,
+                             char plain[CSV_NUMBER_SIZE])
 {
-    char plain[64];
     size_t size = 0;
 
-    if (!cell.size || cell.size > sizeof plain)
-        return false;
+    while (size < cell.size && cell.data[size] >= '0' && cell.data[size] <= '9')
+        size++;
+    if (size == cell.size)
+        return cell;
+    if (cell.size > CSV_NUMBER_SIZE)
+        return (struct span){0};
 
-    char mark = grouping_mark(csv, cell);
+    char mark = grouping_mark(csv, cell, doubt);
 
-    for (; mark && cell.size; cell = span_after(cell, 1)) {
+    for (size = 0; mark && cell.size; cell = span_after(cell, 1)) {
         cell = span_after(cell, size ? grouping_size(cell, mark) : 0);
         if (cell.data[0] == mark)
-            return false;
+            return (struct span){0};
         plain[size++] = (char)(cell.data[0] == ',' ? '.' : cell.data[0]);
     }
-    return text_to_real((struct span){plain, size}, number);
+    return (struct span){plain, size};
+}
+
+bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number)
+{
+    char plain[CSV_NUMBER_SIZE];
+
+    return text_to_real(csv_plain_number(csv, cell, DOUBT_REFUSED, plain), number);
 }
 
 void csv_close(struct csv *csv)
 {
     VECTOR_FREE(&csv->cells);
-    buffer_free(&csv->converted);
     arena_free(&csv->unquoted);
 }

@@ -1,6 +1,6 @@
 /*
  * Delimited text as people save it: split by tabs, commas, semicolons or bars, with or without
- * quotes, a byte order mark or CRLF, in UTF-8 or UTF-16. Empty rows and # comments are passed over.
+ * quotes or CRLF. Empty rows and # comments are passed over.
  */
 #pragma once
 
@@ -8,21 +8,23 @@
 #include "base/buffer.h"
 #include "base/vector.h"
 
+/* Set `rest`, and zero all else. */
 struct csv {
+    struct span rest; /* may be replaced between rows, by text that ends with a whole line */
+    bool has_more;    /* text will follow, so that an open quote may yet be closed */
+
     VECTOR(struct span) cells; /* of the current row: trimmed, unquoted, valid until the next */
+    size_t width;              /* their count, with the empty ones at the end */
     size_t line;               /* on which it starts */
+    bool is_unterminated;      /* no line end follows it */
     char delimiter;            /* 0 while each row's is guessed */
 
-    struct span rest;
-    size_t next_line;
+    size_t lines_read;
     char guess;
-    struct buffer converted;
     struct arena unquoted;
 };
 
-/* The text must last. Call csv_close() whatever the result. */
-MUST_CHECK bool csv_open(struct csv *csv, struct span text, struct error *error);
-
+/* After a malformed row, the next call goes on with the next line. */
 MUST_CHECK enum next csv_next(struct csv *csv, struct error *error);
 
 /* The current row is the header: split the rows that follow as it was split. */
@@ -31,10 +33,27 @@ void csv_accept_header(struct csv *csv);
 /* Whether a cell is the name, give or take letter case and spaces or hyphens for underscores. */
 bool csv_cell_is(struct span cell, const char *name);
 
+/* Empty, a dash, "n/a", "[N/A]", "null" or the like. */
+bool csv_cell_is_blank(struct span cell);
+
+/* How to take "1,500" and "1.500", whose mark may be a decimal one or may group thousands. */
+enum csv_doubt {
+    DOUBT_REFUSED,  /* beside semicolons or decimal commas; elsewhere the comma groups */
+    DOUBT_BY_STYLE, /* there the mark is decimal */
+    DOUBT_WHOLE,    /* there the mark groups */
+    DOUBT_FRACTION, /* it is always decimal */
+};
+
+#define CSV_NUMBER_SIZE 64
+
 /*
- * Reads "1234.5", "1,234.5", "1.234,5", "1 234,5" and "1234,5". A lone comma before three digits
- * groups thousands. Beside semicolons or decimal commas, "1.500" and "1,500" are refused.
+ * Turns "1,234.5", "1.234,5", "1 234,5" or "1234,5" into "1234.5", in `plain` if it had to change.
+ * Empty if the marks make no sense.
  */
+struct span csv_plain_number(const struct csv *csv, struct span cell, enum csv_doubt doubt,
+                             char plain[CSV_NUMBER_SIZE]);
+
+/* Refuses what is in doubt. */
 MUST_CHECK bool csv_cell_to_real(const struct csv *csv, struct span cell, double *number);
 
 void csv_close(struct csv *csv);

@@ -1,9 +1,12 @@
 #include "base/input.h"
 
 #include "base/gzip.h"
+#include "base/text.h"
+#include "base/utf16.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Small enough to stay in the processor's cache between reading and decoding. */
@@ -15,12 +18,12 @@ const char *input_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-static bool read_some(int fd, char *room, size_t *size, struct error *error)
+static bool read_some(struct input *input, char *room, size_t *size, struct error *error)
 {
     ssize_t count;
 
     do
-        count = read(fd, room, *size);
+        count = interrupt_watch_wait(&input->watch, input->fd) ? read(input->fd, room, *size) : 0;
     while (count < 0 && errno == EINTR);
     if (count < 0)
         return FAIL(error, "cannot read: %s", strerror(errno));
@@ -40,7 +43,7 @@ static bool inflate_some(struct input *input, char *room, size_t *size, struct e
 
         size_t count = input->packed.capacity;
 
-        if (!read_some(input->fd, input->packed.data, &count, error))
+        if (!read_some(input, input->packed.data, &count, error))
             return false;
         input->unread_packed = (struct span){input->packed.data, count};
         if (!count) {
@@ -50,26 +53,67 @@ static bool inflate_some(struct input *input, char *room, size_t *size, struct e
     }
 }
 
-enum next input_fill(struct input *input, struct error *error)
+/* Appends to `plain`, unless the input has ended or has given only part of a character. */
+static enum next read_chunk(struct input *input, struct error *error)
 {
     struct buffer *plain = &input->plain;
     size_t size = CHUNK_SIZE;
-
-    if (input->unread.size && input->unread.data != plain->data)
-        memmove(plain->data, input->unread.data, input->unread.size);
-    plain->size = input->unread.size;
-
     char *room = buffer_reserve(plain, size);
 
+    if (!buffer_check(plain, error) || !(input->gzip ? inflate_some(input, room, &size, error)
+                                                     : read_some(input, room, &size, error)))
+        return NEXT_ERROR;
+    if (!size && input->utf16 && !utf16_is_complete(input->utf16)) {
+        (void)FAIL(error, "it ends within a character of UTF-16; copy the file again");
+        return NEXT_ERROR;
+    }
+    if (!size)
+        return NEXT_END;
+    if (input->utf16)
+        return utf16_convert(input->utf16, (struct span){room, size}, plain, error) ? NEXT_ITEM
+                                                                                    : NEXT_ERROR;
+    plain->size += size;
+    return NEXT_ITEM;
+}
+
+enum next input_fill(struct input *input, struct error *error)
+{
+    struct buffer *plain = &input->plain;
+    size_t kept = input->unread.size;
+    enum next next;
+
+    if (kept && input->unread.data != plain->data)
+        memmove(plain->data, input->unread.data, kept);
+    plain->size = kept;
+    do
+        next = read_chunk(input, error);
+    while (next == NEXT_ITEM && plain->size == kept);
     input->unread = buffer_span(plain);
-    if (!buffer_check(plain, error))
-        return NEXT_ERROR;
-    if (!(input->gzip ? inflate_some(input, room, &size, error)
-                      : read_some(input->fd, room, &size, error)))
-        return NEXT_ERROR;
-    input->unread.size += size;
-    input->filled += size;
-    return size ? NEXT_ITEM : NEXT_END;
+    input->filled += plain->size - kept;
+    return next;
+}
+
+bool input_as_text(struct input *input, struct error *error)
+{
+    if (!input_peek(input, strlen(BYTE_ORDER_MARK) + 1, error))
+        return false;
+    if (utf16_recognise(input->unread)) {
+        input->utf16 = utf16_open(input->unread, error);
+        input->plain.size = 0;
+        if (!input->utf16 || !utf16_convert(input->utf16, input->unread, &input->plain, error))
+            return false;
+        input->unread = buffer_span(&input->plain);
+        input->filled = input->unread.size;
+    }
+    input->unread = span_without_prefix(input->unread, BYTE_ORDER_MARK);
+    return true;
+}
+
+bool input_is_live(const struct input *input)
+{
+    struct stat status;
+
+    return fstat(input->fd, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 bool input_peek(struct input *input, size_t size, struct error *error)
@@ -129,7 +173,9 @@ void input_close(struct input *input)
 {
     if (input->owns_fd)
         close(input->fd);
+    interrupt_watch_stop(&input->watch);
     gzip_close(input->gzip);
+    utf16_close(input->utf16);
     buffer_free(&input->plain);
     buffer_free(&input->packed);
     *input = (struct input){0};

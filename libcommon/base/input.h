@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/interrupt.h"
 
 struct input {
     const char *name;   /* for messages */
@@ -19,6 +20,8 @@ struct input {
     struct gzip *gzip;
     struct buffer packed;
     struct span unread_packed;
+    struct utf16 *utf16;
+    struct interrupt_watch watch; /* the input ends when its grace runs out */
 };
 
 /* What messages call a path: "-" is standard input. */
@@ -29,6 +32,12 @@ MUST_CHECK bool input_open(struct input *input, const char *path, struct error *
 
 /* The same for a descriptor, which stays the caller's. */
 MUST_CHECK bool input_attach(struct input *input, int fd, const char *name, struct error *error);
+
+/* Before anything is consumed: makes all that is read UTF-8, with no byte order mark. */
+MUST_CHECK bool input_as_text(struct input *input, struct error *error);
+
+/* Whether more may come later, as from a pipe or a terminal. */
+bool input_is_live(const struct input *input);
 
 /* Adds at least one byte to `unread`. Waits for no more than that. */
 MUST_CHECK enum next input_fill(struct input *input, struct error *error);

@@ -1,45 +1,16 @@
 #include "base/output.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* A roomy pipe lets its two ends run on without waking each other. */
 #define PIPE_SIZE (1 << 20)
-
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
-
-static void hold_interrupts(void)
-{
-    sigset_t set;
-
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
-        struct sigaction action;
-
-        /* Under nohup, a held signal would be pending although it is ignored. */
-        if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, interrupts[i]);
-    }
-    sigprocmask(SIG_BLOCK, &set, NULL);
-}
-
-static bool is_interrupted(void)
-{
-    sigset_t set;
-
-    sigpending(&set);
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
-        if (sigismember(&set, interrupts[i]))
-            return true;
-    }
-    return false;
-}
 
 bool write_all(int fd, struct span bytes)
 {
@@ -84,7 +55,7 @@ static bool open_temporary(struct output *output, const char *path, mode_t mode,
                   target);
     if (!buffer_check(&output->target, error) || !buffer_check(&output->temporary, error))
         return false;
-    hold_interrupts();
+    interrupts_hold();
     output->fd = mkostemp(output->temporary.data, O_CLOEXEC);
     output->owns_fd = output->fd >= 0;
     if (output->fd < 0)
@@ -130,7 +101,7 @@ bool output_flush(struct output *output, struct error *error)
     output->buffer.size = 0;
     if (!buffer_check(&output->buffer, error))
         return false;
-    if (output->temporary.size && is_interrupted())
+    if (output->temporary.size && interrupts_are_pending())
         return FAIL_SYSTEM(error, "%s: interrupted", buffer_string(&output->name));
     return write_all(output->fd, bytes) || fail_to_write(output, error);
 }

@@ -12,7 +12,7 @@ enum {
     LINE_WIDTH = 72,
 };
 
-static int64_t now_ms(void)
+int64_t monotonic_ms(void)
 {
     struct timespec now;
 
@@ -23,13 +23,13 @@ static int64_t now_ms(void)
 void progress_start(struct progress *progress, const char *program)
 {
     *progress = (struct progress){.program = isatty(STDERR_FILENO) ? program : NULL,
-                                  .due_ms = now_ms() + FIRST_DELAY_MS};
+                                  .due_ms = monotonic_ms() + FIRST_DELAY_MS};
 }
 
 void progress_show(struct progress *progress, const char *file, uint64_t done_bytes,
                    uint64_t total_bytes)
 {
-    if (!progress->program || now_ms() < progress->due_ms)
+    if (!progress->program || monotonic_ms() < progress->due_ms)
         return;
 
     const char *slash = strrchr(file, '/');
@@ -43,7 +43,7 @@ void progress_show(struct progress *progress, const char *file, uint64_t done_by
                    done_bytes / 1000000, total, slash ? slash + 1 : file);
     text_blank_controls(line, strlen(line));
     (void)fprintf(stderr, "%-*s\r", LINE_WIDTH, line);
-    progress->due_ms = now_ms() + REDRAW_MS;
+    progress->due_ms = monotonic_ms() + REDRAW_MS;
     progress->drawn = true;
 }
 

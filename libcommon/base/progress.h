@@ -9,6 +9,9 @@ struct progress {
     bool drawn;
 };
 
+/* From some fixed moment. */
+int64_t monotonic_ms(void);
+
 void progress_start(struct progress *progress, const char *program);
 
 /* Cheap enough to call for every chunk that is read. The total is 0 if it is unknown. */

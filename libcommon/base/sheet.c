@@ -15,15 +15,10 @@ bool sheet_has(const struct sheet *sheet, size_t field)
 
 struct span sheet_cell(const struct sheet *sheet, size_t field)
 {
-    static const char *const blanks[] = {"-", "n/a", "na", "null", "none", "nan"};
     size_t column = sheet->columns[field];
 
-    if (column >= sheet->csv.cells.count)
+    if (column >= sheet->csv.cells.count || csv_cell_is_blank(sheet->csv.cells.items[column]))
         return span_from("");
-    for (size_t i = 0; i < COUNT_OF(blanks); i++) {
-        if (csv_cell_is(sheet->csv.cells.items[column], blanks[i]))
-            return span_from("");
-    }
     return sheet->csv.cells.items[column];
 }
 
@@ -77,11 +72,11 @@ static bool read_rows(struct sheet *sheet, void *context, struct error *error)
 
 bool sheet_read(const struct sheet_form *form, struct span text, void *context, struct error *error)
 {
-    struct sheet sheet = {.form = form};
-    enum next next = csv_open(&sheet.csv, text, error) ? NEXT_ITEM : NEXT_ERROR;
+    struct sheet sheet = {.form = form, .csv.rest = text};
+    enum next next;
 
     assert(form->count <= SHEET_MAX_FIELDS);
-    while (next == NEXT_ITEM && (next = csv_next(&sheet.csv, error)) == NEXT_ITEM &&
+    while ((next = csv_next(&sheet.csv, error)) == NEXT_ITEM &&
            !try_header(&sheet))
         ;
     if (next == NEXT_END)
@@ -97,7 +92,7 @@ bool sheet_read_file(const struct sheet_form *form, const char *path, void *cont
                      struct error *error)
 {
     struct input input;
-    bool ok = input_open(&input, path, error) && input_read_all(&input, LARGEST_FILE, error) &&
+    bool ok = input_open(&input, path, error) && input_as_text(&input, error) && input_read_all(&input, LARGEST_FILE, error) &&
               sheet_read(form, input.unread, context, error);
 
     input_close(&input);

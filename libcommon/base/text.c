@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <iconv.h>
 #include <math.h>
 
 /* The length of the character at the start of the text, or 0 if that is a NUL or not UTF-8. */
@@ -60,50 +59,6 @@ void text_append_clean(struct buffer *buffer, struct span text)
         buffer_append_string(buffer, "\xef\xbf\xbd");
         text = span_after(text, size + 1);
     }
-}
-
-static const char *find_utf16(struct span text)
-{
-    if (text.size < 2)
-        return NULL;
-    if (span_starts_with(text, "\xff\xfe") || (text.data[0] && !text.data[1]))
-        return "UTF-16LE";
-    if (span_starts_with(text, "\xfe\xff") || (!text.data[0] && text.data[1]))
-        return "UTF-16BE";
-    return NULL;
-}
-
-static bool convert(struct span text, const char *encoding, struct buffer *out, struct error *error)
-{
-    size_t capacity = 2 * text.size;
-    size_t room = capacity;
-    char *to = buffer_reserve(out, capacity);
-    char *from = (char *)text.data;
-
-    if (!to)
-        return FAIL_MEMORY(error);
-
-    iconv_t converter = iconv_open("UTF-8", encoding);
-
-    if ((intptr_t)converter == -1)
-        return FAIL(error, "this system cannot read %s; save the file as UTF-8", encoding);
-    iconv(converter, &from, &text.size, &to, &room);
-    iconv_close(converter);
-    out->size = capacity - room;
-    return !text.size || FAIL(error, "it is neither UTF-8 nor %s; save it as UTF-8", encoding);
-}
-
-bool text_decode(struct span *text, struct buffer *converted, struct error *error)
-{
-    const char *encoding = find_utf16(*text);
-
-    if (encoding) {
-        if (!convert(*text, encoding, converted, error))
-            return false;
-        *text = buffer_span(converted);
-    }
-    *text = span_without_prefix(*text, BYTE_ORDER_MARK);
-    return true;
 }
 
 void text_blank_controls(char *text, size_t size)
@@ -240,11 +195,16 @@ bool text_is_integer(struct span text)
 
 bool text_to_picoseconds(struct span text, picoseconds *time_ps)
 {
+    return text_in_unit_to_picoseconds(text, 6, time_ps);
+}
+
+bool text_in_unit_to_picoseconds(struct span text, int unit_power, picoseconds *time_ps)
+{
     const picoseconds largest = (picoseconds)1 << 100;
     bool is_negative = span_starts_with(text, "-");
     bool has_point = false;
     picoseconds digits = 0;
-    int64_t power = 6;
+    int64_t power = unit_power;
     int64_t exponent = 0;
     size_t i = is_negative;
 

@@ -5,9 +5,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Makes a whole file's text UTF-8 with no byte order mark, in the empty buffer if it was UTF-16. */
-MUST_CHECK bool text_decode(struct span *text, struct buffer *converted, struct error *error);
-
 /* Whether the bytes are UTF-8 with no NUL, which is what a stream's strings must be. */
 bool text_is_clean(struct span text);
 
@@ -53,6 +50,9 @@ bool text_is_integer(struct span text);
 
 /* Decimal microseconds, with or without an exponent: exactly, to the nearest picosecond. */
 MUST_CHECK bool text_to_picoseconds(struct span text, picoseconds *time_ps);
+
+/* The same in a unit of 10^unit_power picoseconds. */
+MUST_CHECK bool text_in_unit_to_picoseconds(struct span text, int unit_power, picoseconds *time_ps);
 
 /* Takes the "(16)" off "jit_f(16)", if there is such a number. A negative one keeps its bits. */
 bool text_take_bracketed_id(struct span *name, uint64_t *id);

@@ -1,6 +1,7 @@
 #include "device/detect.h"
 
 #include "base/text.h"
+#include "stream/log.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -26,6 +27,7 @@ static const struct {
 } process_names[] = {
     {"*/host:metadata*", KIND_OTHER, "it holds the profile's metadata"},
     {"*Task Environment*", KIND_OTHER, "it holds the profile's metadata"},
+    {LOG_PROCESS_NAME, KIND_OTHER, "it holds readings of memory"},
     {"*/host:*", KIND_HOST, "named as a host"},
     {"*/device:GPU:[0-9]*", KIND_GPU, "named as a GPU"},
     {"*/device:TPU:*SparseCore*", KIND_OTHER, "a TPU's sparse core, whose work overlaps the TPU's"},

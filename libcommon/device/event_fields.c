@@ -47,7 +47,7 @@ msgpack_object event_field(const struct event *event, size_t field,
 
     switch (field) {
     case FIELD_HOST:
-        return value_from_string(process->source->host);
+        return value_from_string(process_host(process));
     case FIELD_PID:
         return process->pid;
     case FIELD_PROCESS:

@@ -106,6 +106,8 @@ static bool print_view(struct printer *printer, struct view *view, struct error 
         print_text(printer, view->columns.items[i].name);
     }
     buffer_append_string(out, printer->row_end);
+    if (!report_flush(view->rows.report, printer->output, error))
+        return false;
     while ((next = view_next(view, &cells, error)) == NEXT_ITEM) {
         size_t start = out->size;
 
@@ -116,7 +118,7 @@ static bool print_view(struct printer *printer, struct view *view, struct error 
         /* An empty line would be taken for no row at all. */
         buffer_append_string(out, out->size == start ? "\"\"" : "");
         buffer_append_string(out, printer->row_end);
-        if (!output_flush_if_full(printer->output, error))
+        if (!report_flush(view->rows.report, printer->output, error))
             return false;
     }
     return next == NEXT_END;
@@ -211,6 +213,7 @@ static bool start(struct report *report, struct error *error)
         return FAIL_USAGE(
             error,
             "--dir writes every table, and so takes no option that picks one or its columns");
+    report->can_follow = !settings->directory;
     return true;
 }
 

@@ -89,7 +89,7 @@ static bool print_event(struct printer *printer, const struct event *event, stru
     else
         json_string(key(printer, "start_us"), NULL);
     print_time(printer, "dur_us", "dur_ticks", event->duration, source->tick_ps);
-    json_string(key(printer, "host"), source->host);
+    json_string(key(printer, "host"), process_host(track->process));
     json_string(key(printer, "device"),
                 device_name(detect_device(&printer->detection, track, event->op), device));
     json_value(key(printer, "pid"), &track->process->pid);
@@ -180,7 +180,7 @@ static bool print_view(struct printer *printer, struct view *view, struct error 
         json_begin_line(&printer->json);
         print_row(printer, span_from(view->name), view->columns.items, cells, view->columns.count);
         json_end_line(&printer->json);
-        if (!output_flush_if_full(&printer->output, error))
+        if (!report_flush(printer->report, &printer->output, error))
             return false;
     }
     return next == NEXT_END;
@@ -206,6 +206,7 @@ static bool start(struct report *report, struct error *error)
 {
     (void)error;
     report->needs_all_records = !report_selects(report);
+    report->can_follow = !report->needs_all_records;
     return true;
 }
 

@@ -116,18 +116,47 @@ static bool is_needed(const struct report *report, const struct record *record)
     return true;
 }
 
+static enum next read_new(struct report *report, struct record *record, struct error *error)
+{
+    enum next next = stream_reader_next(&report->reader, record, error);
+
+    if (next != NEXT_ITEM)
+        return next;
+    if (record->type != RECORD_EVENT)
+        return take_stock(report, record, error) ? NEXT_ITEM : NEXT_ERROR;
+    report->event_count++;
+    report->unfiltered_count += report->is_unfiltered;
+    return NEXT_ITEM;
+}
+
+enum next report_next(struct report *report, struct record *record, struct error *error)
+{
+    return report->is_following ? read_new(report, record, error)
+                                : stream_reader_next(&report->reader, record, error);
+}
+
+static bool opens_live_table(struct report *report, const struct record *record)
+{
+    const struct report_options *options = &report->options;
+
+    return record->type == RECORD_TABLE && value_is_true(record_get(record, "live")) &&
+           report->can_follow && !options->list && !options->sort && !options->output &&
+           span_is(record_table(record), report_chosen_table(report)) &&
+           !((struct report_table *)map_find(&report->tables, record_table(record)))->row_count;
+}
+
+/* Reads to the end, or until a live table opens. Once one has, nothing more is kept. */
 static bool gather(struct report *report, struct error *error)
 {
     struct record record;
     enum next next;
 
-    while ((next = stream_reader_next(&report->reader, &record, error)) == NEXT_ITEM) {
-        if (record.type == RECORD_EVENT) {
-            report->event_count++;
-            report->unfiltered_count += report->is_unfiltered;
-        } else if (!take_stock(report, &record, error)) {
-            return false;
-        }
+    while ((next = read_new(report, &record, error)) == NEXT_ITEM) {
+        if (report->is_following)
+            continue;
+        report->is_following = opens_live_table(report, &record);
+        if (report->is_following)
+            return true;
         if (is_needed(report, &record) && !stream_reader_keep(&report->reader, &record, error))
             return false;
     }
@@ -147,7 +176,8 @@ static bool run(struct report *report, const struct renderer *renderer, struct e
         !stream_reader_open(&report->reader, command->operands, command->operand_count, error))
         return false;
     report->reader.skips_modules = true;
-    if (!gather(report, error) || !renderer->write(report, error))
+    if (!gather(report, error) || !renderer->write(report, error) ||
+        (report->is_following && report->reader.source && !gather(report, error)))
         return false;
     if (report->unfiltered_count && report->default_table.size && !report->needs_all_records)
         message_print(command->program->name,
@@ -189,7 +219,8 @@ enum exit_status report_main(const struct program *program, const struct rendere
     enum exit_status status = ok ? STATUS_DONE : command_fail(&command, &error);
 
     if (!ok && error.kind == ERROR_UPSTREAM)
-        message_print(program->name, "nothing written, since %s", error.message);
+        message_print(program->name, "%s, since %s",
+                      report.is_following ? "stopped" : "nothing written", error.message);
     if (status == STATUS_DONE && report.gate_tripped)
         status = STATUS_GATE_TRIPPED;
     release(&report);

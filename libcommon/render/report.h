@@ -1,6 +1,7 @@
 /*
  * The main loop of every writer. It reads the whole stream before anything is printed, keeping what
  * will be needed in a store, so that a failure leaves no partial table and late facts are in time.
+ * Only the rows of a live table are printed as they come.
  */
 #pragma once
 
@@ -51,6 +52,8 @@ struct report {
     const void *settings; /* the program's, with the options applied */
     struct report_options options;
     bool needs_all_records; /* not only tables; `start` may set it */
+    bool can_follow;        /* a live table; `start` may set it */
+    bool is_following;      /* the chosen table is live, and its rows are yet to be read */
 
     struct stream_reader reader;
     struct map tables; /* by name */
@@ -69,9 +72,19 @@ struct renderer {
     /* Checks the settings, before any input is read. May be NULL. */
     bool (*start)(struct report *report, struct error *error);
 
-    /* The stream has ended properly. */
+    /* The stream has ended properly, or the live table has opened. */
     bool (*write)(struct report *report, struct error *error);
 };
+
+/* The next record of the stream that is being followed, or else of the gathered one. */
+MUST_CHECK enum next report_next(struct report *report, struct record *record, struct error *error);
+
+/* Between rows: sends them on, at once if a live table is being followed. */
+MUST_CHECK static inline bool report_flush(const struct report *report, struct output *output,
+                                           struct error *error)
+{
+    return report->is_following ? output_flush(output, error) : output_flush_if_full(output, error);
+}
 
 /* Whether any option picks or shapes one table. */
 bool report_selects(const struct report *report);

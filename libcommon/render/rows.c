@@ -63,7 +63,8 @@ bool rows_open(struct rows *rows, struct report *report, const char *name, struc
     const struct report_table *table = map_find(&report->tables, span_from(name));
 
     *rows = (struct rows){.name = name ? name : list.name, .report = report};
-    stream_reader_rewind(&report->reader);
+    if (!report->is_following)
+        stream_reader_rewind(&report->reader);
     if (!name)
         rows->source = &list;
     for (size_t i = 0; name && i < COUNT_OF(made_up); i++) {
@@ -132,12 +133,15 @@ enum next rows_next(struct rows *rows, const msgpack_object **cells, struct erro
     *cells = rows->cells.items;
     if (rows->source == &list)
         return fill_from_list(rows) ? NEXT_ITEM : NEXT_END;
-    while ((next = stream_reader_next(&rows->report->reader, &record, error)) == NEXT_ITEM) {
+    while ((next = report_next(rows->report, &record, error)) == NEXT_ITEM) {
         if (record.type == RECORD_HEADER && !detect(&rows->detection, record.source, error))
             return NEXT_ERROR;
         if (record.type != rows->source->type ||
             (record.type == RECORD_ROW && !span_is(record_table(&record), rows->name)))
             continue;
+        if (record.type == RECORD_ROW &&
+            !report_check_parts(map_find(&rows->report->tables, record_table(&record)), error))
+            return NEXT_ERROR;
         if (record.type == RECORD_ROW)
             *cells = value_items(record_get(&record, "cells")).ptr;
         else if (record.type == RECORD_EVENT)

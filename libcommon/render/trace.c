@@ -55,7 +55,7 @@ static void end_event(struct printer *printer)
 static void print_process(struct printer *printer, const struct process *process)
 {
     const struct detected_process *detected = &printer->detection.processes.items[process->id];
-    const char *host = printer->has_many_hosts ? process->source->host : NULL;
+    const char *host = printer->has_many_hosts ? process_host(process) : process->host;
     char device[DEVICE_NAME_SIZE];
     uint64_t rank;
 

@@ -1,6 +1,7 @@
 #include "stream/event.h"
 
 #include <endian.h>
+#include <math.h>
 
 /* The longest array header, and five numbers of nine bytes. */
 #define LONGEST_HEAD (5 + EVENT_BEFORE_VALUES * 9)
@@ -140,6 +141,31 @@ msgpack_object event_scalar(const struct event *event, int64_t field)
     if (value_is_container(values) || !value_unpack(&values, &unused, &value, &ignored))
         value.type = MSGPACK_OBJECT_NIL;
     return value;
+}
+
+void event_numbers(const struct event *event, double *numbers, size_t count)
+{
+    uint8_t padded[LONGEST_HEAD + 2 * sizeof(uint64_t)] = {0};
+    const uint8_t *cursor = padded;
+    bool is_plain = true; /* only integers and nil so far */
+
+    if (event->values.size)
+        memcpy(padded, event->values.data, MIN(event->values.size, sizeof padded));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = 0;
+        enum number_kind kind = NUMBER_NIL;
+
+        if (i < event->value_count)
+            kind = is_plain && cursor < padded + LONGEST_HEAD ? take_number(&cursor, &number)
+                                                              : NUMBER_INVALID;
+        numbers[i] = kind == NUMBER_UNSIGNED ? (double)number : NAN;
+        if (kind == NUMBER_INVALID || kind == NUMBER_NEGATIVE) {
+            msgpack_object value = event_scalar(event, (int64_t)i);
+
+            value_to_real(&value, &numbers[i]);
+            is_plain = false;
+        }
+    }
 }
 
 msgpack_object event_attribute(const struct event *event, struct span name)

@@ -12,6 +12,9 @@ MUST_CHECK enum scan event_scan(struct span in, struct event *event, size_t *siz
 /* One of its values, by its place; nil if there is none, or it is an array or a map. */
 msgpack_object event_scalar(const struct event *event, int64_t field);
 
+/* Its first values as numbers, all at once; NAN for each that is missing or is none. */
+void event_numbers(const struct event *event, double *numbers, size_t count);
+
 /* Its op's attribute of that name, or else its own scalar. */
 msgpack_object event_attribute(const struct event *event, struct span name);
 

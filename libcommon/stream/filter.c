@@ -99,7 +99,8 @@ static bool pass_record(struct loop *loop, const struct record *record, struct e
         return pass_table_record(loop, record, error);
     if (!record->process || is_kept(loop, record))
         buffer_append_span(stream_buffer(&loop->writer), record->raw);
-    return true;
+    return record->type != RECORD_UNKNOWN || !analysis->other ||
+           analysis->other(filter, record, error);
 }
 
 static inline bool pass_event(struct loop *loop, const struct record *record, struct error *error)

@@ -49,6 +49,9 @@ struct analysis {
 
     bool (*event)(struct filter *filter, const struct event *event, struct error *error);
 
+    /* A record of a type that the stream library does not know. */
+    bool (*other)(struct filter *filter, const struct record *record, struct error *error);
+
     /* All is known about the source: the time to fold what was kept by track and op. */
     bool (*source_end)(struct filter *filter, struct source *source, struct error *error);
 

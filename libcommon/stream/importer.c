@@ -79,6 +79,7 @@ enum exit_status importer_main(const struct program *program, const struct impor
     struct command command;
     struct error error;
     bool ok = stream_writer_start(&writer, &command, program, argc, argv, &error) &&
+              (!importer->start || importer->start(&import, &error)) &&
               read_files(importer, &import, &command, &paths, &error);
     enum exit_status status = stream_writer_finish(&writer, ok ? NULL : &error, (struct span){0});
 

@@ -25,6 +25,9 @@ struct import {
 void import_note_count(const struct import *import, uint64_t count, const char *what);
 
 struct importer {
+    /* Checks the settings, before any input is read. May be NULL. */
+    bool (*start)(struct import *import, struct error *error);
+
     /* Adds the files to be read from a directory, and fails if there are none. */
     bool (*search)(struct import *import, const char *directory, struct paths *paths,
                    struct error *error);

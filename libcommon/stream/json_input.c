@@ -8,20 +8,15 @@
 /* A container's header is written at its longest, and shortened once its count is known. */
 #define LONGEST_HEADER 5
 
-struct session {
-    struct json_reading *reading;
-    struct error *error;
-    bool has_token; /* in the current chunk */
-};
+#define LONG_TOKEN_BYTES (64 * KIB)
 
 static inline int give(void *context, enum json_token_kind kind, const void *data, size_t size)
 {
-    struct session *session = context;
+    struct json_parser *parser = context;
 
-    session->has_token = true;
-    return session->reading->take(session->reading->context,
-                                  (struct json_token){kind, {size ? data : "", size}},
-                                  session->error);
+    parser->has_token = true;
+    return parser->reading->take(parser->reading->context,
+                                 (struct json_token){kind, {size ? data : "", size}}, parser->error);
 }
 
 static int on_null(void *context)
@@ -66,83 +61,105 @@ static int on_close(void *context)
     return give(context, JSON_CLOSE, NULL, 0);
 }
 
-static bool reject(struct session *session, yajl_handle parser, yajl_status status, uint64_t offset)
-{
-    struct error *error = session->error;
-
-    if (status == yajl_status_client_canceled) {
-        if (error->kind == ERROR_FAILED)
-            error_set(error, ERROR_FAILED, "%s (byte %" PRIu64 ")", error->message, offset);
-        return false;
-    }
-    session->reading->is_malformed = true;
-    if (session->reading->is_cut)
-        return FAIL(error, "the JSON is cut short (byte %" PRIu64 ")", offset);
-
-    unsigned char *reason = yajl_get_error(parser, false, NULL, 0);
-    struct span text = span_trim(span_from((const char *)reason));
-
-    error_set(error, ERROR_FAILED, "the JSON is broken: %.*s (byte %" PRIu64 ")", SPAN_PRINTF(text),
-              offset);
-    yajl_free_error(parser, reason);
-    return false;
-}
-
-static bool feed(struct session *session, yajl_handle parser, struct input *input)
-{
-    struct json_reading *reading = session->reading;
-    size_t pending = 0; /* bytes of a token that has not ended */
-
-    while (input->unread.size) {
-        struct span chunk = input->unread;
-
-        session->has_token = false;
-
-        yajl_status status = yajl_parse(parser, (const unsigned char *)chunk.data, chunk.size);
-        size_t used = MAX(MIN(yajl_get_bytes_consumed(parser), chunk.size), (size_t)1);
-
-        reading->last_byte = chunk.data[used - 1];
-        if (status != yajl_status_ok)
-            return reject(session, parser, status, input_offset(input) + used - 1);
-        pending = session->has_token ? 0 : pending + chunk.size;
-        if (pending > LIMIT_STRING_BYTES)
-            return FAIL(session->error, "a string passes the limit of %zu MiB (byte %" PRIu64 ")",
-                        LIMIT_STRING_BYTES / MIB, input_offset(input));
-        if (reading->progress)
-            reading->progress(reading->context);
-        input->unread.size = 0;
-        /* yajl scans an unfinished token anew with each chunk, so the chunks must grow with it. */
-        if (!input_peek(input, 1 + MIN(pending, LIMIT_STRING_BYTES / 4), session->error))
-            return false;
-    }
-
-    yajl_status status = input->gzip_cut ? yajl_status_error : yajl_complete_parse(parser);
-
-    reading->is_cut = status == yajl_status_error;
-    return status == yajl_status_ok || reject(session, parser, status, input->filled);
-}
-
-bool json_read(struct json_reading *reading, struct input *input, struct error *error)
+bool json_parser_open(struct json_parser *parser, struct json_reading *reading, struct error *error)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
                                              on_number, on_string,  on_object, on_key,
                                              on_close,  on_array,   on_close};
-    struct session session = {reading, error};
 
-    if (!input_peek(input, strlen(BYTE_ORDER_MARK) + 1, error))
-        return false;
-    input->unread = span_without_prefix(input->unread, BYTE_ORDER_MARK);
-
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &session);
-
-    if (!parser)
+    *parser = (struct json_parser){reading, .handle = yajl_alloc(&callbacks, NULL, parser)};
+    reading->is_malformed = reading->is_cut = false;
+    if (!parser->handle)
         return FAIL_MEMORY(error);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    yajl_config(parser, yajl_allow_multiple_values, reading->takes_many);
+    yajl_config(parser->handle, yajl_dont_validate_strings, 1);
+    yajl_config(parser->handle, yajl_allow_multiple_values, reading->takes_many);
+    return true;
+}
 
-    bool ok = feed(&session, parser, input);
+bool json_parser_feed(struct json_parser *parser, struct span piece, struct error *error)
+{
+    parser->error = error;
+    parser->has_token = false;
 
-    yajl_free(parser);
+    yajl_status status = yajl_parse(parser->handle, (const unsigned char *)piece.data, piece.size);
+
+    parser->used_bytes = MAX(MIN(yajl_get_bytes_consumed(parser->handle), piece.size), (size_t)1);
+    parser->reading->last_byte = piece.data[parser->used_bytes - 1];
+    parser->pending_bytes = parser->has_token ? 0 : parser->pending_bytes + piece.size;
+    if (status == yajl_status_error) {
+        unsigned char *reason = yajl_get_error(parser->handle, false, NULL, 0);
+        struct span text = span_trim(span_from((const char *)reason));
+
+        parser->reading->is_malformed = true;
+        error_set(error, ERROR_FAILED, "the JSON is broken: %.*s", SPAN_PRINTF(text));
+        yajl_free_error(parser->handle, reason);
+    }
+    return status == yajl_status_ok &&
+           (parser->pending_bytes <= LIMIT_STRING_BYTES ||
+            FAIL(error, "a string passes the limit of %zu MiB", LIMIT_STRING_BYTES / MIB));
+}
+
+static bool reject_cut(struct json_reading *reading, struct error *error)
+{
+    reading->is_malformed = reading->is_cut = true;
+    return FAIL(error, "the JSON is cut short");
+}
+
+bool json_parser_finish(struct json_parser *parser, struct error *error)
+{
+    parser->error = error;
+
+    yajl_status status = yajl_complete_parse(parser->handle);
+
+    return status == yajl_status_error ? reject_cut(parser->reading, error)
+                                       : status == yajl_status_ok;
+}
+
+bool json_parser_fill(const struct json_parser *parser, struct input *input, struct error *error)
+{
+    size_t pending = parser->pending_bytes > LONG_TOKEN_BYTES ? parser->pending_bytes : 0;
+
+    return input_peek(input, 1 + MIN(pending, LIMIT_STRING_BYTES / 4), error);
+}
+
+void json_parser_close(struct json_parser *parser)
+{
+    if (parser->handle)
+        yajl_free(parser->handle);
+    parser->handle = NULL;
+}
+
+static bool fail_at(uint64_t offset, struct error *error)
+{
+    if (error->kind == ERROR_FAILED)
+        error_set(error, ERROR_FAILED, "%s (byte %" PRIu64 ")", error->message, offset);
+    return false;
+}
+
+static bool feed_all(struct json_parser *parser, struct input *input, struct error *error)
+{
+    struct json_reading *reading = parser->reading;
+
+    while (input->unread.size) {
+        if (!json_parser_feed(parser, input->unread, error))
+            return fail_at(input_offset(input) + parser->used_bytes - 1, error);
+        if (reading->progress)
+            reading->progress(reading->context);
+        input->unread.size = 0;
+        if (!json_parser_fill(parser, input, error))
+            return false;
+    }
+    return (input->gzip_cut ? reject_cut(reading, error) : json_parser_finish(parser, error)) ||
+           fail_at(input->filled, error);
+}
+
+bool json_read(struct json_reading *reading, struct input *input, struct error *error)
+{
+    struct json_parser parser;
+    bool ok = json_parser_open(&parser, reading, error) && input_as_text(input, error) &&
+              feed_all(&parser, input, error);
+
+    json_parser_close(&parser);
     return ok;
 }
 

@@ -32,6 +32,28 @@ struct json_reading {
     char last_byte;
 };
 
+/* For a reader that hands over the text itself, a piece at a time. Errors give no place. */
+struct json_parser {
+    struct json_reading *reading;
+    size_t used_bytes;    /* of the last piece, up to and with a fault */
+    size_t pending_bytes; /* of a token that has not ended */
+
+    struct yajl_handle_t *handle;
+    struct error *error;
+    bool has_token; /* in the current piece */
+};
+
+/* The parser may not move. Call json_parser_close() whatever the result. */
+MUST_CHECK bool json_parser_open(struct json_parser *parser, struct json_reading *reading,
+                                 struct error *error);
+MUST_CHECK bool json_parser_feed(struct json_parser *parser, struct span piece, struct error *error);
+MUST_CHECK bool json_parser_finish(struct json_parser *parser, struct error *error);
+
+/* Reads on. yajl scans an unfinished token anew with each piece, so pieces must grow with it. */
+MUST_CHECK bool json_parser_fill(const struct json_parser *parser, struct input *input,
+                                 struct error *error);
+void json_parser_close(struct json_parser *parser);
+
 /* Shows `take` every token. An error gives the byte. */
 MUST_CHECK bool json_read(struct json_reading *reading, struct input *input, struct error *error);
 

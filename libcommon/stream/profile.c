@@ -138,6 +138,7 @@ bool profile_amend_source(struct profile *profile, struct source *source,
         return FAIL(error, "a source's tick is not between a picosecond and a second");
     source->tick_ps = (int64_t)tick_ps;
     value_to_unsigned(value_get(fields, "origin_ns"), &source->origin_ns);
+    source->is_live |= value_is_true(value_get(fields, "live"));
     return take_string(profile, fields, "file", &source->file, error) &&
            take_string(profile, fields, "host", &source->host, error);
 }
@@ -160,6 +161,7 @@ bool profile_define_process(struct profile *profile, struct source *source, size
     return take_value(profile, fields, "pid", &process->pid, error) &&
            take_value(profile, fields, "attributes", &process->attributes, error) &&
            take_string(profile, fields, "name", &process->name, error) &&
+           take_string(profile, fields, "host", &process->host, error) &&
            take_string(profile, fields, "label", &process->label, error) &&
            take_string(profile, fields, "kind", &process->kind, error) &&
            take_string(profile, fields, "reason", &process->reason, error);

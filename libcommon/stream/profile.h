@@ -82,6 +82,7 @@ struct process {
     struct source *source;
     msgpack_object pid; /* the profiler's own id: a number or a string */
     const char *name;
+    const char *host;  /* if it is not its source's */
     const char *label; /* Kineto names a process after its program, and labels it "GPU 0" */
     bool has_rank;
     uint64_t rank;
@@ -98,10 +99,16 @@ struct source {
     const char *host;
     int64_t tick_ps;
     uint64_t origin_ns;                 /* since 1970; 0 if it is unknown */
+    bool is_live;                       /* it is read as it is written, until an interrupt */
     VECTOR(struct process *) processes; /* by id, with NULL in the gaps */
     VECTOR(struct track *) tracks;      /* likewise */
     VECTOR(struct module) modules;
 };
+
+static inline const char *process_host(const struct process *process)
+{
+    return process->host ? process->host : process->source->host;
+}
 
 /* Set up by profile_start(). */
 struct profile {

@@ -6,6 +6,10 @@
 #include "stream/event.h"
 
 #define ZONE_CHUNK_SIZE (16 * KIB)
+
+/* How long the programs before this one have, after an interrupt, to end a live source. */
+#define INTERRUPT_GRACE_MS 10000
+
 #define ADVICE "write the stream again"
 
 static const char *const type_names[RECORD_UNKNOWN] = {
@@ -53,9 +57,19 @@ static bool close_segment(struct stream_reader *reader, const struct record *rec
         if (table->is_open)
             return FAIL(error, "table %s has no closing record", map_key(table).data);
     }
+    interrupt_watch_stop(&reader->input.watch);
     reader->source = NULL;
     reader->needs_header = value_is_true(record_get(record, "more"));
     return true;
+}
+
+/* An interrupt reaches a whole pipe at once, and its first program answers by ending the source. */
+static bool amend_source(struct stream_reader *reader, const struct record *record,
+                         struct error *error)
+{
+    return profile_amend_source(&reader->profile, reader->source, &record->fields, error) &&
+           (!reader->source->is_live || !input_is_live(&reader->input) ||
+            interrupt_watch_start(&reader->input.watch, INTERRUPT_GRACE_MS, error));
 }
 
 static bool take_id(const struct record *record, size_t *id, struct error *error)
@@ -161,8 +175,7 @@ static bool apply(struct stream_reader *reader, struct record *record, struct er
     record->source = reader->source;
     switch (record->type) {
     case RECORD_SOURCE:
-        return reader->is_replaying ||
-               profile_amend_source(profile, reader->source, &record->fields, error);
+        return reader->is_replaying || amend_source(reader, record, error);
     case RECORD_MODULE:
         return reader->is_replaying || reader->skips_modules ||
                profile_add_module(profile, reader->source, &record->fields, error);

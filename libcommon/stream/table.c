@@ -16,6 +16,11 @@ static const char *const severity_names[] = {
     [SEVERITY_CRITICAL] = "critical",
 };
 
+const char *severity_name(enum severity severity)
+{
+    return severity_names[severity];
+}
+
 static struct draft open_record(const struct table *table, const char *type)
 {
     struct draft draft = draft_open(stream_buffer(table->writer), type);
@@ -47,6 +52,8 @@ struct table table_open(struct stream_writer *writer, const struct table_spec *s
     draft_string(&draft, "group", spec->hints.group);
     draft_string(&draft, "path", spec->hints.path);
     draft_string(&draft, "overlay", spec->hints.overlay);
+    if (spec->is_live)
+        pack_boolean(draft_field(&draft, "live"), true);
     return table;
 }
 
@@ -89,6 +96,19 @@ void table_count_if(struct table *table, bool is_known, uint64_t count)
         table_unknown(table);
 }
 
+void table_signed(struct table *table, int64_t number)
+{
+    pack_signed(next_cell(table, COLUMN_INTEGER), number);
+}
+
+void table_whole(struct table *table, double number)
+{
+    if (fabs(number) < (double)INT64_MAX)
+        table_signed(table, llround(number));
+    else
+        table_unknown(table);
+}
+
 void table_real(struct table *table, double number)
 {
     if (isfinite(number))
@@ -115,6 +135,9 @@ bool table_close(struct table *table, struct error *error)
     struct draft draft = open_record(table, "table_end");
 
     pack_unsigned(draft_field(&draft, "rows"), table->row_count);
+    if (table->trips_gate)
+        pack_boolean(draft_field(&draft, "gate_tripped"), true);
+    table->writer->gate_tripped |= table->trips_gate;
     return stream_commit(table->writer, error);
 }
 

@@ -46,6 +46,7 @@ struct table_spec {
     const struct column *columns;
     size_t column_count;
     struct table_hints hints;
+    bool is_live; /* writers are to print its rows as they come */
 };
 
 #define TABLE_COLUMNS(array) .columns = (array), .column_count = COUNT_OF(array)
@@ -55,6 +56,7 @@ struct table {
     const struct table_spec *spec;
     uint64_t row_count;
     size_t cell_count; /* of the row being written */
+    bool trips_gate;   /* the caller sets it, if the table fails a check that the user asked for */
 };
 
 struct table table_open(struct stream_writer *writer, const struct table_spec *spec);
@@ -64,7 +66,9 @@ void table_unknown(struct table *table);
 void table_text(struct table *table, const char *text);
 void table_count(struct table *table, uint64_t count);
 void table_count_if(struct table *table, bool is_known, uint64_t count);
+void table_signed(struct table *table, int64_t number);
 void table_real(struct table *table, double number);
+void table_whole(struct table *table, double number); /* rounded, for a column of integers */
 void table_value(struct table *table, const msgpack_object *value);
 
 MUST_CHECK bool table_end_row(struct table *table, struct error *error);
@@ -85,3 +89,5 @@ struct finding {
 };
 
 void table_finding(const struct table *table, const struct finding *finding);
+
+const char *severity_name(enum severity severity);

@@ -65,20 +65,15 @@ static bool read_file(struct import *import, struct error *error)
     }
 
     struct draft source = draft_open(stream_buffer(import->writer), "source");
-    struct buffer converted = {0};
 
     draft_string(&source, "file", import->path);
     draft_string(&source, "format", "hlo");
-    if (!input_read_all(input, LIMIT_RECORD_BYTES - MIB, error))
+    if ((format != FORMAT_HLO_PROTO && !input_as_text(input, error)) ||
+        !input_read_all(input, LIMIT_RECORD_BYTES - MIB, error))
         return false;
     if (format == FORMAT_HLO_PROTO)
         return write_module(import, HLO_FORMAT_PROTO, input->unread, error);
-
-    struct span text = input->unread;
-    bool ok = text_decode(&text, &converted, error) && write_text(import, text, error);
-
-    buffer_free(&converted);
-    return ok;
+    return write_text(import, input->unread, error);
 }
 
 const struct importer dump_importer = {.search = dump_search, .read = read_file};
