@@ -28,6 +28,12 @@ static void skip_line(struct csv *csv)
     csv->lines_read++;
 }
 
+static bool is_decimal_comma(struct span line, size_t i)
+{
+    return line.data[i] == ',' && i && i + 1 < line.size && isdigit((unsigned char)line.data[i - 1]) &&
+           isdigit((unsigned char)line.data[i + 1]);
+}
+
 static char guess_delimiter(struct span line)
 {
     char best = DELIMITERS[0];
@@ -37,7 +43,7 @@ static char guess_delimiter(struct span line)
         size_t count = 0;
 
         for (size_t i = 0; i < line.size; i++)
-            count += line.data[i] == *delimiter;
+            count += line.data[i] == *delimiter && !(best_count && is_decimal_comma(line, i));
         if (count > best_count) {
             best = *delimiter;
             best_count = count;

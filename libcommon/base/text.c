@@ -143,6 +143,11 @@ int string_compare(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
+int string_compare_naturally(const char *a, const char *b)
+{
+    return a && b ? strverscmp(a, b) : string_compare(a, b);
+}
+
 bool text_to_unsigned(struct span text, uint64_t *number)
 {
     uint64_t value = 0;

@@ -35,6 +35,7 @@ struct span span_split(struct span *rest, char separator);
 /* A NULL string has no affix and comes first in order. */
 bool string_starts_with(const char *string, const char *prefix);
 int string_compare(const char *a, const char *b);
+int string_compare_naturally(const char *a, const char *b); /* "node9" is before "node10" */
 
 /* The text as it is, if it has no such start or end. */
 struct span span_without_prefix(struct span text, const char *prefix);

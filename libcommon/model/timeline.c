@@ -108,15 +108,19 @@ static int compare_recordings(const void *left, const void *right)
 {
     const struct source *a = ((const struct recording *)left)->source;
     const struct source *b = ((const struct recording *)right)->source;
-    int order =
-        a->host && b->host ? strverscmp(a->host, b->host) : string_compare(a->host, b->host);
+    int order = string_compare_naturally(a->host, b->host);
 
     return order ? order : COMPARE(a->index, b->index);
 }
 
-bool timeline_resolve(struct timeline *timeline, const struct profile *profile, struct error *error)
+void timeline_order(struct timeline *timeline)
 {
     VECTOR_SORT(&timeline->recordings, compare_recordings);
+}
+
+bool timeline_resolve(struct timeline *timeline, const struct profile *profile, struct error *error)
+{
+    timeline_order(timeline);
     return work_resolve(&timeline->work, profile, &(struct resolve_hooks){0}, error);
 }
 

@@ -83,6 +83,8 @@ MUST_CHECK bool timeline_add(struct timeline *timeline, const struct event *even
                              struct error *error);
 MUST_CHECK bool timeline_end_source(struct timeline *timeline, const struct source *source,
                                     struct error *error);
+/* Puts the recordings in order. timeline_resolve() does so too, and finds what the work is. */
+void timeline_order(struct timeline *timeline);
 MUST_CHECK bool timeline_resolve(struct timeline *timeline, const struct profile *profile,
                                  struct error *error);
 void timeline_free(struct timeline *timeline);

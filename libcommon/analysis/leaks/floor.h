@@ -1,0 +1,42 @@
+/*
+ * A series of any length in bounded memory: its lowest and highest reading in each of a few hundred
+ * equal spans of time. The verdict rests on this alone, and so not on the rate of sampling.
+ */
+#pragma once
+
+#include "base/vector.h"
+
+#define FLOOR_POINTS 512
+
+struct floor_point {
+    uint64_t span;
+    int64_t time; /* of the lowest */
+    double low;
+    double high;
+};
+
+/* All zeros is empty. */
+struct floor {
+    VECTOR(struct floor_point) points; /* in order, without the spans that have no reading */
+    int64_t first_time;
+    unsigned shift; /* a span lasts 2^shift */
+
+    uint64_t count; /* of readings */
+    double last;
+    double travel; /* the sum of all changes, up or down */
+    uint64_t rises;
+    uint64_t falls;
+};
+
+/* False if memory runs out. `is_new` says whether the reading opened a span. */
+MUST_CHECK bool floor_add(struct floor *floor, int64_t time, double bytes, bool *is_new);
+
+void floor_forget_before(struct floor *floor, int64_t time);
+
+/* Where readings came faster for a while, joins spans until each stretch of time weighs the same. */
+MUST_CHECK bool floor_copy_evenly(struct floor *copy, const struct floor *floor);
+
+/* A sawtooth's climb between two readings: by so much its true floor may lie below the seen one. */
+double floor_blur(const struct floor *floor);
+
+void floor_free(struct floor *floor);

@@ -1,0 +1,260 @@
+/* A log as CSV. Titles may come before its header, which may be repeated, or missing. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "import/telemetry/log.h"
+#include "import/telemetry/metadata.h"
+
+#include <ctype.h>
+
+/* A quote that has not closed by then never will. */
+#define LONGEST_QUOTED_BYTES MIB
+
+/* amd-smi says this at the top when it watches. */
+#define WATCH_HINT "to stop watching"
+
+struct table {
+    struct log *log;
+    struct csv csv;
+    struct layout layout;
+    bool has_layout;
+    bool has_rows;       /* under this header */
+    struct error doubt;  /* about the last row that might have been the header */
+    struct buffer stamp; /* the last line that was a time alone */
+    struct buffer line;
+    struct buffer metadata;
+};
+
+static struct cells cells_of(const struct table *table)
+{
+    return (struct cells){table->csv.cells.items, table->csv.cells.count};
+}
+
+/* A short row is whole if it only lacks, and ends with, cells that are no figures. */
+static bool fits(const struct table *table, struct error *error)
+{
+    const struct csv *csv = &table->csv;
+    const struct layout *layout = &table->layout;
+    bool is_short = csv->width < layout->width && csv->is_unterminated;
+
+    for (enum field field = 0; csv->width < layout->width && field <= FIELD_RANK; field++)
+        is_short |= layout->columns[field] != NO_COLUMN && layout->columns[field] + 1 >= csv->width;
+    return (!is_short && csv->cells.count <= layout->width) ||
+           FAIL(error, "it has %zu cell%s where %zu are expected", csv->width, plural(csv->width),
+                layout->width);
+}
+
+static enum row_outcome add_row(struct table *table, struct error *error)
+{
+    struct cells cells = cells_of(table);
+
+    if (!fits(table, error))
+        return ROW_BAD;
+    if (!table->has_rows)
+        layout_find_time(&table->layout, cells);
+    if (!metadata_pack(&table->metadata, layout_cell(&table->layout, cells, FIELD_METADATA), error))
+        return ROW_FAILED;
+
+    struct row row = {&table->layout, cells, &table->csv, buffer_span(&table->stamp),
+                      buffer_span(&table->metadata), table->csv.is_unterminated};
+    enum row_outcome outcome = log_add(table->log, &row, error);
+
+    if (outcome == ROW_TAKEN) {
+        table->has_rows = true;
+        csv_accept_header(&table->csv);
+    }
+    return outcome;
+}
+
+/* rocm-smi gives no time, so people put date(1) before each run of it. */
+static bool take_stamp(struct table *table)
+{
+    struct cells cells = cells_of(table);
+    struct date date;
+    double seconds;
+
+    if (table->has_layout && table->layout.columns[FIELD_TIME] != NO_COLUMN)
+        return false;
+    table->line.size = 0;
+    for (size_t i = 0; i < cells.count; i++)
+        buffer_printf(&table->line, "%s%.*s", i ? "," : "", SPAN_PRINTF(cells.items[i]));
+
+    struct span text = buffer_span(&table->line);
+
+    if (!(span_contains(text, ":") && date_parse(text, &date)) &&
+        !(text_to_real(text, &seconds) && seconds * NS_PER_S > (double)WALL_CLOCK_NS))
+        return false;
+    table->stamp.size = 0;
+    buffer_append_span(&table->stamp, text);
+    return true;
+}
+
+static bool has_given_header(const struct table *table)
+{
+    return table->log->options->choices.header.count > 0;
+}
+
+/* One word alone, such as "Memory", is a title. */
+static bool take_header(struct table *table)
+{
+    const struct choices *choices = &table->log->options->choices;
+    struct layout layout;
+    struct error doubt;
+    enum finding_of_layout finding = layout_from_header(&layout, cells_of(table), choices, &doubt);
+    bool is_first = !table->log->import->counts.events;
+
+    if (finding == LAYOUT_NONE || (!is_first && layout.known_count < 2) ||
+        (layout.width == 1 && !layout.is_smi && !layout.units[FIELD_USED]))
+        return false;
+    if (has_given_header(table))
+        return true;
+    table->has_layout = finding == LAYOUT_FOUND;
+    table->has_rows = false;
+    table->layout = layout;
+    table->doubt = finding == LAYOUT_FOUND ? (struct error){0} : doubt;
+    if (table->has_layout && layout.known_count >= 2)
+        csv_accept_header(&table->csv);
+    return true;
+}
+
+static bool has_figures(const struct table *table)
+{
+    struct cells cells = cells_of(table);
+    size_t count = 0;
+
+    for (size_t i = 0; i < cells.count; i++)
+        count += cells.items[i].size && isdigit((unsigned char)cells.items[i].data[0]);
+    return count >= 2;
+}
+
+static bool fail_here(const struct table *table, struct error *error)
+{
+    return FAIL_WITHIN(error, "line %zu", table->csv.line);
+}
+
+/* The row is under no header, and is none. */
+static bool take_stray(struct table *table, struct error *error)
+{
+    if (!has_figures(table) && !table->log->options->choices.picked[FIELD_USED].size)
+        return true;
+    if (*table->doubt.message && has_figures(table)) {
+        *error = table->doubt;
+        return false;
+    }
+
+    enum finding_of_layout finding =
+        layout_from_row(&table->layout, cells_of(table), &table->log->options->choices, error);
+
+    table->has_layout = finding == LAYOUT_FOUND;
+    if (finding == LAYOUT_IN_DOUBT)
+        return false;
+    if (finding == LAYOUT_NONE && !has_figures(table))
+        return true;
+    if (finding == LAYOUT_NONE)
+        (void)FAIL(error, "it is under no header that names a column of memory");
+
+    enum row_outcome outcome = finding == LAYOUT_FOUND ? add_row(table, error) : ROW_BAD;
+
+    table->has_layout = outcome == ROW_TAKEN;
+    if (outcome == ROW_FAILED)
+        return fail_here(table, error);
+    return outcome == ROW_TAKEN || log_skip(table->log, table->csv.line, error, error);
+}
+
+static bool take_row(struct table *table, struct error *error)
+{
+    enum row_outcome outcome = table->has_layout ? add_row(table, error) : ROW_BAD;
+
+    if (outcome != ROW_BAD)
+        return outcome == ROW_TAKEN || fail_here(table, error);
+    if (take_header(table) || take_stamp(table) || span_contains(table->csv.cells.items[0], WATCH_HINT))
+        return buffer_check(&table->stamp, error);
+    if (!table->has_layout)
+        return take_stray(table, error);
+    /* Before the first reading, words are a title, unless the header is beyond doubt. */
+    if (!table->log->import->counts.events && !table->csv.delimiter && !has_figures(table))
+        return true;
+    return log_skip(table->log, table->csv.line, error, error);
+}
+
+static bool take_rows(struct table *table, struct error *error)
+{
+    enum next next;
+
+    while ((next = csv_next(&table->csv, error)) != NEXT_END) {
+        if (next == NEXT_ITEM ? !take_row(table, error)
+                              : (table->has_layout || error->kind != ERROR_FAILED) &&
+                                    !log_skip(table->log, table->csv.line, error, error))
+            return false;
+    }
+    return true;
+}
+
+/* A CR at the very end may be the first half of a CRLF. */
+static size_t whole_lines_size(struct span text)
+{
+    size_t size = text.size - span_ends_with(text, "\r");
+
+    while (size && text.data[size - 1] != '\n' && text.data[size - 1] != '\r')
+        size--;
+    return size;
+}
+
+static bool read_all(struct table *table, struct error *error)
+{
+    struct input *input = table->log->import->input;
+    size_t left = 0;
+
+    for (enum next next = NEXT_ITEM; next != NEXT_ERROR; next = input_fill(input, error)) {
+        size_t size = next == NEXT_END ? input->unread.size : whole_lines_size(input->unread);
+
+        table->csv.rest = (struct span){input->unread.data, size};
+        table->csv.has_more = next == NEXT_ITEM && left < LONGEST_QUOTED_BYTES;
+        if (!take_rows(table, error))
+            return false;
+        if (next == NEXT_END)
+            return true;
+        left = table->csv.rest.size;
+        input->unread = span_after(input->unread, size - left);
+        if (input->unread.size > LIMIT_STRING_BYTES)
+            return FAIL(error, "line %zu passes the limit of %zu MiB", table->csv.lines_read + 1,
+                        LIMIT_STRING_BYTES / MIB);
+        if (!log_before_read(table->log, error))
+            return false;
+    }
+    return false;
+}
+
+static bool use_given_header(struct table *table, struct error *error)
+{
+    const struct choices *choices = &table->log->options->choices;
+    struct cells names = {choices->header.items, choices->header.count};
+    enum finding_of_layout finding = layout_from_header(&table->layout, names, choices, error);
+
+    table->has_layout = finding == LAYOUT_FOUND;
+    return table->has_layout ||
+           FAIL_USAGE(error, "--columns: that header needs one column of memory, such as "
+                             "memory.used or used_bytes, and at most one of time");
+}
+
+static bool check_layout(const struct table *table, struct error *error)
+{
+    if (table->has_layout || table->log->import->counts.events)
+        return true;
+    if (*table->doubt.message)
+        return FAIL(error, "%s", table->doubt.message);
+    return FAIL(error, "no line is a header with a column of memory, such as used_bytes or "
+                       "memory.used; name the columns, as in --columns time=1,used=2 --unit MiB");
+}
+
+bool log_read_csv(struct log *log, struct error *error)
+{
+    struct table table = {.log = log};
+    bool ok = (!has_given_header(&table) || use_given_header(&table, error)) &&
+              read_all(&table, error) && check_layout(&table, error);
+
+    csv_close(&table.csv);
+    buffer_free(&table.stamp);
+    buffer_free(&table.line);
+    buffer_free(&table.metadata);
+    return ok;
+}

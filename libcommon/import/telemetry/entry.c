@@ -1,0 +1,145 @@
+#include "import/telemetry/entry.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static bool is_blank(struct span cell)
+{
+    return !cell.size || (!isdigit((unsigned char)cell.data[0]) && csv_cell_is_blank(cell));
+}
+
+struct span row_text(const struct row *row, enum field field)
+{
+    struct span cell = layout_cell(row->layout, row->cells, field);
+
+    return is_blank(cell) || span_is(cell, "unknown") ? (struct span){0} : cell;
+}
+
+/* pandas writes 3 as 3.0 in a column that has gaps. */
+bool row_count(const struct row *row, enum field field, uint64_t *count)
+{
+    struct span cell = layout_cell(row->layout, row->cells, field);
+
+    return text_to_unsigned(cell, count) ||
+           text_to_unsigned(span_without_suffix(span_without_suffix(cell, ".0"), ",0"), count);
+}
+
+static enum row_outcome reject(struct span cell, const char *wanted, struct error *error)
+{
+    (void)FAIL(error, "'%.*s' is not %s", SPAN_PRINTF(cell), wanted);
+    return ROW_BAD;
+}
+
+static const struct unit *default_unit(const struct log *log, const struct layout *layout,
+                                       enum field field)
+{
+    if (layout->units[field])
+        return layout->units[field];
+    if (log->options->memory_unit || !layout->is_smi)
+        return log->options->memory_unit;
+    return unit_find(span_from("MiB"));
+}
+
+/* No device has a thousand gigabytes, and no tool counts in parts of a byte. */
+static enum csv_doubt doubt_of(const struct layout *layout, const struct unit *unit)
+{
+    if (unit && unit->bytes >= 1000000000)
+        return DOUBT_FRACTION;
+    return layout->is_smi || (unit && unit->bytes == 1) ? DOUBT_WHOLE : DOUBT_BY_STYLE;
+}
+
+static enum row_outcome read_amount(const struct log *log, const struct row *row, enum field field,
+                                    double *bytes, struct error *error)
+{
+    const struct span cell = layout_cell(row->layout, row->cells, field);
+    struct span digits = cell;
+    struct span letters = unit_split(&digits);
+    const struct unit *unit =
+        letters.size ? unit_find(letters) : default_unit(log, row->layout, field);
+    char plain[CSV_NUMBER_SIZE];
+    uint64_t whole;
+
+    digits = csv_plain_number(row->style, digits, doubt_of(row->layout, unit), plain);
+    if (text_to_unsigned(digits, &whole))
+        *bytes = (double)whole;
+    else if (!text_to_real(digits, bytes) || *bytes < 0)
+        return reject(cell, "an amount of memory", error);
+    if (letters.size && !(unit && unit->bytes))
+        return reject(cell, "an amount of memory", error);
+    if (!unit) {
+        (void)FAIL(error, "nothing gives the unit of '%.*s' in column %zu; say it, as in --unit MiB",
+                   SPAN_PRINTF(cell), row->layout->columns[field] + 1);
+        return log->import->counts.events ? ROW_BAD : ROW_FAILED;
+    }
+    *bytes = rint(*bytes * (double)(row->layout->is_smi ? unit->binary_bytes : unit->bytes));
+    return *bytes <= (double)LARGEST_EXACT ? ROW_TAKEN : reject(cell, "a possible amount of memory", error);
+}
+
+enum row_outcome entry_read_memory(struct entry *entry, const struct log *log,
+                                   const struct row *row, struct error *error)
+{
+    double *bytes = entry->bytes;
+
+    for (enum field field = 0; field < FIELD_TIME; field++) {
+        enum row_outcome outcome = ROW_TAKEN;
+
+        bytes[field] = NAN;
+        if (!is_blank(layout_cell(row->layout, row->cells, field)))
+            outcome = read_amount(log, row, field, &bytes[field], error);
+        if (outcome != ROW_TAKEN)
+            return outcome;
+    }
+    if (bytes[FIELD_TOTAL] == 0)
+        bytes[FIELD_TOTAL] = NAN;
+    if (row->layout->columns[FIELD_USED] == NO_COLUMN && bytes[FIELD_TOTAL] >= bytes[FIELD_FREE])
+        bytes[FIELD_USED] = bytes[FIELD_TOTAL] - bytes[FIELD_FREE];
+    if (row->layout->columns[FIELD_TOTAL] == NO_COLUMN)
+        bytes[FIELD_TOTAL] = bytes[FIELD_USED] + bytes[FIELD_FREE];
+    return ROW_TAKEN;
+}
+
+static bool read_number(struct log *log, const struct row *row, struct span cell, int64_t *time_ns)
+{
+    struct span letters = unit_split(&cell);
+    const struct unit *unit = letters.size ? unit_find(letters) : row->layout->units[FIELD_TIME];
+    char plain[CSV_NUMBER_SIZE];
+
+    if (letters.size && !(unit && unit->ns))
+        return false;
+    if (!unit)
+        unit = log->options->time_unit;
+    cell = csv_plain_number(row->style, cell,
+                            unit && unit->ns < NS_PER_S ? DOUBT_BY_STYLE : DOUBT_FRACTION, plain);
+    return clock_read_number(&log->clock, cell, unit ? unit->ns : 0, time_ns);
+}
+
+enum row_outcome entry_read_time(struct entry *entry, struct log *log, const struct row *row,
+                                 struct error *error)
+{
+    struct span cell = layout_cell(row->layout, row->cells, FIELD_TIME);
+    struct span day = row_text(row, FIELD_DATE);
+    bool has_column = row->layout->columns[FIELD_TIME] != NO_COLUMN;
+    struct date date;
+
+    entry->has_time = has_column || (row->stamp.size && (log->clock.kind || !log->import->counts.events));
+    if (!entry->has_time)
+        return ROW_TAKEN;
+    if (!has_column)
+        cell = row->stamp;
+    if (log->clock.kind <= CLOCK_NUMBERS && read_number(log, row, cell, &entry->time_ns))
+        return ROW_TAKEN;
+
+    bool is_date = date_parse(cell, &date);
+
+    if (is_date && !date.has_day && day.size) {
+        log->text.size = 0;
+        buffer_printf(&log->text, "%.*s %.*s", SPAN_PRINTF(day), SPAN_PRINTF(cell));
+        cell = buffer_span(&log->text);
+        is_date = date_parse(cell, &date);
+    }
+    if (is_date && clock_read_date(&log->clock, &date, &entry->time_ns))
+        return ROW_TAKEN;
+    return reject(cell, log->clock.kind ? "a time like those before it" : "a time", error);
+}

@@ -1,0 +1,252 @@
+/*
+ * A log as JSON: objects one after another, in a list, or in a list under "events". An object is a
+ * row whose keys are its header. The text is parsed a line at a time, so that a fault can be named
+ * and, in JSON Lines, passed over.
+ */
+#include "base/text.h"
+#include "import/telemetry/log.h"
+#include "stream/json_input.h"
+
+struct text_list {
+    struct buffer bytes;
+    VECTOR(size_t) ends;
+};
+
+struct document {
+    struct log *log;
+    struct json_reading reading;
+    struct json_parser parser;
+    size_t line;
+    bool is_mid_line;
+    bool is_lost; /* after a fault, until a line opens an object */
+
+    size_t depth;
+    size_t list_depth; /* of the list that holds the rows, or 0 */
+    size_t row_depth;  /* of the open row, or 0 */
+    size_t row_line;
+    bool is_at_events; /* the last key names a list of rows */
+
+    struct text_list keys;
+    struct text_list values;
+    struct buffer metadata;
+    struct json_packer packer;
+    bool is_in_metadata;
+
+    struct buffer known_keys; /* which the layout is for */
+    struct layout layout;
+    VECTOR(struct span) cells;
+    struct csv style;
+};
+
+static inline bool list_add(struct text_list *list, struct span text)
+{
+    buffer_append_span(&list->bytes, text);
+    buffer_append_char(&list->bytes, '\0');
+    return !list->bytes.failed && VECTOR_PUSH(&list->ends, list->bytes.size);
+}
+
+static bool list_cells(struct document *document, const struct text_list *list, struct cells *cells)
+{
+    if (!VECTOR_RESERVE(&document->cells, list->ends.count))
+        return false;
+    for (size_t i = 0, start = 0; i < list->ends.count; start = list->ends.items[i++])
+        document->cells.items[i] = (struct span){list->bytes.data + start, list->ends.items[i] - start - 1};
+    *cells = (struct cells){document->cells.items, list->ends.count};
+    return true;
+}
+
+static enum row_outcome find_layout(struct document *document, struct error *error)
+{
+    struct cells keys;
+
+    document->known_keys.size = 0;
+    if (!list_cells(document, &document->keys, &keys)) {
+        (void)FAIL_MEMORY(error);
+        return ROW_FAILED;
+    }
+    switch (layout_from_header(&document->layout, keys, &document->log->options->choices, error)) {
+    case LAYOUT_FOUND:
+        if (document->layout.columns[FIELD_TIME] == NO_COLUMN && document->log->clock.kind) {
+            (void)FAIL(error, "it has no time");
+            return ROW_BAD;
+        }
+        buffer_append_span(&document->known_keys, buffer_span(&document->keys.bytes));
+        return ROW_TAKEN;
+    case LAYOUT_IN_DOUBT:
+        return document->log->import->counts.events ? ROW_BAD : ROW_FAILED;
+    default:
+        (void)FAIL(error, "no key names memory in use, as device_used_bytes or used_bytes would");
+        return ROW_BAD;
+    }
+}
+
+static bool end_row(struct document *document, struct error *error)
+{
+    struct row row = {&document->layout, .style = &document->style,
+                      .metadata = buffer_span(&document->metadata)};
+    struct span keys = buffer_span(&document->keys.bytes);
+    enum row_outcome outcome = keys.size && span_equal(keys, buffer_span(&document->known_keys))
+                                   ? ROW_TAKEN
+                                   : find_layout(document, error);
+
+    document->row_depth = 0;
+    if (!list_cells(document, &document->values, &row.cells))
+        return FAIL_MEMORY(error);
+    if (outcome == ROW_TAKEN)
+        outcome = log_add(document->log, &row, error);
+    return outcome == ROW_TAKEN ||
+           (outcome == ROW_BAD && log_skip(document->log, document->row_line, error, error));
+}
+
+static void begin_row(struct document *document)
+{
+    document->row_depth = document->depth;
+    document->row_line = document->line;
+    document->keys.bytes.size = document->keys.ends.count = 0;
+    document->values.bytes.size = document->values.ends.count = 0;
+    document->metadata.size = 0;
+    document->is_at_events = document->is_in_metadata = false;
+}
+
+static bool take_key(struct document *document, struct span key, struct error *error)
+{
+    document->is_in_metadata = key.size == strlen("metadata") && csv_cell_is(key, "metadata");
+    document->is_at_events = !document->list_depth && (span_is(key, "events") || span_is(key, "telemetry_events"));
+    if (document->is_in_metadata) {
+        document->metadata.size = document->packer.depth = 0;
+        document->packer.out = &document->metadata;
+    }
+    if (!document->list_depth && span_is(key, "traceEvents"))
+        return FAIL(error, "not a memory log: it is a Chrome trace; read it with trace2msgpack");
+    if (document->keys.ends.count == LIMIT_ATTRIBUTES)
+        return FAIL(error, "an object passes the limit of %d keys", LIMIT_ATTRIBUTES);
+    return list_add(&document->keys, key) || FAIL_MEMORY(error);
+}
+
+/* `depth` is where the token stands: for a bracket, outside it. */
+static bool take_in_row(struct document *document, struct json_token token, size_t depth,
+                        struct error *error)
+{
+    if (depth < document->row_depth)
+        return end_row(document, error);
+    if (depth == document->row_depth && token.kind == JSON_KEY)
+        return take_key(document, token.text, error);
+    if (depth == document->row_depth && token.kind == JSON_OPEN_ARRAY && document->is_at_events) {
+        document->list_depth = document->depth;
+        document->row_depth = 0;
+        return true;
+    }
+    if (document->is_in_metadata && !json_pack(&document->packer, token, error))
+        return false;
+    return depth > document->row_depth || token.kind == JSON_CLOSE ||
+           list_add(&document->values, token.kind == JSON_STRING ? span_trim(token.text) : token.text) ||
+           FAIL_MEMORY(error);
+}
+
+static bool take(void *context, struct json_token token, struct error *error)
+{
+    struct document *document = context;
+    size_t depth = document->depth -= token.kind == JSON_CLOSE;
+
+    document->depth += token.kind == JSON_OPEN_OBJECT || token.kind == JSON_OPEN_ARRAY;
+    if (document->row_depth)
+        return take_in_row(document, token, depth, error);
+    if (depth < document->list_depth) {
+        document->list_depth = 0;
+    } else if (depth != document->list_depth || token.kind == JSON_CLOSE) {
+        return true;
+    } else if (token.kind == JSON_OPEN_OBJECT) {
+        begin_row(document);
+    } else if (token.kind == JSON_OPEN_ARRAY && !depth) {
+        document->list_depth = 1;
+    } else {
+        (void)FAIL(error, "it is no object");
+        return log_skip(document->log, document->line, error, error);
+    }
+    return true;
+}
+
+/* Gives up the row in hand, whose fault is in the error. */
+static bool recover(struct document *document, struct error *error)
+{
+    size_t line = document->row_depth ? document->row_line : document->line;
+
+    document->depth = document->row_depth = document->list_depth = 0;
+    document->is_lost = true;
+    json_parser_close(&document->parser);
+    return log_skip(document->log, line, error, error) &&
+           json_parser_open(&document->parser, &document->reading, error);
+}
+
+static bool fail_here(const struct document *document, struct error *error)
+{
+    if (document->reading.is_malformed)
+        return FAIL(error, "%s (line %zu); mend it, or export the log again", error->message,
+                    document->line);
+    return FAIL_WITHIN(error, "line %zu", document->line);
+}
+
+static bool take_piece(struct document *document, struct span piece, struct error *error)
+{
+    bool opens_row = !document->is_mid_line && span_starts_with(span_trim(piece), "{");
+
+    if (opens_row && piece.data[0] == '{' && document->row_depth == 1 && document->row_line + 1 == document->line) {
+        (void)FAIL(error, "the JSON is cut short");
+        if (!recover(document, error))
+            return false;
+    }
+    if (document->is_lost && !opens_row) {
+        if (document->is_mid_line || !span_trim(piece).size || !document->log->import->counts.events)
+            return true;
+        (void)FAIL(error, "it is no JSON object");
+        return log_skip(document->log, document->line, error, error);
+    }
+    document->is_lost = false;
+    if (json_parser_feed(&document->parser, piece, error))
+        return true;
+    return document->reading.is_malformed && !document->list_depth ? recover(document, error)
+                                                                   : fail_here(document, error);
+}
+
+static bool read_all(struct document *document, struct error *error)
+{
+    struct input *input = document->log->import->input;
+
+    while (input->unread.size) {
+        const char *end = memchr(input->unread.data, '\n', input->unread.size);
+        struct span piece = {input->unread.data,
+                             end ? (size_t)(end + 1 - input->unread.data) : input->unread.size};
+
+        if (!take_piece(document, piece, error))
+            return false;
+        document->is_mid_line = !end;
+        document->line += end != NULL;
+        input->unread = span_after(input->unread, piece.size);
+        if (!input->unread.size && (!log_before_read(document->log, error) ||
+                                    !json_parser_fill(&document->parser, input, error)))
+            return false;
+    }
+    /* A job that dies leaves its log cut, and what comes before the cut is what is wanted. */
+    if (document->is_lost || json_parser_finish(&document->parser, error))
+        return true;
+    return document->reading.is_cut && recover(document, error);
+}
+
+bool log_read_json(struct log *log, struct error *error)
+{
+    struct document document = {.log = log, .line = 1, .style.guess = ','};
+
+    document.reading = (struct json_reading){.take = take, .context = &document, .takes_many = true};
+
+    bool ok = json_parser_open(&document.parser, &document.reading, error) && read_all(&document, error);
+
+    json_parser_close(&document.parser);
+    buffer_free(&document.keys.bytes);
+    VECTOR_FREE(&document.keys.ends);
+    buffer_free(&document.values.bytes);
+    VECTOR_FREE(&document.values.ends);
+    buffer_free(&document.metadata);
+    buffer_free(&document.known_keys);
+    VECTOR_FREE(&document.cells);
+    return ok;
+}

@@ -1,0 +1,258 @@
+#include "import/telemetry/layout.h"
+
+#include "base/csv.h"
+#include "base/text.h"
+#include "import/telemetry/date.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+static bool reject_field(struct span name, struct error *error)
+{
+    struct buffer names = {0};
+
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        buffer_append_item(&names, ", ", field_names[field]);
+    error_set(error, ERROR_USAGE, "--columns: '%.*s' is not FIELD=COLUMN, with one of the fields %s",
+              SPAN_PRINTF(name), buffer_string(&names));
+    buffer_free(&names);
+    return false;
+}
+
+static bool parse_pick(struct choices *choices, struct span item, struct error *error)
+{
+    struct span column = item;
+    struct span name = span_trim(span_split(&column, '='));
+    enum field field = 0;
+
+    while (field < FIELD_COUNT && !csv_cell_is(name, field_names[field]))
+        field++;
+    if (field == FIELD_COUNT)
+        field = name_meaning(name).is_known ? name_meaning(name).field : FIELD_COUNT;
+    if (field == FIELD_COUNT || !span_trim(column).size)
+        return reject_field(item, error);
+    choices->picked[field] = span_trim(column);
+    return true;
+}
+
+bool choices_parse(struct choices *choices, const char *text, struct error *error)
+{
+    for (struct span rest = span_from(text); rest.data;) {
+        struct span item = span_trim(span_split(&rest, ','));
+
+        if (strchr(text, '=') ? !parse_pick(choices, item, error)
+                              : !VECTOR_PUSH(&choices->header, item) && !FAIL_MEMORY(error))
+            return false;
+    }
+    return true;
+}
+
+static struct layout empty_layout(size_t width)
+{
+    struct layout layout = {.width = width};
+
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        layout.columns[field] = NO_COLUMN;
+    return layout;
+}
+
+static bool has(const struct layout *layout, enum field field)
+{
+    return layout->columns[field] != NO_COLUMN;
+}
+
+static bool has_memory(const struct layout *layout)
+{
+    return has(layout, FIELD_USED) || has(layout, FIELD_ALLOCATED) ||
+           (has(layout, FIELD_FREE) && has(layout, FIELD_TOTAL));
+}
+
+static void place(struct layout *layout, enum field field, size_t column, struct meaning meaning)
+{
+    bool is_time = field == FIELD_TIME;
+
+    layout->columns[field] = column;
+    layout->units[field] = meaning.unit && is_time == (meaning.unit->ns > 0) ? meaning.unit : NULL;
+    layout->is_smi |= meaning.is_smi;
+}
+
+/* "memory.used" is the name of "memory.used [MiB]". */
+static bool is_called(struct span cell, struct span name)
+{
+    return cell.size >= name.size && strncasecmp(cell.data, name.data, name.size) == 0 &&
+           (cell.size == name.size || span_starts_with(span_after(cell, name.size), " [") ||
+            span_starts_with(span_after(cell, name.size), " ("));
+}
+
+static size_t find_picked(struct cells cells, struct span name)
+{
+    uint64_t number = 0;
+
+    if (text_to_unsigned(name, &number))
+        return number && number <= cells.count ? number - 1 : NO_COLUMN;
+    for (size_t i = 0; i < cells.count; i++) {
+        if (is_called(cells.items[i], name))
+            return i;
+    }
+    return NO_COLUMN;
+}
+
+/* Returns the field whose column is not there, or FIELD_COUNT. */
+static enum field place_picked(struct layout *layout, struct cells cells,
+                               const struct choices *choices)
+{
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        struct span name = choices->picked[field];
+        size_t column = name.size ? find_picked(cells, name) : NO_COLUMN;
+
+        if (name.size && column == NO_COLUMN)
+            return field;
+        if (name.size) {
+            place(layout, field, column, name_meaning(cells.items[column]));
+            layout->known_count += is_called(cells.items[column], name);
+        }
+    }
+    return FIELD_COUNT;
+}
+
+static bool is_taken(const struct layout *layout, size_t column)
+{
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        if (layout->columns[field] == column)
+            return true;
+    }
+    return false;
+}
+
+/* The best column for a field so far, and another that is as good. */
+struct contest {
+    struct meaning meaning;
+    size_t column;
+    size_t rival;
+    bool is_open;
+};
+
+static void enter(struct contest *contest, size_t column, struct meaning meaning)
+{
+    if (!contest->is_open || meaning.tier < contest->meaning.tier)
+        *contest = (struct contest){meaning, column, NO_COLUMN, true};
+    else if (meaning.tier == contest->meaning.tier && contest->rival == NO_COLUMN)
+        contest->rival = column;
+}
+
+/* Returns the field for which two columns are as good as each other, or FIELD_COUNT. */
+static enum field place_winners(struct layout *layout, struct contest *contests)
+{
+    enum field in_doubt = FIELD_COUNT;
+    struct contest *used = &contests[FIELD_USED];
+
+    /* Beside an allocator's figure, a column that only has a unit of memory is something else. */
+    if (!used->meaning.is_known && (contests[FIELD_ALLOCATED].is_open || has(layout, FIELD_ALLOCATED)))
+        used->is_open = false;
+    for (enum field field = FIELD_COUNT; field--;) {
+        if (has(layout, field) || !contests[field].is_open)
+            continue;
+        place(layout, field, contests[field].column, contests[field].meaning);
+        if (contests[field].rival != NO_COLUMN)
+            in_doubt = field;
+    }
+    if (has(layout, FIELD_DATE) && !has(layout, FIELD_TIME)) {
+        layout->columns[FIELD_TIME] = layout->columns[FIELD_DATE];
+        layout->columns[FIELD_DATE] = NO_COLUMN;
+    }
+    return in_doubt;
+}
+
+static bool is_figure(struct span cell)
+{
+    return cell.size && isdigit((unsigned char)cell.data[0]);
+}
+
+static bool has_figures(const struct layout *layout, struct cells cells)
+{
+    for (enum field field = 0; field <= FIELD_TIME; field++) {
+        if (is_figure(layout_cell(layout, cells, field)))
+            return true;
+    }
+    return false;
+}
+
+enum finding_of_layout layout_from_header(struct layout *layout, struct cells names,
+                                          const struct choices *choices, struct error *error)
+{
+    struct contest contests[FIELD_COUNT + 1] = {0};
+
+    *layout = empty_layout(names.count);
+
+    enum field missing = place_picked(layout, names, choices);
+
+    for (size_t i = 0; i < names.count; i++) {
+        struct meaning meaning = name_meaning(names.items[i]);
+
+        layout->known_count += meaning.is_known + meaning.is_smi;
+        if (!is_taken(layout, i))
+            enter(&contests[meaning.field], i, meaning);
+    }
+
+    enum field in_doubt = place_winners(layout, contests);
+
+    if (missing != FIELD_COUNT && layout->known_count) {
+        (void)FAIL(error, "--columns names '%.*s', and the header has no such column",
+                   SPAN_PRINTF(choices->picked[missing]));
+        return LAYOUT_IN_DOUBT;
+    }
+    if (missing != FIELD_COUNT || !has_memory(layout) || has_figures(layout, names))
+        return LAYOUT_NONE;
+    if (in_doubt == FIELD_COUNT)
+        return LAYOUT_FOUND;
+    (void)FAIL(error, "both '%.*s' and '%.*s' could be the column '%s'; choose, as in --columns '%s=%.*s'",
+               SPAN_PRINTF(names.items[contests[in_doubt].column]),
+               SPAN_PRINTF(names.items[contests[in_doubt].rival]), field_names[in_doubt],
+               field_names[in_doubt], SPAN_PRINTF(names.items[contests[in_doubt].column]));
+    return LAYOUT_IN_DOUBT;
+}
+
+void layout_find_time(struct layout *layout, struct cells cells)
+{
+    struct contest contest = {0};
+    struct date date;
+
+    for (size_t i = 0; !has(layout, FIELD_TIME) && i < cells.count; i++) {
+        if (span_contains(cells.items[i], ":") && date_parse(cells.items[i], &date) && date.has_day)
+            enter(&contest, i, (struct meaning){0});
+    }
+    if (contest.is_open && contest.rival == NO_COLUMN)
+        layout->columns[FIELD_TIME] = contest.column;
+}
+
+enum finding_of_layout layout_from_row(struct layout *layout, struct cells cells,
+                                       const struct choices *choices, struct error *error)
+{
+    struct contest contest = {0};
+
+    *layout = empty_layout(cells.count);
+    if (place_picked(layout, cells, choices) != FIELD_COUNT)
+        return LAYOUT_NONE;
+    memset(layout->units, 0, sizeof layout->units);
+    layout_find_time(layout, cells);
+    if (has_memory(layout))
+        return has_figures(layout, cells) ? LAYOUT_FOUND : LAYOUT_NONE;
+    for (size_t i = 0; i < cells.count; i++) {
+        struct span cell = cells.items[i];
+        const struct unit *unit = unit_find(unit_split(&cell));
+
+        if (unit && unit->bytes && is_figure(cell) && !is_taken(layout, i))
+            enter(&contest, i, (struct meaning){0});
+    }
+    if (!contest.is_open || !has(layout, FIELD_TIME))
+        return LAYOUT_NONE;
+    layout->columns[FIELD_USED] = contest.column;
+    if (contest.rival == NO_COLUMN)
+        return LAYOUT_FOUND;
+    (void)FAIL(error,
+               "there is no header, and both column %zu and column %zu are memory; say which is "
+               "which, as in --columns used=%zu,total=%zu, or give --columns the list that "
+               "--query-gpu had",
+               contest.column + 1, contest.rival + 1, contest.column + 1, contest.rival + 1);
+    return LAYOUT_IN_DOUBT;
+}

@@ -1,0 +1,428 @@
+#include "import/telemetry/log.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "import/telemetry/entry.h"
+#include "stream/record.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#define ZONE_CHUNK_SIZE KIB
+
+/* More bad rows than this are only counted. */
+#define NAMED_ROWS 100
+
+/* A last figure that is so many times smaller than the one before it has lost digits. */
+#define CUT_RATIO 5
+
+/* nvidia-smi reads its devices within a burst, and then pauses. */
+#define BURST_NS 30000000
+#define PAUSE_NS 150000000
+#define PAUSES_TO_TELL 5
+
+struct recorder {
+    size_t id;
+    uint64_t world_size;
+};
+
+struct device {
+    size_t id;
+    struct recorder *recorder;
+    uint64_t row_count;
+    double last_bytes[FIELD_TIME];
+};
+
+static struct buffer *out_of(const struct log *log)
+{
+    return stream_buffer(log->import->writer);
+}
+
+static const char *framework_of(struct span collector)
+{
+    static const struct {
+        const char *part;
+        const char *framework;
+    } collectors[] = {
+        {"jax", "jax"},
+        {"tensorflow", "tensorflow"},
+        {"torch", FRAMEWORK_PYTORCH},
+        {"cuda_tracker", FRAMEWORK_PYTORCH},
+        {"rocm_tracker", FRAMEWORK_PYTORCH},
+        {"mps_tracker", FRAMEWORK_PYTORCH},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        if (span_contains(collector, collectors[i].part))
+            return collectors[i].framework;
+    }
+    return NULL;
+}
+
+static void write_process(struct log *log, const struct row *row, const struct recorder *recorder)
+{
+    const msgpack_object_kv attributes[] = {
+        {value_from_string("job_id"), value_from_span(row_text(row, FIELD_JOB))},
+        {value_from_string("session_id"), value_from_span(row_text(row, FIELD_SESSION))},
+        {value_from_string("collector"), value_from_span(row_text(row, FIELD_COLLECTOR))},
+        {value_from_string("framework"),
+         value_from_string(framework_of(row_text(row, FIELD_COLLECTOR)))},
+        {value_from_string("world_size"),
+         recorder->world_size ? value_from_unsigned(recorder->world_size) : value_from_string(NULL)},
+    };
+    struct draft process = draft_open(out_of(log), "process");
+    uint64_t number;
+
+    pack_unsigned(draft_field(&process, "id"), recorder->id);
+    draft_string(&process, "name", LOG_PROCESS_NAME);
+    if (row_count(row, FIELD_PID, &number))
+        pack_unsigned(draft_field(&process, "pid"), number);
+    if (row_count(row, FIELD_RANK, &number))
+        pack_unsigned(draft_field(&process, "rank"), number);
+    if (row_text(row, FIELD_HOST).size)
+        pack_text(draft_field(&process, "host"), row_text(row, FIELD_HOST));
+    pack_map(draft_field(&process, "attributes"), COUNT_OF(attributes));
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        pack_value(process.buffer, &attributes[i].key);
+        if (attributes[i].val.type == MSGPACK_OBJECT_STR)
+            pack_text(process.buffer, value_text(&attributes[i].val));
+        else
+            pack_value(process.buffer, &attributes[i].val);
+    }
+}
+
+/* Appends "GPU:1" for 1, "card1" or "cuda:1"; any other name as it is; or nothing. */
+static void name_device(struct buffer *name, const struct row *row)
+{
+    static const char *const prefixes[] = {"", "card", "cuda:", "rocm:", "gpu:", "gpu ", "gpu"};
+    struct span cell = row_text(row, FIELD_DEVICE);
+    struct span prefix = cell;
+    uint64_t ordinal = 0;
+
+    while (prefix.size && isdigit((unsigned char)prefix.data[prefix.size - 1]))
+        prefix.size--;
+
+    bool is_gpu = row_count(row, FIELD_DEVICE, &ordinal);
+
+    for (size_t i = 0; !is_gpu && i < COUNT_OF(prefixes); i++)
+        is_gpu = csv_cell_is(prefix, prefixes[i]) &&
+                 text_to_unsigned(span_after(cell, prefix.size), &ordinal);
+    if (span_contains(row_text(row, FIELD_COLLECTOR), "cpu_tracker"))
+        buffer_append_string(name, "CPU:0");
+    else if (is_gpu)
+        buffer_printf(name, "GPU:%" PRIu64, ordinal);
+    else if (!span_starts_with(cell, "-1"))
+        buffer_append_span(name, cell);
+}
+
+static bool add_device(struct log *log, const struct row *row, struct device *device,
+                       size_t process_key_size)
+{
+    bool fresh = false;
+
+    device->id = log->tracks.values.count - 1;
+    device->recorder = map_insert(&log->processes, (struct span){log->key.data, process_key_size},
+                                  sizeof *device->recorder, &fresh);
+    if (!device->recorder)
+        return false;
+    if (fresh) {
+        device->recorder->id = log->processes.values.count - 1;
+        if (!row_count(row, FIELD_WORLD_SIZE, &device->recorder->world_size))
+            device->recorder->world_size = 0;
+        write_process(log, row, device->recorder);
+    }
+
+    struct draft track = draft_open(out_of(log), "track");
+
+    log->text.size = 0;
+    name_device(&log->text, row);
+    pack_unsigned(draft_field(&track, "id"), device->id);
+    pack_unsigned(draft_field(&track, "process"), device->recorder->id);
+    pack_unsigned(draft_field(&track, "tid"), device->id);
+    if (log->text.size)
+        pack_text(draft_field(&track, "name"), buffer_span(&log->text));
+    return !log->text.failed;
+}
+
+/* NULL if memory runs out. */
+static struct device *find_device(struct log *log, const struct row *row)
+{
+    bool fresh = false;
+    uint64_t world_size = 0;
+
+    log->key.size = 0;
+    for (enum field field = FIELD_HOST; field <= FIELD_SESSION; field++) {
+        buffer_append_span(&log->key, layout_cell(row->layout, row->cells, field));
+        buffer_append_char(&log->key, '\0');
+    }
+
+    size_t process_key_size = log->key.size;
+
+    buffer_append_span(&log->key, layout_cell(row->layout, row->cells, FIELD_DEVICE));
+
+    struct device *device =
+        log->key.failed ? NULL : map_insert(&log->tracks, buffer_span(&log->key), sizeof *device, &fresh);
+
+    if (!device || (fresh && !add_device(log, row, device, process_key_size)))
+        return NULL;
+    if (row_count(row, FIELD_WORLD_SIZE, &world_size) && world_size > device->recorder->world_size) {
+        device->recorder->world_size = world_size;
+        write_process(log, row, device->recorder);
+    }
+    return device;
+}
+
+/* The op is named after the row's type, in lower case. False if memory runs out. */
+static bool find_op(struct log *log, const struct row *row, struct span *name, uint64_t *id)
+{
+    static const char *const value_names[LOG_VALUE_COUNT] = {LOG_VALUE_NAMES};
+    struct span type = row_text(row, FIELD_TYPE);
+    bool fresh = false;
+
+    log->key.size = 0;
+    buffer_append_span(&log->key, type.size ? type : span_from(LOG_SAMPLE));
+    for (size_t i = 0; i < MIN(type.size, log->key.size); i++)
+        log->key.data[i] = (char)tolower((unsigned char)log->key.data[i]);
+
+    uint64_t *known = map_insert(&log->ops, buffer_span(&log->key), sizeof *known, &fresh);
+
+    if (!known || log->key.failed)
+        return false;
+    *name = map_key(known);
+    if (fresh) {
+        struct draft op = draft_open(out_of(log), "op");
+
+        *known = log->ops.values.count - 1;
+        pack_unsigned(draft_field(&op, "id"), *known);
+        pack_text(draft_field(&op, "name"), *name);
+        pack_map(draft_field(&op, "attributes"), 2);
+        pack_string(op.buffer, "ph");
+        pack_string(op.buffer, span_is(*name, LOG_SAMPLE) ? "C" : "i");
+        pack_string(op.buffer, "cat");
+        pack_string(op.buffer, LOG_CATEGORY);
+        pack_array(draft_field(&op, "fields"), LOG_VALUE_COUNT);
+        for (size_t i = 0; i < LOG_VALUE_COUNT; i++)
+            pack_string(op.buffer, value_names[i]);
+    }
+    *id = *known;
+    return true;
+}
+
+/* stormlog describes a phase in the metadata, and says "Phase entered: train / forward". */
+static bool pack_phase(struct buffer *out, const struct row *row, struct error *error)
+{
+    msgpack_zone *zone = msgpack_zone_new(ZONE_CHUNK_SIZE);
+    msgpack_object metadata = {0};
+    struct span packed = row->metadata;
+    bool ok = zone ? !packed.size || value_unpack(&packed, zone, &metadata, error) : FAIL_MEMORY(error);
+    const msgpack_object *scope = value_get(&metadata, "phase_scope");
+    struct span name = value_text(value_get(scope, "name"));
+
+    if (!name.size) {
+        for (struct span rest = row_text(row, FIELD_CONTEXT); rest.data;)
+            name = span_split(&rest, span_contains(rest, "/") ? '/' : ':');
+    }
+    pack_text(out, span_trim(name));
+    pack_value(out, value_get(scope, "scope_id"));
+    pack_value(out, value_get(scope, "thread_id"));
+    if (zone)
+        msgpack_zone_free(zone);
+    return ok;
+}
+
+static bool write_event(struct log *log, const struct row *row, const struct entry *entry,
+                        const struct device *device, struct error *error)
+{
+    struct buffer *out = out_of(log);
+    struct span context = row_text(row, FIELD_CONTEXT);
+    struct event event = {.track_id = device->id, .start = entry->time_ns, .has_start = entry->has_time};
+    struct span type;
+
+    if (!find_op(log, row, &type, &event.op_id))
+        return FAIL_MEMORY(error);
+    if (span_is(type, LOG_PHASE_ENTER) || span_is(type, LOG_PHASE_EXIT))
+        event.value_count = LOG_VALUE_COUNT;
+    else if (row->metadata.size > 1)
+        event.value_count = LOG_METADATA + 1;
+    else
+        event.value_count = context.size ? LOG_CONTEXT + 1 : LOG_FIGURE_COUNT;
+    while (event.value_count && event.value_count <= LOG_FIGURE_COUNT &&
+           isnan(entry->bytes[event.value_count - 1]))
+        event.value_count--;
+    event_pack(out, &event);
+    for (size_t i = 0; i < MIN(event.value_count, (uint32_t)LOG_FIGURE_COUNT); i++) {
+        if (isnan(entry->bytes[i]))
+            pack_nil(out);
+        else
+            pack_unsigned(out, (uint64_t)entry->bytes[i]);
+    }
+    if (event.value_count > LOG_CONTEXT)
+        pack_text(out, context);
+    if (event.value_count > LOG_METADATA)
+        buffer_append_span(out, row->metadata.size ? row->metadata : span_from("\xc0"));
+    return event.value_count <= LOG_PHASE || pack_phase(out, row, error);
+}
+
+static bool is_cut(const struct row *row, const struct entry *entry, const struct device *device)
+{
+    for (enum field field = 0; row->may_be_cut && field < FIELD_TIME; field++) {
+        struct span cell = layout_cell(row->layout, row->cells, field);
+
+        if (row->layout->columns[field] == row->layout->width - 1 && !unit_split(&cell).size &&
+            entry->bytes[field] * CUT_RATIO < device->last_bytes[field])
+            return true;
+    }
+    return false;
+}
+
+static void watch_time(struct log *log, const struct row *row, const struct entry *entry)
+{
+    int64_t origin_ns = clock_origin_ns(&log->clock);
+    int64_t step_ns = entry->time_ns - log->last_ns;
+
+    if (origin_ns != log->written_origin_ns) {
+        struct draft source = draft_open(out_of(log), "source");
+
+        pack_signed(draft_field(&source, "origin_ns"), origin_ns);
+        log->written_origin_ns = origin_ns;
+    }
+    log->last_ns = entry->time_ns;
+    if (log->tracks.values.count > 1 || (!row->layout->is_smi && row->layout->known_count))
+        return;
+    log->bursts += log->import->counts.events && step_ns >= 0 && step_ns < BURST_NS;
+    log->pauses += step_ns > PAUSE_NS;
+    if (step_ns > PAUSE_NS && log->pauses == PAUSES_TO_TELL && log->bursts >= PAUSES_TO_TELL)
+        stream_note(log->import->writer, NOTE_WARNING, NULL,
+                    "%s: rows come in bursts, as if from several GPUs, and no column tells them "
+                    "apart; add index to --query-gpu, or name it with --columns device=COLUMN",
+                    log->import->input->name);
+}
+
+static bool write_row(struct log *log, const struct row *row, struct entry *entry,
+                      struct device *device, struct error *error)
+{
+    double paced_ns = (double)device->row_count++ * log->options->interval_s * NS_PER_S;
+
+    if (log->tracks.values.count >= LIMIT_DEFINITIONS || log->ops.values.count >= LIMIT_DEFINITIONS)
+        return FAIL(error, "its devices or types of row pass the limit of %zu", LIMIT_DEFINITIONS);
+    if (entry->has_time) {
+        watch_time(log, row, entry);
+    } else if (log->options->interval_s > 0) {
+        if (paced_ns > (double)WALL_CLOCK_NS)
+            return FAIL(error, "by --interval it would last for decades");
+        entry->has_time = true;
+        entry->time_ns = llround(paced_ns);
+    }
+    memcpy(device->last_bytes, entry->bytes, sizeof entry->bytes);
+    log->import->counts.events++;
+    return write_event(log, row, entry, device, error) && stream_commit(log->import->writer, error);
+}
+
+enum row_outcome log_add(struct log *log, const struct row *row, struct error *error)
+{
+    struct entry entry = {0};
+    enum row_outcome outcome = entry_read_memory(&entry, log, row, error);
+
+    if (outcome == ROW_TAKEN)
+        outcome = entry_read_time(&entry, log, row, error);
+    if (outcome != ROW_TAKEN)
+        return outcome;
+
+    struct device *device = find_device(log, row);
+
+    if (!device) {
+        (void)FAIL_MEMORY(error);
+        return ROW_FAILED;
+    }
+    if (is_cut(row, &entry, device)) {
+        (void)FAIL(error, "the last line is cut short");
+        return ROW_BAD;
+    }
+    log->blank_count += isnan(entry.bytes[FIELD_USED]) && isnan(entry.bytes[FIELD_ALLOCATED]);
+    return write_row(log, row, &entry, device, error) ? ROW_TAKEN : ROW_FAILED;
+}
+
+bool log_skip(struct log *log, size_t line, const struct error *why, struct error *error)
+{
+    struct error named = *why;
+
+    if (why->kind != ERROR_FAILED) {
+        *error = named;
+        return false;
+    }
+    if (!strstr(why->message, "(line "))
+        error_set(&named, ERROR_FAILED, "%s (line %zu)", why->message, line);
+    if (!log->import->counts.skipped)
+        log->first_fault = named;
+    /* Until a row has been read, the fault may be the whole file's, which gets one message. */
+    if (++log->import->counts.skipped <= NAMED_ROWS)
+        stream_note(log->import->writer, log->import->counts.events ? NOTE_WARNING : NOTE_DETAIL,
+                    NULL, "%s: skipped a row: %s", log->import->input->name, named.message);
+    return stream_commit(log->import->writer, error);
+}
+
+bool log_before_read(struct log *log, struct error *error)
+{
+    struct import *import = log->import;
+
+    progress_show(&import->writer->progress, import->input->name, import->input->filled, 0);
+    return stream_flush(import->writer, error);
+}
+
+static void note_times(const struct log *log)
+{
+    const struct clock *clock = &log->clock;
+    const char *name = log->import->input->name;
+    struct stream_writer *writer = log->import->writer;
+
+    if (!clock->kind && log->options->interval_s <= 0)
+        stream_note(writer, NOTE_WARNING, NULL,
+                    "%s: no column is a time, so rates are unknown; name one with --columns "
+                    "time=COLUMN, or give --interval",
+                    name);
+    if (clock->usual_unit_ns && clock->kind == CLOCK_NUMBERS && !clock_origin_ns(clock))
+        stream_note(writer, NOTE_INFO, NULL,
+                    "%s: its times have no unit, and are taken for seconds; --unit ms says otherwise",
+                    name);
+    if (clock_is_in_doubt(clock))
+        stream_note(writer, NOTE_DETAIL, NULL,
+                    "%s: its date could have the day or the month first, so times count from its "
+                    "first row",
+                    name);
+}
+
+bool log_finish(struct log *log, struct error *error)
+{
+    struct import *import = log->import;
+    const struct stream_counts *counts = &import->counts;
+
+    if (counts->events == log->blank_count && counts->skipped)
+        return FAIL(error, "no row is a usable reading: %s", log->first_fault.message);
+    if (counts->events == log->blank_count)
+        return FAIL(error, "no row is a usable reading: %s; check the program that wrote it",
+                    counts->events ? "all their memory is unknown" : "it has no rows");
+    if (counts->skipped)
+        stream_note(import->writer, NOTE_WARNING, NULL, "%s: %" PRIu64 " bad row%s skipped, first: %s",
+                    import->input->name, counts->skipped, plural(counts->skipped),
+                    log->first_fault.message);
+    if (log->blank_count)
+        stream_note(import->writer, NOTE_DETAIL, NULL, "%s: rows whose memory is unknown: %" PRIu64,
+                    import->input->name, log->blank_count);
+    if (import->input->gzip_cut) {
+        import->counts.incomplete = true;
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%s: the gzip data is cut short; the rows before the cut are kept",
+                    import->input->name);
+    }
+    note_times(log);
+    return true;
+}
+
+void log_free(struct log *log)
+{
+    map_free(&log->processes);
+    map_free(&log->tracks);
+    map_free(&log->ops);
+    buffer_free(&log->key);
+    buffer_free(&log->text);
+}

@@ -1,0 +1,70 @@
+/* The meaning of a log's rows, whatever their syntax: it writes them into the stream. */
+#pragma once
+
+#include "base/csv.h"
+#include "import/telemetry/clock.h"
+#include "import/telemetry/layout.h"
+#include "import/telemetry/telemetry.h"
+
+/* The settings, parsed. */
+struct log_options {
+    struct choices choices;
+    const struct unit *memory_unit; /* for what comes with none; or NULL */
+    const struct unit *time_unit;
+    struct zone zone;
+    double interval_s;
+};
+
+/* Set `import`, `options` and the clock's zone, and zero the rest. */
+struct log {
+    struct import *import;
+    const struct log_options *options;
+    struct clock clock;
+
+    uint64_t blank_count; /* of rows that give no figure */
+    struct error first_fault;
+
+    int64_t written_origin_ns;
+    struct map processes;
+    struct map tracks;
+    struct map ops;
+    struct buffer key;
+    struct buffer text;
+
+    /* Signs of several devices in a log that does not tell them apart. */
+    int64_t last_ns;
+    uint64_t bursts;
+    uint64_t pauses;
+};
+
+struct row {
+    const struct layout *layout;
+    struct cells cells;
+    const struct csv *style; /* of its numbers */
+    struct span stamp;       /* its time, if no cell is that */
+    struct span metadata;    /* packed */
+    bool may_be_cut;         /* in its last cell */
+};
+
+enum row_outcome {
+    ROW_FAILED, /* and so has the whole file */
+    ROW_BAD,    /* the error says why; nothing has been written */
+    ROW_TAKEN,
+};
+
+MUST_CHECK enum row_outcome log_add(struct log *log, const struct row *row, struct error *error);
+
+/* Counts a row that could not be read, and names it. The reason may have "(line N)" in it already. */
+MUST_CHECK bool log_skip(struct log *log, size_t line, const struct error *why, struct error *error);
+
+/* Sends on what has been written, if more input has to be waited for. */
+MUST_CHECK bool log_before_read(struct log *log, struct error *error);
+
+/* Fails if there was no reading. */
+MUST_CHECK bool log_finish(struct log *log, struct error *error);
+
+void log_free(struct log *log);
+
+/* The two syntaxes. */
+MUST_CHECK bool log_read_csv(struct log *log, struct error *error);
+MUST_CHECK bool log_read_json(struct log *log, struct error *error);

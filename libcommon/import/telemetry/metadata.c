@@ -1,0 +1,83 @@
+#include "import/telemetry/metadata.h"
+
+#include "base/text.h"
+#include "stream/json_input.h"
+#include "stream/pack.h"
+
+/* `text` starts at a quote of either kind. */
+static void translate_string(struct buffer *json, struct span *text)
+{
+    char quote = text->data[0];
+    size_t i = 1;
+
+    buffer_append_char(json, '"');
+    for (; i < text->size && text->data[i] != quote; i++) {
+        bool is_escaped = text->data[i] == '\\' && i + 1 < text->size;
+        char c = text->data[i += is_escaped];
+
+        if (c == '"' || (is_escaped && c != '\''))
+            buffer_append_char(json, '\\');
+        if (is_escaped && c == 'x')
+            buffer_append_string(json, "u00");
+        else
+            buffer_append_char(json, c);
+    }
+    buffer_append_char(json, '"');
+    *text = span_after(*text, MIN(i + 1, text->size));
+}
+
+static void translate(struct buffer *json, struct span text)
+{
+    static const char *const words[][2] = {
+        {"True", "true"}, {"False", "false"}, {"None", "null"}, {"nan", "null"},
+        {",)", "]"},      {"(", "["},         {")", "]"},
+    };
+
+    while (text.size) {
+        size_t i = 0;
+
+        while (i < COUNT_OF(words) && (text.data[0] != *words[i][0] || !span_starts_with(text, words[i][0])))
+            i++;
+        if (i < COUNT_OF(words)) {
+            buffer_append_string(json, words[i][1]);
+            text = span_without_prefix(text, words[i][0]);
+        } else if (text.data[0] == '\'' || text.data[0] == '"') {
+            translate_string(json, &text);
+        } else {
+            buffer_append_char(json, text.data[0]);
+            text = span_after(text, 1);
+        }
+    }
+}
+
+static bool take(void *packer, struct json_token token, struct error *error)
+{
+    return json_pack(packer, token, error);
+}
+
+bool metadata_pack(struct buffer *packed, struct span cell, struct error *error)
+{
+    packed->size = 0;
+    if (!cell.size || span_is(cell, "{}"))
+        return true;
+
+    struct json_packer packer = {.out = packed};
+    struct json_reading reading = {.take = take, .context = &packer};
+    struct json_parser parser = {0};
+    struct buffer json = {0};
+
+    translate(&json, cell);
+
+    bool ok = buffer_check(&json, error) && json_parser_open(&parser, &reading, error) &&
+              json_parser_feed(&parser, buffer_span(&json), error) && json_parser_finish(&parser, error);
+
+    json_parser_close(&parser);
+    buffer_free(&json);
+    if (!ok && error->kind != ERROR_FAILED)
+        return false;
+    if (!ok) {
+        packed->size = 0;
+        pack_text(packed, cell);
+    }
+    return buffer_check(packed, error);
+}

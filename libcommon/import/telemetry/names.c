@@ -1,0 +1,189 @@
+#include "import/telemetry/names.h"
+
+#include "base/csv.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+#define LONGEST_NAME 64
+
+const char *const field_names[FIELD_COUNT] = {
+    "used", "total", "allocated", "reserved", "free",       "time",      "date", "device",  "host",
+    "rank", "pid",   "job",       "session",  "world_size", "collector", "type", "context", "metadata",
+};
+
+/* Names are compared in lower case, with only their letters and digits, and without their unit. */
+struct alias {
+    enum field field;
+    unsigned tier;
+    const char *names; /* separated by spaces */
+};
+
+static const struct alias plain_aliases[] = {
+    {FIELD_TIME, 0,
+     "timestamp time ts t datetime elapsed elapsedtime timeelapsed relativetime walltime unixtime "
+     "unixtimestamp epochtime timeutc timestamputc utctime localtime"},
+    {FIELD_DATE, 0, "date"},
+    {FIELD_DEVICE, 0, "gpuindex deviceindex gpuidx gpuid deviceid"},
+    {FIELD_DEVICE, 1, "index"},
+    {FIELD_DEVICE, 2, "gpu device card"},
+    {FIELD_DEVICE, 3, "uuid gpuuuid"},
+    {FIELD_DEVICE, 4, "pcibusid gpubusid"},
+    {FIELD_HOST, 0, "host hostname"},
+    {FIELD_HOST, 1, "node"},
+    {FIELD_RANK, 0, "rank globalrank"},
+    {FIELD_PID, 0, "pid"},
+    {FIELD_JOB, 0, "jobid"},
+    {FIELD_SESSION, 0, "sessionid"},
+    {FIELD_WORLD_SIZE, 0, "worldsize"},
+    {FIELD_COLLECTOR, 0, "collector"},
+    {FIELD_TYPE, 0, "eventtype"},
+    {FIELD_CONTEXT, 0, "context"},
+    {FIELD_METADATA, 0, "metadata"},
+    {0},
+};
+
+/* These may have any of the fillers before and after them. */
+static const struct alias memory_aliases[] = {
+    {FIELD_USED, 0, "used usage totalused rss"},
+    {FIELD_TOTAL, 0, "total limit capacity"},
+    {FIELD_FREE, 0, "free available"},
+    {FIELD_ALLOCATED, 0, "allocated alloc inuse"},
+    {FIELD_RESERVED, 0, "reserved pool"},
+    {0},
+};
+
+#define MEMORY_WORDS "memory mem vram hbm ram bytes"
+#define FILLERS MEMORY_WORDS " gpu device cuda allocator current dcgmfidevfb"
+
+#define SMI_NAMES                                                                                  \
+    "memory.used memory.total memory.free used_vram total_vram free_vram vram_used vram_total "    \
+    "vram_free used_gpu_memory dcgm_fi_dev_fb_used dcgm_fi_dev_fb_total dcgm_fi_dev_fb_free"
+
+/* What a driver or a TPU's runtime keeps for itself, which is no allocator's pool. */
+#define FALSE_FRIENDS "memory.reserved dcgm_fi_dev_fb_reserved bytes_reserved"
+
+/* Amounts of memory that are no reading of it. */
+#define ASIDE_WORDS "peak max largest change delta"
+
+static bool is_listed(struct span name, const char *list)
+{
+    for (struct span rest = span_from(list); rest.data;) {
+        if (span_equal(span_split(&rest, ' '), name))
+            return true;
+    }
+    return false;
+}
+
+static bool has_listed(struct span name, const char *list)
+{
+    for (struct span rest = span_from(list); rest.data;) {
+        struct span word = span_split(&rest, ' ');
+
+        if (memmem(name.data, name.size, word.data, word.size))
+            return true;
+    }
+    return false;
+}
+
+static bool find_alias(struct span stem, const struct alias *alias, struct meaning *meaning)
+{
+    while (alias->names && !is_listed(stem, alias->names))
+        alias++;
+    if (alias->names)
+        *meaning = (struct meaning){alias->field, alias->tier, meaning->unit, .is_known = true};
+    return alias->names;
+}
+
+static struct span without_fillers(struct span stem)
+{
+    for (struct span rest = span_from(FILLERS); rest.data;) {
+        struct span word = span_split(&rest, ' ');
+
+        if (word.size > stem.size)
+            continue;
+        if (memcmp(stem.data, word.data, word.size) == 0)
+            stem = span_after(stem, word.size);
+        else if (memcmp(stem.data + stem.size - word.size, word.data, word.size) == 0)
+            stem.size -= word.size;
+        else
+            continue;
+        rest = span_from(FILLERS);
+    }
+    return stem;
+}
+
+/* The meaning of a name, if what is left without that unit (or NULL) is known and suits it. */
+static bool match(struct span stem, const struct unit *unit, struct meaning *meaning)
+{
+    static const struct alias bare_time[] = {{FIELD_TIME, 0, " epoch unix"}, {0}};
+
+    meaning->unit = unit;
+    if (unit && unit->ns)
+        return find_alias(stem, bare_time, meaning) ||
+               (find_alias(stem, plain_aliases, meaning) && meaning->field == FIELD_TIME);
+    if (!unit && span_starts_with(stem, "bytes"))
+        meaning->unit = unit_find(span_from("bytes"));
+    if (without_fillers(stem).size)
+        return find_alias(without_fillers(stem), memory_aliases, meaning);
+    *meaning = (struct meaning){FIELD_USED, TIER_VAGUE, meaning->unit, .is_known = true};
+    return unit || has_listed(stem, MEMORY_WORDS);
+}
+
+static bool match_with_any_unit(struct span stem, struct meaning *meaning)
+{
+    meaning->unit = NULL;
+    if (find_alias(stem, plain_aliases, meaning))
+        return true;
+    for (const struct unit *unit = known_units; unit->name; unit++) {
+        if (span_ends_with(stem, unit->name) &&
+            match(span_without_suffix(stem, unit->name), unit, meaning))
+            return true;
+    }
+    return match(stem, NULL, meaning);
+}
+
+static struct span last_word(struct span name)
+{
+    size_t end = name.size;
+
+    while (end && !isalnum((unsigned char)name.data[end - 1]))
+        end--;
+
+    size_t start = end;
+
+    while (start && isalnum((unsigned char)name.data[start - 1]))
+        start--;
+    return (struct span){name.data + start, end - start};
+}
+
+struct meaning name_meaning(struct span name)
+{
+    char lower[LONGEST_NAME];
+    char letters[LONGEST_NAME];
+    struct span stem = {letters, 0};
+    struct meaning meaning;
+
+    if (!name.size || name.size > LONGEST_NAME || memchr(name.data, '%', name.size))
+        return (struct meaning){FIELD_COUNT};
+    for (size_t i = 0; i < name.size; i++) {
+        lower[i] = (char)tolower((unsigned char)name.data[i]);
+        if (isalnum((unsigned char)lower[i]))
+            letters[stem.size++] = lower[i];
+    }
+
+    struct span rest = {lower, name.size};
+    struct span first_word = span_split(&rest, ' ');
+    const struct unit *unit = unit_find(last_word(name));
+
+    if (is_listed(first_word, FALSE_FRIENDS) || has_listed(stem, ASIDE_WORDS))
+        return (struct meaning){FIELD_COUNT, .unit = unit};
+    if (match_with_any_unit(stem, &meaning)) {
+        meaning.is_smi = is_listed(first_word, SMI_NAMES);
+        return meaning;
+    }
+    /* A cell like "594 MiB" is no name. */
+    if (unit && unit->bytes && !isdigit((unsigned char)name.data[0]))
+        return (struct meaning){FIELD_USED, TIER_VAGUE, unit};
+    return (struct meaning){FIELD_COUNT, .unit = unit};
+}

@@ -1,0 +1,125 @@
+#include "import/telemetry/telemetry.h"
+
+#include "base/sniff.h"
+#include "base/text.h"
+#include "import/telemetry/log.h"
+
+/* The logger gets the interrupt too, and has this long to write its last line. */
+#define INTERRUPT_GRACE_MS 200
+
+/* A crash may leave a run of NULs in a log, which is still text if it starts so. */
+#define CLEAN_START_SIZE ((size_t)16)
+
+static bool parse_units(struct log_options *options, const char *text, struct error *error)
+{
+    for (struct span rest = span_from(text); rest.data;) {
+        struct span name = span_trim(span_split(&rest, ','));
+        const struct unit *unit = unit_find(name);
+
+        if (!unit)
+            return FAIL_USAGE(error,
+                              "--unit: '%.*s' is none of bytes, KiB, MiB, GiB, kB, MB, GB, ns, us, "
+                              "ms, s, min and h",
+                              SPAN_PRINTF(name));
+        *(unit->bytes ? &options->memory_unit : &options->time_unit) = unit;
+    }
+    return true;
+}
+
+/* Free the choices' header whatever the result. */
+static bool parse_options(struct log_options *options, const struct telemetry_settings *settings,
+                          struct error *error)
+{
+    *options = (struct log_options){.interval_s = settings->interval_s};
+    return choices_parse(&options->choices, settings->columns, error) &&
+           parse_units(options, settings->unit, error) &&
+           zone_choose(&options->zone, settings->timezone, error);
+}
+
+static bool start(struct import *import, struct error *error)
+{
+    struct log_options options;
+    bool ok = parse_options(&options, import->settings, error);
+
+    VECTOR_FREE(&options.choices.header);
+    return ok;
+}
+
+/* JSON Lines may be under a title, or begin within a line. "[N/A], 594 MiB" is no JSON. */
+static bool is_json(struct span head)
+{
+    struct span text = span_trim(head);
+
+    if (span_starts_with(text, "[")) {
+        text = span_trim(span_after(text, 1));
+        return !text.size || text.data[0] == '{' || text.data[0] == ']';
+    }
+    return span_starts_with(text, "{") || span_contains(head, "\n{\"");
+}
+
+static bool check_format(struct input *input, struct error *error)
+{
+    enum format format = sniff_format(input->unread);
+    struct span start = {input->unread.data, MIN(input->unread.size, CLEAN_START_SIZE)};
+
+    if (format == FORMAT_JSON || format == FORMAT_TEXT ||
+        (format == FORMAT_UNKNOWN && text_is_clean(start)))
+        return true;
+    sniff_reject(format, "a memory log", error);
+    return false;
+}
+
+static bool begin(struct import *import, struct error *error)
+{
+    struct input *input = import->input;
+    struct draft source = draft_open(stream_buffer(import->writer), "source");
+    bool is_live = input_is_live(input);
+
+    draft_string(&source, "file", import->path);
+    draft_string(&source, "format", LOG_CATEGORY);
+    pack_unsigned(draft_field(&source, "tick_ps"), LOG_TICK_PS);
+    if (is_live)
+        pack_boolean(draft_field(&source, "live"), true);
+    if ((is_live && !interrupt_watch_start(&input->watch, INTERRUPT_GRACE_MS, error)) ||
+        !input_as_text(input, error) || !input_peek(input, is_live ? 1 : SNIFF_SIZE, error))
+        return false;
+    return check_format(input, error);
+}
+
+static bool read_file(struct import *import, struct error *error)
+{
+    struct log_options options;
+    bool ok = parse_options(&options, import->settings, error) && begin(import, error);
+    struct log log = {import, &options, .clock.zone = options.zone};
+    struct span head = import->input->unread;
+
+    head.size = MIN(head.size, SNIFF_SIZE);
+    ok = ok && (is_json(head) ? log_read_json(&log, error) : log_read_csv(&log, error)) &&
+         log_finish(&log, error);
+    if (ok && import->input->watch.has_fired)
+        stream_note(import->writer, NOTE_DETAIL, NULL, "%s: an interrupt ended the log",
+                    import->input->name);
+    log_free(&log);
+    VECTOR_FREE(&options.choices.header);
+    return ok;
+}
+
+/* Beside the JSON Lines of stormlog's sink, JSON files are its bookkeeping. */
+static bool search(struct import *import, const char *directory, struct paths *paths,
+                   struct error *error)
+{
+    static const char *const lines[] = {".jsonl", NULL};
+    static const char *const tables[] = {".csv", ".tsv", NULL};
+    static const char *const documents[] = {".json", NULL};
+    size_t before = paths->list.count;
+
+    (void)import;
+    return paths_search(paths, directory, lines, error) &&
+           (paths->list.count > before || paths_search(paths, directory, documents, error)) &&
+           paths_search(paths, directory, tables, error) &&
+           (paths->list.count > before ||
+            FAIL(error, "%s: it holds no .jsonl, .json, .csv or .tsv file; name the log itself",
+                 directory));
+}
+
+const struct importer telemetry_importer = {.start = start, .search = search, .read = read_file};

@@ -1,0 +1,13 @@
+/* Memory logs: stormlog's events, the CSV of nvidia-smi, amd-smi and rocm-smi, and any other CSV. */
+#pragma once
+
+#include "stream/importer.h"
+
+struct telemetry_settings {
+    const char *columns;
+    const char *unit;
+    const char *timezone;
+    double interval_s; /* between readings that have no time; 0 if it is unknown */
+};
+
+extern const struct importer telemetry_importer;

@@ -1,0 +1,229 @@
+/* Gathering series from the events. */
+#include "model/memory/memory.h"
+
+#include "base/text.h"
+#include "stream/event.h"
+#include "stream/log.h"
+
+enum op_role {
+    OP_UNASKED,
+    OP_OF_PROFILE,
+    OP_OF_ALLOCATOR, /* or a nameless op, whose events may be */
+    OP_LOG_SAMPLE,
+    OP_LOG_ENTER,
+    OP_LOG_EXIT,
+    OP_LOG_ASIDE,
+};
+
+static enum op_role role_of(const struct op *op)
+{
+    if (!span_is(value_text(value_get(&op->attributes, "cat")), LOG_CATEGORY))
+        return op->is_nameless || allocation_event_named(span_from(op->name)) ? OP_OF_ALLOCATOR
+                                                                              : OP_OF_PROFILE;
+    if (strcmp(op->name, LOG_SAMPLE) == 0)
+        return OP_LOG_SAMPLE;
+    if (strcmp(op->name, LOG_PHASE_ENTER) == 0)
+        return OP_LOG_ENTER;
+    return strcmp(op->name, LOG_PHASE_EXIT) == 0 ? OP_LOG_EXIT : OP_LOG_ASIDE;
+}
+
+static struct series *add_series(struct memory *memory, const struct process *process)
+{
+    struct series *series = ARENA_NEW(&memory->arena, struct series, 1);
+
+    if (!series || !VECTOR_PUSH(&memory->series, series))
+        return NULL;
+    series->process = process;
+    series->is_timed = true;
+    series->phase_owner = owner_of_process(process);
+    return series;
+}
+
+static struct series *find_log_series(struct memory *memory, const struct track *track)
+{
+    if (!VECTOR_EXTEND(&memory->by_track, track->id + 1))
+        return NULL;
+
+    struct series **series = &memory->by_track.items[track->id];
+
+    if (!*series && (*series = add_series(memory, track->process))) {
+        (*series)->is_log = true;
+        (*series)->name = track->name;
+    }
+    return *series;
+}
+
+static uint64_t hash_value(msgpack_object value)
+{
+    uint64_t number = 0;
+
+    return value_to_id(&value, &number) ? number : hash_bytes(value_text(&value));
+}
+
+static bool add_phase_mark(struct memory *memory, const struct event *event, bool is_start)
+{
+    msgpack_object name = event_scalar(event, LOG_PHASE);
+    msgpack_object id = event_scalar(event, LOG_PHASE_ID);
+    bool has_id = id.type != MSGPACK_OBJECT_NIL;
+    struct phase half = {
+        .owner = owner_of_process(event->track->process),
+        .thread = hash_value(event_scalar(event, LOG_THREAD)),
+        .start = is_start ? event->start : PHASE_NO_START,
+        .end = is_start ? PHASE_NO_END : event->start,
+        .pairing = hash_value(has_id ? id : name),
+        .is_unique = has_id,
+    };
+
+    return !event->has_start || !value_text(&name).size ||
+           phases_add(&memory->phases, half, value_text(&name));
+}
+
+static bool add_reading(struct memory *memory, const struct event *event, enum op_role role)
+{
+    struct series *series = find_log_series(memory, event->track);
+    double bytes[LOG_FIGURE_COUNT];
+
+    if (!series)
+        return false;
+    event_numbers(event, bytes, LOG_FIGURE_COUNT);
+    for (size_t i = 0; i < LOG_FIGURE_COUNT; i++)
+        bytes[i] = bytes[i] >= 0 && bytes[i] <= (double)LARGEST_EXACT ? bytes[i] : NAN;
+
+    struct readings *readings = role == OP_LOG_SAMPLE ? &series->readings : &series->asides;
+    struct reading reading = {event->start, bytes[LOG_USED], bytes[LOG_TOTAL] > 0 ? bytes[LOG_TOTAL] : NAN,
+                              bytes[LOG_ALLOCATED], bytes[LOG_RESERVED]};
+
+    series->is_timed &= event->has_start;
+    if (!series->is_timed)
+        reading.time = readings->list.count ? readings->list.items[readings->list.count - 1].time + 1 : 0;
+    memory->touched = series;
+    memory->was_sample = role == OP_LOG_SAMPLE;
+    return VECTOR_PUSH(&readings->list, reading) &&
+           (role == OP_LOG_SAMPLE || role == OP_LOG_ASIDE ||
+            add_phase_mark(memory, event, role == OP_LOG_ENTER));
+}
+
+/* An allocator is a process's: a merged trace has one of each name for each rank. */
+static struct series *find_allocator(struct memory *memory, const struct event *event,
+                                     enum allocation_event kind)
+{
+    const struct allocator *allocator = &memory->allocator;
+    const char *name = map_intern(&memory->strings, buffer_span(&allocator->name));
+    const void *key[] = {event->track->process, name};
+    struct series **series =
+        name ? map_insert(&memory->by_allocator, SPAN_OF(key), sizeof *series, NULL) : NULL;
+
+    if (series && !*series && (*series = add_series(memory, event->track->process))) {
+        (*series)->name = name;
+        (*series)->kind = allocator->kind;
+        (*series)->device = allocator->device;
+        (*series)->is_pytorch = kind >= EVENT_KINETO_CHANGE;
+    }
+    return series ? *series : NULL;
+}
+
+static bool add_allocation(struct memory *memory, const struct event *event, enum allocation_event kind)
+{
+    struct allocation allocation;
+
+    if (!allocation_read(&allocation, &memory->allocator, event, kind, &memory->strings))
+        return false;
+
+    struct series *series = find_allocator(memory, event, kind);
+
+    if (!series)
+        return false;
+    if (kind == EVENT_KINETO_REFUSAL)
+        return VECTOR_PUSH(&memory->refusals, ((struct refusal){series, allocation}));
+    allocation.order = series->allocations.count;
+    return VECTOR_PUSH(&series->allocations, allocation);
+}
+
+bool memory_add(struct memory *memory, const struct event *event, struct error *error)
+{
+    const struct op *op = event->op;
+
+    if (!VECTOR_EXTEND(&memory->op_roles, op->index + 1))
+        return FAIL_MEMORY(error);
+
+    uint8_t *role = &memory->op_roles.items[op->index];
+
+    if (*role == OP_UNASKED)
+        *role = (uint8_t)role_of(op);
+    if (*role >= OP_LOG_SAMPLE)
+        return add_reading(memory, event, *role) || FAIL_MEMORY(error);
+    memory->touched = NULL;
+
+    enum allocation_event kind = *role == OP_OF_ALLOCATOR && event->has_start
+                                     ? allocation_event_named(event_name(event))
+                                     : EVENT_OF_NO_ALLOCATOR;
+
+    if (kind)
+        return add_allocation(memory, event, kind) || FAIL_MEMORY(error);
+    if (!memory->wants_work && (op->kind & (OP_GPU_WORK | OP_CPU) || op->hlo_category))
+        return true;
+    return timeline_add(&memory->timeline, event, error);
+}
+
+static bool place_readings(const struct source *source, struct readings *readings, struct error *error)
+{
+    for (size_t i = 0; i < readings->list.count; i++) {
+        if (!source_ns(source, &readings->list.items[i].time, error))
+            return false;
+    }
+    return true;
+}
+
+static bool place_series(struct series *series, struct error *error)
+{
+    const struct source *source = series->process->source;
+    struct span framework = value_text(value_get(&series->process->attributes, "framework"));
+
+    series->is_pytorch |= span_is(framework, FRAMEWORK_PYTORCH);
+    series->is_wall_clock = series->is_timed && source->origin_ns;
+    series->has_rank = detect_rank(series->process, &series->rank);
+    for (size_t i = 0; i < series->allocations.count; i++) {
+        if (!source_ns(source, &series->allocations.items[i].after.time, error))
+            return false;
+    }
+    return place_readings(source, &series->readings, error) && place_readings(source, &series->asides, error);
+}
+
+bool memory_end_source(struct memory *memory, const struct source *source, struct error *error)
+{
+    for (size_t i = 0; i < memory->by_track.count; i++) {
+        if (memory->by_track.items[i])
+            memory->by_track.items[i]->name = source->tracks.items[i]->name;
+    }
+    memory->by_track.count = 0;
+    for (; memory->source_series < memory->series.count; memory->source_series++) {
+        if (!place_series(memory->series.items[memory->source_series], error))
+            return false;
+    }
+    for (; memory->source_phases < memory->phases.list.count; memory->source_phases++) {
+        struct phase *phase = &memory->phases.list.items[memory->source_phases];
+
+        if ((phase->start != PHASE_NO_START && !source_ns(source, &phase->start, error)) ||
+            (phase->end != PHASE_NO_END && !source_ns(source, &phase->end, error)))
+            return false;
+    }
+    return timeline_end_source(&memory->timeline, source, error);
+}
+
+void memory_free(struct memory *memory)
+{
+    for (size_t i = 0; i < memory->series.count; i++)
+        series_free(memory->series.items[i]);
+    VECTOR_FREE(&memory->series);
+    VECTOR_FREE(&memory->refusals);
+    timeline_free(&memory->timeline);
+    phases_free(&memory->phases);
+    phases_free(&memory->callers);
+    VECTOR_FREE(&memory->op_roles);
+    VECTOR_FREE(&memory->by_track);
+    map_free(&memory->by_allocator);
+    buffer_free(&memory->allocator.name);
+    map_free(&memory->strings);
+    arena_free(&memory->arena);
+    *memory = (struct memory){0};
+}

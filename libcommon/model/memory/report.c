@@ -1,0 +1,132 @@
+#include "model/memory/report.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define FINDING_SIZE 1024
+
+bool memory_hook_event(struct filter *filter, const struct event *event, struct error *error)
+{
+    return memory_add(filter->state, event, error);
+}
+
+bool memory_hook_source_end(struct filter *filter, struct source *source, struct error *error)
+{
+    return memory_end_source(filter->state, source, error);
+}
+
+/* A log's series is named after its device, and so the allocator's level has to say what it is. */
+static struct phrase level_name(struct level level)
+{
+    const struct series *series = level.series;
+    const char *name = series->name ? series->name : "";
+    struct phrase phrase;
+
+    if (series->is_log && level.is_allocator)
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%sallocator", name, *name ? " " : "");
+    else
+        (void)snprintf(phrase.text, sizeof phrase.text, "%s", *name ? name : "memory");
+    return phrase;
+}
+
+void table_level(struct table *table, struct level level)
+{
+    table_text(table, process_host(level.series->process));
+    table_count_if(table, level.series->has_rank, level.series->rank);
+    table_text(table, level_name(level).text);
+}
+
+void table_series(struct table *table, const struct series *series)
+{
+    table_level(table, (struct level){series, false});
+}
+
+bool table_end_with_file(struct table *table, const struct series *series, struct error *error)
+{
+    table_text(table, series ? series->process->source->file : NULL);
+    return table_end_row(table, error);
+}
+
+struct phrase level_phrase(struct level level)
+{
+    const struct series *series = level.series;
+    const char *host = process_host(series->process);
+    struct phrase name = level_name(level);
+    struct phrase phrase;
+    char rank[sizeof " of rank 18446744073709551615"] = "";
+
+    if (series->has_rank)
+        (void)snprintf(rank, sizeof rank, " of rank %" PRIu64, series->rank);
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.100s%s%s%.100s", name.text, rank,
+                   host ? " on " : "", host ? host : "");
+    return phrase;
+}
+
+struct phrase bytes_phrase(double bytes)
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    struct phrase phrase;
+    size_t unit = 0;
+
+    for (; fabs(bytes) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1000;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", bytes, units[unit]);
+    return phrase;
+}
+
+struct phrase seconds_phrase(double seconds)
+{
+    static const struct {
+        double from_s;
+        double size_s;
+        const char *name;
+    } units[] = {{172800, 86400, "days"}, {7200, 3600, "h"}, {120, 60, "min"}, {0, 1, "s"}};
+    struct phrase phrase;
+    size_t unit = 0;
+
+    while (unit + 1 < COUNT_OF(units) && seconds < units[unit].from_s)
+        unit++;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", seconds / units[unit].size_s, units[unit].name);
+    return phrase;
+}
+
+void memory_finding(const struct table *table, enum severity severity, double bytes,
+                    const char *format, ...)
+{
+    char text[FINDING_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    table_finding(table, &(struct finding){severity, text, .bytes = bytes > 0 ? (uint64_t)bytes : 0});
+}
+
+bool memory_note_missing_gaps(const struct memory *memory, const struct table *table, bool needs_total)
+{
+    bool has_device = false;
+    bool has_gap = false;
+
+    for (size_t i = 0; i < memory->series.count; i++) {
+        const struct series *series = memory->series.items[i];
+
+        for (size_t j = 0; j < series->readings.list.count; j++) {
+            const struct reading *reading = &series->readings.list.items[j];
+
+            if (!isnan(reading_gap(reading)) && !(needs_total && isnan(reading->total)))
+                return true;
+            has_device |= series->is_log && !isnan(reading->used);
+            has_gap |= !isnan(reading_gap(reading));
+        }
+    }
+    stream_note(table->writer, NOTE_INFO, table->spec->name,
+                "a gap is the device's used memory less the allocator's reserved memory, and the "
+                "input %s; record with stormlog's tracker, or log the columns used_bytes, "
+                "reserved_bytes and total_bytes together",
+                has_gap      ? "lacks the device's total to measure it by"
+                : has_device ? "lacks the allocator's"
+                             : "lacks the device's");
+    return false;
+}

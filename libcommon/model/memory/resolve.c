@@ -1,0 +1,279 @@
+/* Once every source has ended: joining, ordering and ranking the series, and finding the phases. */
+#include "base/text.h"
+#include "model/memory/memory.h"
+#include "stream/pack.h"
+
+static bool append(struct readings *to, struct readings *from)
+{
+    size_t count = to->list.count;
+
+    if (!VECTOR_EXTEND(&to->list, count + from->list.count))
+        return false;
+    if (from->list.count)
+        memcpy(to->list.items + count, from->list.items, from->list.count * sizeof *from->list.items);
+    VECTOR_FREE(&from->list);
+    return true;
+}
+
+struct sessions {
+    struct map series;
+    struct map owners; /* what each merged owner of phases has become */
+    struct buffer key;
+};
+
+/* stormlog's sink spreads one session over many files. Other files are never mixed. */
+static bool join_session(struct sessions *sessions, struct series *series)
+{
+    const struct process *process = series->process;
+    const msgpack_object *session = value_get(&process->attributes, "session_id");
+
+    if (!session || !series->is_wall_clock)
+        return true;
+    sessions->key.size = 0;
+    pack_value(&sessions->key, session);
+    pack_value(&sessions->key, &process->pid);
+    pack_string(&sessions->key, process_host(process));
+    pack_string(&sessions->key, series->name);
+    pack_unsigned(&sessions->key, series->rank);
+
+    struct series **first = map_insert(&sessions->series, buffer_span(&sessions->key), sizeof *first, NULL);
+
+    if (!first || sessions->key.failed)
+        return false;
+    if (!*first) {
+        *first = series;
+        return true;
+    }
+
+    uint64_t *owner = map_insert(&sessions->owners, SPAN_OF(series->phase_owner), sizeof *owner, NULL);
+
+    if (owner)
+        *owner = (*first)->phase_owner;
+    series->merged_into = *first;
+    return owner && append(&(*first)->readings, &series->readings) &&
+           append(&(*first)->asides, &series->asides);
+}
+
+static void rename_owner(const struct sessions *sessions, uint64_t *owner)
+{
+    const uint64_t *renamed = map_find(&sessions->owners, SPAN_OF(*owner));
+
+    *owner = renamed ? *renamed : *owner;
+}
+
+static bool join_sessions(struct memory *memory)
+{
+    struct sessions sessions = {0};
+    size_t count = 0;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < memory->series.count; i++)
+        ok = join_session(&sessions, memory->series.items[i]);
+    for (size_t i = 0; ok && i < memory->series.count; i++) {
+        rename_owner(&sessions, &memory->series.items[i]->phase_owner);
+        if (!memory->series.items[i]->merged_into)
+            memory->series.items[count++] = memory->series.items[i];
+    }
+    for (size_t i = 0; i < memory->phases.list.count; i++)
+        rename_owner(&sessions, &memory->phases.list.items[i].owner);
+    memory->series.count = ok ? count : memory->series.count;
+    map_free(&sessions.series);
+    map_free(&sessions.owners);
+    buffer_free(&sessions.key);
+    return ok;
+}
+
+/* A tracker that takes no samples still gives the figures with each of its other events. */
+static void order_log(struct series *series)
+{
+    struct readings *readings = &series->readings;
+
+    if (!readings->list.count) {
+        struct readings none = *readings;
+
+        *readings = series->asides;
+        series->asides = none;
+    }
+    readings_sort(readings);
+    readings_sort(&series->asides);
+    if (readings->list.count < 2 ||
+        readings->list.items[0].time < readings->list.items[readings->list.count - 1].time)
+        return;
+    /* A spreadsheet may have rounded all the times to one. */
+    series->is_timed = series->is_wall_clock = false;
+    for (size_t i = 0; i < readings->list.count; i++)
+        readings->list.items[i].time = (int64_t)i;
+}
+
+static bool did_work(const struct recording *recording, const struct process *process)
+{
+    for (const struct track *track = process->tracks; track; track = track->next) {
+        if (track->event_count && recording->detection.tracks.items[track->id].role == ROLE_STREAM)
+            return true;
+    }
+    return false;
+}
+
+/* Finds an allocator's device, and how many that did work come before it. Returns their count. */
+static uint64_t find_device(const struct recording *recording, const struct series *series,
+                            const struct process **device, uint64_t *place)
+{
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < recording->source->processes.count; i++) {
+        const struct process *process = recording->source->processes.items[i];
+        const struct detected_process *detected = &recording->detection.processes.items[i];
+
+        if (!process || !device_kind_is_accelerator(detected->kind) || !did_work(recording, process))
+            continue;
+        count++;
+        if (!series || detected->kind != series->device.kind)
+            continue;
+        *place += detected->ordinal < series->device.ordinal;
+        if (detected->ordinal == series->device.ordinal && processes_share_rank(process, series->process))
+            *device = process;
+    }
+    return count;
+}
+
+static bool count_steps(const struct recording *recording, struct series *series, struct error *error)
+{
+    struct level_summary summary = level_summarise((struct level){series, true});
+
+    for (size_t i = 0; summary.count && i < recording->step_marks.count; i++) {
+        struct step_mark mark = recording->step_marks.items[i];
+
+        if (!source_ns(recording->source, &mark.start, error) || !source_ns(recording->source, &mark.end, error))
+            return false;
+        series->step_count += mark.end >= summary.first->time && mark.start <= summary.last->time;
+    }
+    return true;
+}
+
+/* Ranks are those that the timeline gives the devices. */
+static bool resolve_allocator(const struct recording *recording, struct series *series,
+                              uint64_t first_rank, struct error *error)
+{
+    const struct process *device = NULL;
+    uint64_t place = 0;
+    bool has_devices = find_device(recording, series, &device, &place) > 0;
+    double total_bytes = NAN;
+
+    if (device)
+        value_to_real(value_get(&device->attributes, "memory_size"), &total_bytes);
+    if (!series->has_rank && series->device.kind != KIND_OTHER && (device || !has_devices)) {
+        series->has_rank = true;
+        if (!device || !detect_rank(device, &series->rank))
+            series->rank = first_rank + (device ? place : series->device.ordinal);
+    }
+    return (allocations_resolve(series, total_bytes > 0 ? total_bytes : NAN) || FAIL_MEMORY(error)) &&
+           count_steps(recording, series, error);
+}
+
+static bool resolve_profiles(struct memory *memory, struct error *error)
+{
+    uint64_t first_rank = 0;
+
+    for (size_t i = 0; i < memory->timeline.recordings.count; i++) {
+        const struct recording *recording = &memory->timeline.recordings.items[i];
+
+        if (!recording->source || !recording->detection.processes.count)
+            continue;
+        for (size_t j = 0; j < memory->series.count; j++) {
+            struct series *series = memory->series.items[j];
+
+            if (!series->is_log && series->process->source == recording->source &&
+                !resolve_allocator(recording, series, first_rank, error))
+                return false;
+        }
+        first_rank += find_device(recording, NULL, NULL, NULL);
+        if (!annotations_find(&memory->timeline, recording, &memory->phases,
+                              memory->wants_callers ? &memory->callers : NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const struct series *a = *(const struct series *const *)left;
+    const struct series *b = *(const struct series *const *)right;
+    int order = string_compare_naturally(process_host(a->process), process_host(b->process));
+
+    order = order ? order : COMPARE(b->has_rank, a->has_rank);
+    order = order || !a->has_rank ? order : COMPARE(a->rank, b->rank);
+    order = order ? order : COMPARE(a->process->source->index, b->process->source->index);
+    order = order ? order : string_compare_naturally(a->name, b->name);
+    return order ? order : COMPARE(a->process->id, b->process->id);
+}
+
+/* Processes on one device share its rank. */
+static void rank_logs(struct memory *memory)
+{
+    const struct series *last = NULL;
+
+    for (size_t i = 0; i < memory->series.count; i++) {
+        struct series *series = memory->series.items[i];
+
+        if (!series->is_log || series->has_rank)
+            continue;
+        series->has_rank = true;
+        series->rank = !last ? 0
+                             : last->rank + (last->process->source != series->process->source ||
+                                             last->process->host != series->process->host ||
+                                             last->name != series->name);
+        last = series;
+    }
+}
+
+static bool is_same_worker(const struct series *series, const struct process *process)
+{
+    const char *host = process_host(series->process);
+    uint64_t rank;
+
+    if (detect_rank(process, &rank))
+        return rank == series->rank;
+    return !host || !process_host(process) || host == process_host(process);
+}
+
+/* A log that marks no phases takes those of a profile of the same rank, by the wall clock. */
+static void borrow_phases(struct memory *memory, const struct profile *profile, struct series *series)
+{
+    const struct phases *phases = &memory->phases;
+
+    if (!series->is_log || !series->is_wall_clock || phases_has(phases, series->phase_owner))
+        return;
+    for (size_t i = 0; i < phases->list.count; i = phases_first(phases, phases->list.items[i].owner + 1)) {
+        uint64_t owner = phases->list.items[i].owner;
+        const struct source *source = profile->sources.items[owner >> 32];
+        const struct process *process = source->processes.items[(uint32_t)owner];
+
+        if (source->origin_ns && source != series->process->source &&
+            !value_get(&process->attributes, "collector") && is_same_worker(series, process)) {
+            series->phase_owner = owner;
+            return;
+        }
+    }
+}
+
+bool memory_resolve(struct memory *memory, const struct profile *profile, struct error *error)
+{
+    if (!join_sessions(memory))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < memory->series.count; i++) {
+        if (memory->series.items[i]->is_log)
+            order_log(memory->series.items[i]);
+    }
+    timeline_order(&memory->timeline);
+    if ((memory->wants_work && !timeline_resolve(&memory->timeline, profile, error)) ||
+        !resolve_profiles(memory, error))
+        return false;
+    VECTOR_SORT(&memory->series, compare_series);
+    rank_logs(memory);
+    VECTOR_SORT(&memory->series, compare_series);
+    phases_index(&memory->phases);
+    phases_index(&memory->callers);
+    for (size_t i = 0; i < memory->series.count; i++)
+        borrow_phases(memory, profile, memory->series.items[i]);
+    return true;
+}

@@ -1,0 +1,98 @@
+#include "model/memory/series.h"
+
+struct level_summary level_summarise(struct level level)
+{
+    struct level_summary summary = {0};
+    const struct reading *reading;
+
+    for (size_t place = 0; (reading = level_next(level, &place));) {
+        if (!summary.count++)
+            summary.first = summary.peak = reading;
+        if (level_of(level, reading) > level_of(level, summary.peak))
+            summary.peak = reading;
+        summary.last = reading;
+    }
+    return summary;
+}
+
+size_t series_levels(const struct series *series, struct level levels[2])
+{
+    bool has_allocator = false;
+    bool has_device = false;
+    size_t count = 0;
+
+    for (size_t i = 0; i < series->readings.list.count; i++) {
+        const struct reading *reading = &series->readings.list.items[i];
+
+        has_allocator |= !isnan(reading->allocated);
+        has_device |= series->is_log && !isnan(reading->used) && reading->used != reading->allocated;
+    }
+    if (has_allocator)
+        levels[count++] = (struct level){series, true};
+    if (has_device)
+        levels[count++] = (struct level){series, false};
+    return count;
+}
+
+static int compare_past_time(const void *time, const void *reading)
+{
+    return *(const int64_t *)time >= ((const struct reading *)reading)->time ? 1 : -1;
+}
+
+static const struct reading *last_until(const struct readings *readings, int64_t time)
+{
+    size_t place = sorted_place(&time, readings->list.items, readings->list.count,
+                                sizeof(struct reading), compare_past_time);
+
+    return place ? &readings->list.items[place - 1] : NULL;
+}
+
+double level_at(struct level level, int64_t time)
+{
+    const struct reading *sample = last_until(&level.series->readings, time);
+    const struct reading *aside = last_until(&level.series->asides, time);
+
+    if (aside && !isnan(level_of(level, aside)) && (!sample || aside->time >= sample->time))
+        return level_of(level, aside);
+    return sample ? level_of(level, sample) : NAN;
+}
+
+double series_microseconds(const struct series *series, int64_t time)
+{
+    return series_seconds(series, (int64_t)series->process->source->origin_ns, time) * 1e6;
+}
+
+static int compare_bytes(double a, double b)
+{
+    return isnan(a) || isnan(b) ? COMPARE(!isnan(a), !isnan(b)) : COMPARE(a, b);
+}
+
+static int compare_readings(const void *left, const void *right)
+{
+    const struct reading *a = left;
+    const struct reading *b = right;
+    int order = COMPARE(a->time, b->time);
+
+    order = order ? order : compare_bytes(a->used, b->used);
+    order = order ? order : compare_bytes(a->allocated, b->allocated);
+    order = order ? order : compare_bytes(a->reserved, b->reserved);
+    return order ? order : compare_bytes(a->total, b->total);
+}
+
+/* Readings at one time keep their order, unless the rows were out of order anyway. */
+void readings_sort(struct readings *readings)
+{
+    size_t i = 1;
+
+    while (i < readings->list.count && readings->list.items[i - 1].time <= readings->list.items[i].time)
+        i++;
+    if (i < readings->list.count)
+        VECTOR_SORT(&readings->list, compare_readings);
+}
+
+void series_free(struct series *series)
+{
+    VECTOR_FREE(&series->readings.list);
+    VECTOR_FREE(&series->asides.list);
+    VECTOR_FREE(&series->allocations);
+}

@@ -1,0 +1,130 @@
+/* The memory of one device or allocator, on one rank, over time. */
+#pragma once
+
+#include "device/detect.h"
+
+#include <math.h>
+
+#define NS_PER_SECOND 1e9
+#define NO_PARTNER SIZE_MAX
+
+/* Bytes are NAN where they are unknown. A double holds any real amount exactly. */
+struct reading {
+    int64_t time;
+    double used; /* of the device, by anyone */
+    double total;
+    double allocated; /* in the allocator's live blocks */
+    double reserved;  /* that the allocator holds, live or not */
+};
+
+/* A profile's record of one allocation or free. */
+struct allocation {
+    struct reading after;
+    size_t order; /* in the input */
+    bool is_free;
+    bool has_address;
+    uint64_t address;
+    double bytes; /* granted; a free that does not say has its partner's */
+    double requested_bytes;
+    double fragmentation; /* external, by the allocator's own figure */
+    const char *op;
+    const char *shape;
+    const struct track *track;
+    size_t partner; /* the free of an allocation, and the reverse */
+};
+
+struct readings {
+    VECTOR(struct reading) list;
+};
+
+/*
+ * Once the memory model is resolved, its lists are in order, and times are nanoseconds: since 1970
+ * if `is_wall_clock`; from some moment if not; mere numbers in order unless `is_timed`.
+ */
+struct series {
+    const struct process *process;
+    const char *name; /* of a log's device, which may be NULL, or of a profile's allocator */
+    const char *kind; /* of an allocator */
+    struct device device;
+    bool is_log;
+    bool is_pytorch;
+    bool is_timed;
+    bool is_wall_clock;
+    bool is_relative; /* its bytes are summed from allocations, without what was there before */
+    bool has_rank;
+    uint64_t rank;
+
+    struct readings readings; /* one for each of an allocator's events */
+    struct readings asides;   /* a log's events that are no samples */
+    VECTOR(struct allocation) allocations;
+    uint64_t step_count; /* of a profile's step annotations that it spans */
+
+    uint64_t phase_owner;
+    const struct series *merged_into; /* the same series in an earlier file */
+    void *extra;                      /* the analysis's own */
+};
+
+/* One figure of a series: what a leak, a peak or a score is about. */
+struct level {
+    const struct series *series;
+    bool is_allocator; /* else the device's */
+};
+
+static inline double level_of(struct level level, const struct reading *reading)
+{
+    return level.is_allocator ? reading->allocated : reading->used;
+}
+
+/* The first that is known at or after `*place`, which is moved past it; NULL at the end. */
+static inline const struct reading *level_next(struct level level, size_t *place)
+{
+    const struct readings *readings = &level.series->readings;
+
+    while (*place < readings->list.count) {
+        const struct reading *reading = &readings->list.items[(*place)++];
+
+        if (!isnan(level_of(level, reading)))
+            return reading;
+    }
+    return NULL;
+}
+
+struct level_summary {
+    uint64_t count; /* of known readings; the rest is set only if there are any */
+    const struct reading *first;
+    const struct reading *last;
+    const struct reading *peak; /* the first that is highest */
+};
+
+struct level_summary level_summarise(struct level level);
+
+/* The levels that are worth a row each: the allocator's, and the device's if that differs. */
+size_t series_levels(const struct series *series, struct level levels[2]);
+
+/* The figure at the time, by the last reading or aside that is not after it; or NAN. */
+double level_at(struct level level, int64_t time);
+
+/* NAN unless the series is timed. */
+static inline double series_seconds(const struct series *series, int64_t from, int64_t to)
+{
+    return series->is_timed ? (double)(to - from) / NS_PER_SECOND : NAN;
+}
+
+/* From the origin of its source, as the times of events are. */
+double series_microseconds(const struct series *series, int64_t time);
+
+/* What the device holds beyond the allocator's pool; or NAN. */
+static inline double reading_gap(const struct reading *reading)
+{
+    return reading->used - reading->reserved;
+}
+
+/* The share of the pool that is not in use; or NAN. */
+static inline double reading_slack(const struct reading *reading)
+{
+    return reading->reserved > 0 ? MAX(0, 1 - reading->allocated / reading->reserved) : NAN;
+}
+
+void readings_sort(struct readings *readings);
+
+void series_free(struct series *series);
