@@ -17,7 +17,8 @@ int main(int argc, char **argv)
     const struct program program = {
         .name = "telemetry2msgpack",
         .operands = "[FILE | DIRECTORY]...",
-        .purpose = "Turn a memory log (stormlog, nvidia-smi, amd-smi, rocm-smi, CSV) into a stream.",
+        .purpose =
+            "Turn a memory log (stormlog, nvidia-smi, amd-smi, rocm-smi, CSV) into a stream.",
         .example = "telemetry2msgpack memory.csv | leakdetect | report-csv",
         .options = options,
     };

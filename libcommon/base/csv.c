@@ -30,8 +30,8 @@ static void skip_line(struct csv *csv)
 
 static bool is_decimal_comma(struct span line, size_t i)
 {
-    return line.data[i] == ',' && i && i + 1 < line.size && isdigit((unsigned char)line.data[i - 1]) &&
-           isdigit((unsigned char)line.data[i + 1]);
+    return line.data[i] == ',' && i && i + 1 < line.size &&
+           isdigit((unsigned char)line.data[i - 1]) && isdigit((unsigned char)line.data[i + 1]);
 }
 
 static char guess_delimiter(struct span line)

@@ -132,6 +132,22 @@ const char *map_intern(struct map *map, struct span string)
     return value ? map_key(value).data : NULL;
 }
 
+bool map_remember(struct map *map, uint64_t id, void *item)
+{
+    void **slot = map_insert(map, SPAN_OF(id), sizeof item, NULL);
+
+    if (slot)
+        *slot = item;
+    return slot != NULL;
+}
+
+void *map_recall(const struct map *map, uint64_t id)
+{
+    void **slot = map_find(map, SPAN_OF(id));
+
+    return slot ? *slot : NULL;
+}
+
 void map_free(struct map *map)
 {
     VECTOR_FREE(&map->values);

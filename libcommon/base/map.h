@@ -32,4 +32,8 @@ struct span map_key(const void *value);
 /* The map's one copy of a string, so that equal strings are equal pointers; or NULL. */
 MUST_CHECK const char *map_intern(struct map *map, struct span string);
 
+/* A map from ids to pointers, which are not NULL. */
+MUST_CHECK bool map_remember(struct map *map, uint64_t id, void *item);
+void *map_recall(const struct map *map, uint64_t id);
+
 void map_free(struct map *map);

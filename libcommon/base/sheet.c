@@ -76,8 +76,7 @@ bool sheet_read(const struct sheet_form *form, struct span text, void *context, 
     enum next next;
 
     assert(form->count <= SHEET_MAX_FIELDS);
-    while ((next = csv_next(&sheet.csv, error)) == NEXT_ITEM &&
-           !try_header(&sheet))
+    while ((next = csv_next(&sheet.csv, error)) == NEXT_ITEM && !try_header(&sheet))
         ;
     if (next == NEXT_END)
         error_set(error, ERROR_FAILED, "no line is a header; it needs %s", form->needs);
@@ -92,7 +91,8 @@ bool sheet_read_file(const struct sheet_form *form, const char *path, void *cont
                      struct error *error)
 {
     struct input input;
-    bool ok = input_open(&input, path, error) && input_as_text(&input, error) && input_read_all(&input, LARGEST_FILE, error) &&
+    bool ok = input_open(&input, path, error) && input_as_text(&input, error) &&
+              input_read_all(&input, LARGEST_FILE, error) &&
               sheet_read(form, input.unread, context, error);
 
     input_close(&input);

@@ -17,9 +17,11 @@ static const struct {
     [FORMAT_XPLANE] = {"an XSpace profile", "read it with xplane2msgpack"},
     [FORMAT_HLO_PROTO] = {"an HLO protobuf", "read it with hlo2msgpack"},
     [FORMAT_HLO_TEXT] = {"HLO text", "read it with hlo2msgpack"},
-    [FORMAT_JSON] = {"JSON", "read a Chrome trace with trace2msgpack, or a memory log with telemetry2msgpack"},
+    [FORMAT_JSON] =
+        {"JSON", "read a Chrome trace with trace2msgpack, or a memory log with telemetry2msgpack"},
     [FORMAT_ARCHIVE] = {"an archive, or compressed otherwise than by gzip", "unpack it first"},
-    [FORMAT_TEXT] = {"text", "check that it is the right file; telemetry2msgpack reads memory logs"},
+    [FORMAT_TEXT] = {"text",
+                     "check that it is the right file; telemetry2msgpack reads memory logs"},
 };
 
 static const struct {

@@ -45,6 +45,7 @@ struct hlo_dot_dimensions {
 
 struct hlo_instruction {
     const char *name;
+    uint64_t id; /* from a protobuf only */
     const char *opcode;
     const char *target; /* of a custom call */
     const struct hlo_kind *kind;

@@ -51,34 +51,17 @@ static bool fail_to_unpack(const struct arena *arena, const char *what, struct e
     return arena->failed ? FAIL_MEMORY(error) : FAIL(error, "%s is malformed", what);
 }
 
-static bool remember(struct map *map, uint64_t id, void *item, struct error *error)
-{
-    void **slot = map_insert(map, SPAN_OF(id), sizeof item, NULL);
-
-    if (!slot)
-        return FAIL_MEMORY(error);
-    *slot = item;
-    return true;
-}
-
-static void *recall(const struct map *map, uint64_t id)
-{
-    void **slot = map_find(map, SPAN_OF(id));
-
-    return slot ? *slot : NULL;
-}
-
 /* An id is a computation's in its upper half and a place in its lower, which alone may be given. */
 static const struct hlo_instruction *recall_instruction(const struct decoder *decoder, uint64_t id)
 {
     const struct map *map = &decoder->instructions;
-    const struct hlo_instruction *instruction = recall(map, id);
+    const struct hlo_instruction *instruction = map_recall(map, id);
     uint64_t first_id;
 
     if (instruction || !map->values.count || id > UINT32_MAX)
         return instruction;
     memcpy(&first_id, map_key(map->values.items[0]).data, sizeof first_id);
-    return recall(map, (first_id & ~(uint64_t)UINT32_MAX) | id);
+    return map_recall(map, (first_id & ~(uint64_t)UINT32_MAX) | id);
 }
 
 static const char *copy_text(struct decoder *decoder, ProtobufCBinaryData text)
@@ -295,6 +278,7 @@ static bool link_instruction(struct decoder *decoder, const Xla__Instruction *me
 {
     struct arena *arena = &decoder->module->arena;
 
+    instruction->id = (uint64_t)message->id;
     instruction->operand_count = message->n_operand_ids;
     instruction->callee_count = message->n_called_computation_ids;
     instruction->operands =
@@ -309,11 +293,12 @@ static bool link_instruction(struct decoder *decoder, const Xla__Instruction *me
     }
     for (size_t i = 0; i < instruction->callee_count; i++) {
         instruction->callees[i] =
-            recall(&decoder->computations, (uint64_t)message->called_computation_ids[i]);
+            map_recall(&decoder->computations, (uint64_t)message->called_computation_ids[i]);
         if (!instruction->callees[i])
             return FAIL(error, "a computation that it calls is missing");
     }
-    return remember(&decoder->instructions, (uint64_t)message->id, instruction, error);
+    return map_remember(&decoder->instructions, (uint64_t)message->id, instruction) ||
+           FAIL_MEMORY(error);
 }
 
 static bool decode_instruction(struct decoder *decoder, struct span bytes,
@@ -390,7 +375,7 @@ static bool declare_computation(struct decoder *decoder, struct span bytes, stru
     if (!computation->instructions || !VECTOR_PUSH(&decoder->pending, pending) ||
         !VECTOR_PUSH(&module->computations, computation))
         return FAIL_MEMORY(error);
-    return remember(&decoder->computations, id, computation, error);
+    return map_remember(&decoder->computations, id, computation) || FAIL_MEMORY(error);
 }
 
 static bool declare_field(struct decoder *decoder, const struct wire_field *field,
@@ -438,7 +423,7 @@ static bool decode_module(struct decoder *decoder, struct span bytes, struct err
         if (!decode_computation(decoder, &decoder->pending.items[i], error))
             return false;
     }
-    module->entry = recall(&decoder->computations, entry_id);
+    module->entry = map_recall(&decoder->computations, entry_id);
     if (!module->entry && module->computations.count)
         module->entry = module->computations.items[module->computations.count - 1];
     return hlo_module_seal(module, error);

@@ -124,6 +124,15 @@ bool module_bind_shared(struct work_table *table, const struct profile *profile,
     return ok && work_list_rows(table, error);
 }
 
+bool module_blame(const struct module_content *content, const char *name, struct error *error)
+{
+    if (error->kind == ERROR_FAILED)
+        error_set(error, ERROR_FAILED, "%s: the HLO of %s: %s; copy or record the profile again",
+                  content->file ? input_name(content->file) : "the stream",
+                  name ? name : "a module", error->message);
+    return false;
+}
+
 bool module_decode(struct decoded_module *decoded, const struct profile *profile,
                    const struct work_key *key, struct cost_overrides *overrides,
                    struct error *error)
@@ -135,11 +144,8 @@ bool module_decode(struct decoded_module *decoded, const struct profile *profile
 
     buffer_free(&bytes);
     decoded->costs = (struct hlo_costs){.module = &decoded->module, .overrides = overrides};
-    if (!ok && error->kind == ERROR_FAILED)
-        error_set(error, ERROR_FAILED, "%s: the HLO of %s: %s; copy or record the profile again",
-                  content->file ? input_name(content->file) : "the stream",
-                  key->module ? key->module : "a module", error->message);
-    return ok && hlo_costs_compute(&decoded->costs, error);
+    return ok ? hlo_costs_compute(&decoded->costs, error)
+              : module_blame(content, key->module, error);
 }
 
 void module_release(struct decoded_module *decoded)

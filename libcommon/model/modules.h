@@ -21,6 +21,9 @@ enum work_match module_match(const struct module *module, struct program_name pr
 MUST_CHECK bool module_bind_shared(struct work_table *table, const struct profile *profile,
                                    struct error *error);
 
+/* Says in the error whose HLO is at fault, if the input is to blame. Always false. */
+bool module_blame(const struct module_content *content, const char *name, struct error *error);
+
 /* All zeros is none. */
 struct decoded_module {
     struct hlo_module module;

@@ -16,7 +16,8 @@ static inline int give(void *context, enum json_token_kind kind, const void *dat
 
     parser->has_token = true;
     return parser->reading->take(parser->reading->context,
-                                 (struct json_token){kind, {size ? data : "", size}}, parser->error);
+                                 (struct json_token){kind, {size ? data : "", size}},
+                                 parser->error);
 }
 
 static int on_null(void *context)

@@ -46,7 +46,8 @@ struct json_parser {
 /* The parser may not move. Call json_parser_close() whatever the result. */
 MUST_CHECK bool json_parser_open(struct json_parser *parser, struct json_reading *reading,
                                  struct error *error);
-MUST_CHECK bool json_parser_feed(struct json_parser *parser, struct span piece, struct error *error);
+MUST_CHECK bool json_parser_feed(struct json_parser *parser, struct span piece,
+                                 struct error *error);
 MUST_CHECK bool json_parser_finish(struct json_parser *parser, struct error *error);
 
 /* Reads on. yajl scans an unfinished token anew with each piece, so pieces must grow with it. */

@@ -70,7 +70,8 @@ void floor_forget_before(struct floor *floor, int64_t time)
         old++;
     floor->points.count -= old;
     if (old)
-        memmove(floor->points.items, floor->points.items + old, floor->points.count * sizeof(struct floor_point));
+        memmove(floor->points.items, floor->points.items + old,
+                floor->points.count * sizeof(struct floor_point));
 }
 
 static bool is_crowded(const struct floor *floor)
@@ -95,7 +96,8 @@ bool floor_copy_evenly(struct floor *copy, const struct floor *floor)
     if (!VECTOR_EXTEND(&copy->points, floor->points.count))
         return false;
     if (floor->points.count)
-        memcpy(copy->points.items, floor->points.items, floor->points.count * sizeof(struct floor_point));
+        memcpy(copy->points.items, floor->points.items,
+               floor->points.count * sizeof(struct floor_point));
     while (copy->points.count >= FEWEST_TO_EVEN && is_crowded(copy))
         double_spans(copy);
     return true;

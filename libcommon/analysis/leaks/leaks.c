@@ -50,7 +50,8 @@ static void keep_recent(struct readings *readings)
             KEPT_READINGS / 2 * sizeof(struct reading));
 }
 
-static bool follow_level(struct leaks *leaks, struct series *series, bool is_allocator, struct error *error)
+static bool follow_level(struct leaks *leaks, struct series *series, bool is_allocator,
+                         struct error *error)
 {
     const struct reading *reading = &series->readings.list.items[series->readings.list.count - 1];
     struct followed *followed = series->extra;
@@ -69,7 +70,8 @@ static bool follow_level(struct leaks *leaks, struct series *series, bool is_all
         return true;
     followed->new_points[is_allocator] = 0;
 
-    double oldest = (double)reading->time - leaks->settings->window_s * (series->is_timed ? NS_PER_SECOND : 1);
+    double oldest =
+        (double)reading->time - leaks->settings->window_s * (series->is_timed ? NS_PER_SECOND : 1);
 
     if (oldest > (double)watch->floor.first_time)
         floor_forget_before(&watch->floor, (int64_t)oldest);

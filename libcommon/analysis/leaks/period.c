@@ -47,7 +47,8 @@ static size_t find_lag(const double *by_lag, size_t count, const struct period_r
 {
     size_t best = 0;
 
-    for (size_t lag = find_peak(by_lag, count, MIN(rule->shortest_lag, count) + 1, rule->least_correlation * by_lag[0]);
+    for (size_t lag = find_peak(by_lag, count, MIN(rule->shortest_lag, count) + 1,
+                                rule->least_correlation * by_lag[0]);
          lag; lag = find_peak(by_lag, count, lag + 1, by_lag[lag]))
         best = lag;
     if (!best)
@@ -75,7 +76,8 @@ static bool search(const double *numbers, const double *bytes, size_t count,
         return false;
     for (size_t i = 0; i < count; i++)
         residues[i] = bytes[i] - line.intercept - line.slope * numbers[i];
-    if (gsl_stats_sd(residues, 1, count) > MAX(1, LEAST_RESIDUE * fabs(line.slope) * (double)count)) {
+    if (gsl_stats_sd(residues, 1, count) >
+        MAX(1, LEAST_RESIDUE * fabs(line.slope) * (double)count)) {
         autocorrelate(residues, size);
         *lag = find_lag(residues, count, rule);
     }

@@ -49,15 +49,16 @@ static int64_t true_time(const struct series *series, int64_t watch_time)
     return series->is_log ? watch_time : series->readings.list.items[watch_time].time;
 }
 
-static bool is_preallocated(const struct leaks *leaks, struct level level, const struct watch *watch,
-                            const struct judgement *judgement)
+static bool is_preallocated(const struct leaks *leaks, struct level level,
+                            const struct watch *watch, const struct judgement *judgement)
 {
     return !level.is_allocator && judgement->verdict == VERDICT_NO_LEAK && judgement->is_still &&
            watch->total_bytes > 0 &&
            judgement->settled_low >= watch->total_bytes * leaks->settings->preallocated_pct / 100;
 }
 
-bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *watch, struct outcome *outcome)
+bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *watch,
+                 struct outcome *outcome)
 {
     struct floor *floor = &leaks->even;
     double peak = 0;
@@ -70,42 +71,49 @@ bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *wa
     for (size_t i = 0; i < floor->points.count; i++)
         peak = MAX(peak, floor->points.items[i].high);
 
-    struct tolerances tolerances = {peak * drift_share(&leaks->settings->drift), watch->total_bytes * STILL_SHARE};
+    struct tolerances tolerances = {peak * drift_share(&leaks->settings->drift),
+                                    watch->total_bytes * STILL_SHARE};
     struct judgement whole = floor_judge(floor, floor->points.count, tolerances);
     size_t held = floor_before_release(floor);
     struct judgement before = whole.verdict == VERDICT_NO_LEAK && held < floor->points.count
                                   ? floor_judge(floor, held, tolerances)
                                   : whole;
 
-    *outcome = (struct outcome){whole, .is_preallocated = is_preallocated(leaks, level, watch, &before)};
+    *outcome =
+        (struct outcome){whole, .is_preallocated = is_preallocated(leaks, level, watch, &before)};
     if (outcome->is_preallocated) {
         outcome->judgement.verdict = VERDICT_INCONCLUSIVE;
         outcome->remark = "it never moves, as when JAX has preallocated; log device.memory_stats()";
     } else if (whole.verdict == VERDICT_INCONCLUSIVE) {
         outcome->remark = "its floor rose, but over too few cycles to tell; log for longer";
-    } else if (whole.verdict == VERDICT_NO_LEAK && before.verdict == VERDICT_LEAK && level.series->is_log &&
+    } else if (whole.verdict == VERDICT_NO_LEAK && before.verdict == VERDICT_LEAK &&
+               level.series->is_log &&
                floor->points.items[floor->points.count - 1].low < before.settled_low / 2) {
         outcome->released_bytes = before.risen_bytes;
-        outcome->remark = "it kept rising until it was all given back; if the job ended there, it leaked";
+        outcome->remark =
+            "it kept rising until it was all given back; if the job ended there, it leaked";
     }
     return true;
 }
 
 /* Within a step, memory rises as activations pile up. Only a run of steps can show a leak. */
-static void doubt_short_profile(const struct leaks *leaks, const struct series *series, double period,
-                                struct outcome *outcome)
+static void doubt_short_profile(const struct leaks *leaks, const struct series *series,
+                                double period, struct outcome *outcome)
 {
     double steps = (double)series->step_count;
 
     if (!series->step_count && period > 0)
         steps = (double)series->readings.list.count / period;
-    if (series->is_log || outcome->judgement.verdict != VERDICT_LEAK || steps >= (double)leaks->settings->least_steps)
+    if (series->is_log || outcome->judgement.verdict != VERDICT_LEAK ||
+        steps >= (double)leaks->settings->least_steps)
         return;
     outcome->judgement.verdict = VERDICT_INCONCLUSIVE;
-    outcome->remark = "it rose, but the profile shows too few steps; record more, or log for longer";
+    outcome->remark =
+        "it rose, but the profile shows too few steps; record more, or log for longer";
 }
 
-static const char *phase_of_rise(struct leaks *leaks, const struct series *series, int64_t from, int64_t to)
+static const char *phase_of_rise(struct leaks *leaks, const struct series *series, int64_t from,
+                                 int64_t to)
 {
     const char *phase = memory_phase(&leaks->memory, series, from, to);
     int64_t middle = from / 2 + to / 2;
@@ -121,15 +129,17 @@ static void remark_on(struct leaks *leaks, struct level level, const struct outc
     struct level levels[2];
 
     if (judgement->verdict == VERDICT_LEAK)
-        memory_finding(table, left_s < URGENT_S ? SEVERITY_CRITICAL : SEVERITY_WARNING, judgement->risen_bytes,
-                       "%s leaks %s%s%s%s", level_phrase(level).text,
-                       bytes_phrase(isnan(growth_per_s) ? judgement->risen_bytes : growth_per_s).text,
-                       isnan(growth_per_s) ? "" : "/s", isnan(left_s) ? "" : ", and will be full in ",
-                       isnan(left_s) ? "" : seconds_phrase(left_s).text);
+        memory_finding(
+            table, left_s < URGENT_S ? SEVERITY_CRITICAL : SEVERITY_WARNING, judgement->risen_bytes,
+            "%s leaks %s%s%s%s", level_phrase(level).text,
+            bytes_phrase(isnan(growth_per_s) ? judgement->risen_bytes : growth_per_s).text,
+            isnan(growth_per_s) ? "" : "/s", isnan(left_s) ? "" : ", and will be full in ",
+            isnan(left_s) ? "" : seconds_phrase(left_s).text);
     if (outcome->released_bytes > 0)
-        memory_finding(table, SEVERITY_WARNING, outcome->released_bytes,
-                       "%s rose steadily by %s until it was all given back; if the job ended there, it leaked",
-                       level_phrase(level).text, bytes_phrase(outcome->released_bytes).text);
+        memory_finding(
+            table, SEVERITY_WARNING, outcome->released_bytes,
+            "%s rose steadily by %s until it was all given back; if the job ended there, it leaked",
+            level_phrase(level).text, bytes_phrase(outcome->released_bytes).text);
     if (outcome->is_preallocated && series_levels(level.series, levels) == 1)
         stream_note(table->writer, NOTE_INFO, table->spec->name,
                     "%s holds most of the device and never moves, as when JAX preallocates, so it "
@@ -150,7 +160,8 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     if (!summary.count)
         return true;
     if (!drift_measure(&drift, level, &leaks->settings->drift, &leaks->pairs) ||
-        (drift.severity != DRIFT_UNKNOWN && !period_find(&leaks->pairs, &leaks->settings->period, &period)))
+        (drift.severity != DRIFT_UNKNOWN &&
+         !period_find(&leaks->pairs, &leaks->settings->period, &period)))
         return FAIL_MEMORY(error);
     doubt_short_profile(leaks, series, period, outcome);
 
@@ -159,13 +170,15 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     int64_t onset = true_time(series, judgement->onset);
     int64_t last = true_time(series, watch->last_time);
     double growth_per_s = is_leak || series->is_log
-                              ? judgement->growth * (double)(watch->last_time - watch->floor.first_time) /
+                              ? judgement->growth *
+                                    (double)(watch->last_time - watch->floor.first_time) /
                                     series_seconds(series, first, last)
                               : NAN;
     double total = watch->total_bytes > 0 ? watch->total_bytes : NAN;
     double room = total - judgement->recent_peak;
     double left_s = is_leak && growth_per_s > 0 ? MAX(0, room) / growth_per_s : NAN;
-    double interval_s = series_seconds(series, summary.first->time, summary.last->time) / (double)(summary.count - 1);
+    double interval_s = series_seconds(series, summary.first->time, summary.last->time) /
+                        (double)(summary.count - 1);
 
     table_level(table, level);
     table_count(table, watch->floor.count);

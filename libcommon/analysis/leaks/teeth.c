@@ -72,7 +72,8 @@ static double usual_spacing(const struct teeth *teeth)
 void teeth_find(struct teeth *teeth, const double *lows, size_t count, double least_bytes)
 {
     double fall = largest_fall(lows, count);
-    double least = MAX(MAX(least_bytes, NOISE_MARGIN * roughness(lows, count)), fall * SHALLOWEST_SHARE);
+    double least =
+        MAX(MAX(least_bytes, NOISE_MARGIN * roughness(lows, count)), fall * SHALLOWEST_SHARE);
     double depth = fall / 2;
 
     teeth->count = teeth->length = 0;
@@ -102,7 +103,8 @@ static bool are_regular(const struct teeth *teeth, size_t count)
         if (spacing(teeth, i) > teeth->length || spacing(teeth, i) + slack < teeth->length)
             return false;
     }
-    return teeth->count >= FEWEST_REGULAR && count - teeth->troughs[teeth->count - 1] <= teeth->length + slack;
+    return teeth->count >= FEWEST_REGULAR &&
+           count - teeth->troughs[teeth->count - 1] <= teeth->length + slack;
 }
 
 /* What every tooth has in common is the least that any has risen, less the least that any keeps. */

@@ -26,7 +26,8 @@ struct windows {
 };
 
 /* They end with the log, and the first takes in what is left over. */
-static void cut_windows(struct windows *windows, const struct floor *floor, const double *lows, size_t count)
+static void cut_windows(struct windows *windows, const struct floor *floor, const double *lows,
+                        size_t count)
 {
     windows->count = count / windows->length;
     for (size_t i = 0, from = 0; i < windows->count; i++) {
@@ -59,7 +60,8 @@ static void find_kept(struct windows *windows)
     double drops[2];
 
     for (size_t i = 0; i < count; i++) {
-        double three[] = {windows->lows[i ? i - 1 : i], windows->lows[i], windows->lows[MIN(i + 1, count - 1)]};
+        double three[] = {windows->lows[i ? i - 1 : i], windows->lows[i],
+                          windows->lows[MIN(i + 1, count - 1)]};
 
         kept[i] = gsl_stats_median(three, 1, COUNT_OF(three));
     }
@@ -124,8 +126,8 @@ static bool keeps_rising(const struct windows *windows, double least_bytes)
     double late = capped_rise(windows, last - third, last, top[1]);
     double earlier = capped_rise(windows, last - 2 * third, last - third, top[1]);
 
-    return rise - top[0] - top[1] > small && late > fmax(small / 2, least_bytes / 3) && late >= SUSTAINED_SHARE * earlier &&
-           !has_stopped(windows, from, small);
+    return rise - top[0] - top[1] > small && late > fmax(small / 2, least_bytes / 3) &&
+           late >= SUSTAINED_SHARE * earlier && !has_stopped(windows, from, small);
 }
 
 /* Theil and Sen's: the median of the slopes between all pairs. */
@@ -182,11 +184,13 @@ struct judgement floor_judge(const struct floor *floor, size_t count, struct tol
     for (size_t i = 0; i < count; i++)
         lows[i] = floor->points.items[i].low;
     teeth_find(&teeth, lows, count, tolerances.growth_bytes);
-    describe_end(&judgement, floor, count, MAX(teeth.length, windows.length), tolerances.still_bytes);
+    describe_end(&judgement, floor, count, MAX(teeth.length, windows.length),
+                 tolerances.still_bytes);
     if (teeth.length > windows.length && teeth_remove(&teeth, lows, count))
         teeth_find(&teeth, lows, count, MAX(tolerances.growth_bytes, teeth.depth / 2));
     cut_windows(&windows, floor, lows, count);
-    if (teeth.length > windows.length && largest_fall(windows.lows, windows.count) > teeth.depth / 2) {
+    if (teeth.length > windows.length &&
+        largest_fall(windows.lows, windows.count) > teeth.depth / 2) {
         windows.length = teeth.length;
         cut_windows(&windows, floor, lows, count);
     }
@@ -201,7 +205,8 @@ struct judgement floor_judge(const struct floor *floor, size_t count, struct tol
         onset++;
     judgement.onset = windows.times[onset];
     judgement.risen_bytes = windows.kept[last] - windows.kept[onset];
-    judgement.growth = robust_slope(&windows, judgement.verdict == VERDICT_NO_LEAK ? last - (last + 2) / 3 : onset);
+    judgement.growth = robust_slope(
+        &windows, judgement.verdict == VERDICT_NO_LEAK ? last - (last + 2) / 3 : onset);
     return judgement;
 }
 

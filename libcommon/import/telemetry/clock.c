@@ -68,7 +68,8 @@ static int64_t to_utc(struct clock *clock, int64_t local_s, int64_t near_s)
                 offsets[i] = offsets[!i];
         }
     }
-    return local_s - offsets[llabs(local_s - offsets[1] - near_s) < llabs(local_s - offsets[0] - near_s)];
+    return local_s -
+           offsets[llabs(local_s - offsets[1] - near_s) < llabs(local_s - offsets[0] - near_s)];
 }
 
 static bool scale(struct span digits, int64_t unit_ns, int64_t *time_ns)

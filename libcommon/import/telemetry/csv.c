@@ -54,8 +54,12 @@ static enum row_outcome add_row(struct table *table, struct error *error)
     if (!metadata_pack(&table->metadata, layout_cell(&table->layout, cells, FIELD_METADATA), error))
         return ROW_FAILED;
 
-    struct row row = {&table->layout, cells, &table->csv, buffer_span(&table->stamp),
-                      buffer_span(&table->metadata), table->csv.is_unterminated};
+    struct row row = {&table->layout,
+                      cells,
+                      &table->csv,
+                      buffer_span(&table->stamp),
+                      buffer_span(&table->metadata),
+                      table->csv.is_unterminated};
     enum row_outcome outcome = log_add(table->log, &row, error);
 
     if (outcome == ROW_TAKEN) {
@@ -166,7 +170,8 @@ static bool take_row(struct table *table, struct error *error)
 
     if (outcome != ROW_BAD)
         return outcome == ROW_TAKEN || fail_here(table, error);
-    if (take_header(table) || take_stamp(table) || span_contains(table->csv.cells.items[0], WATCH_HINT))
+    if (take_header(table) || take_stamp(table) ||
+        span_contains(table->csv.cells.items[0], WATCH_HINT))
         return buffer_check(&table->stamp, error);
     if (!table->has_layout)
         return take_stray(table, error);

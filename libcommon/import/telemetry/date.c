@@ -69,7 +69,8 @@ bool date_parse_offset(struct span text, int64_t *offset_s)
 static bool take_time(struct span *text, struct number first, struct date *date)
 {
     bool is_compact = first.digits == 6;
-    struct number minute = is_compact ? (struct number){first.value / 100 % 100, 2} : take_number(text);
+    struct number minute =
+        is_compact ? (struct number){first.value / 100 % 100, 2} : take_number(text);
     struct number second = {is_compact ? first.value % 100 : 0, 2};
 
     if (!is_compact && accept(text, ':'))
@@ -82,8 +83,8 @@ static bool take_time(struct span *text, struct number first, struct date *date)
         for (size_t i = fraction.digits; i < LONGEST_NUMBER; i++)
             date->nanosecond *= 10;
     }
-    date->second = ((is_compact ? first.value / 10000 : first.value) * 60 + minute.value) * 60 +
-                   second.value;
+    date->second =
+        ((is_compact ? first.value / 10000 : first.value) * 60 + minute.value) * 60 + second.value;
     return (is_compact || first.digits <= 4) && minute.digits == 2 && minute.value < 60 &&
            second.digits == 2 && second.value <= 60;
 }
@@ -135,7 +136,8 @@ static bool take_figures(struct span *text, struct parts *parts, struct date *da
 {
     struct number number = take_number(text);
 
-    if (!parts->has_time && (accept(text, ':') || (number.digits == 6 && parts->number_count == 3))) {
+    if (!parts->has_time &&
+        (accept(text, ':') || (number.digits == 6 && parts->number_count == 3))) {
         parts->has_time = true;
         return take_time(text, number, date);
     }
@@ -161,7 +163,8 @@ static bool take_part(struct span *text, struct parts *parts, struct date *date)
         return take_figures(text, parts, date);
     if (isalpha((unsigned char)c))
         return take_word(text, parts, date);
-    if (parts->has_time && (c == '+' || (c == '-' && parts->number_count + !!parts->named_month > 2)))
+    if (parts->has_time &&
+        (c == '+' || (c == '-' && parts->number_count + !!parts->named_month > 2)))
         return date->has_offset = take_offset(text, &date->offset_s);
     *text = span_after(*text, 1);
     return c && strchr(" ,./-_", c);
@@ -170,7 +173,8 @@ static bool take_part(struct span *text, struct parts *parts, struct date *date)
 static void set_day(struct date *date, enum date_order order, struct number year, int64_t month,
                     int64_t day)
 {
-    static const int64_t days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    static const int64_t days_before[] = {0,   31,  59,  90,  120, 151, 181,
+                                          212, 243, 273, 304, 334, 365};
     int64_t full_year = year.digits == 2 ? 2000 + year.value : year.value;
     bool is_leap = full_year % 4 == 0; /* true from 1901 to 2099 */
 

@@ -69,12 +69,14 @@ static enum row_outcome read_amount(const struct log *log, const struct row *row
     if (letters.size && !(unit && unit->bytes))
         return reject(cell, "an amount of memory", error);
     if (!unit) {
-        (void)FAIL(error, "nothing gives the unit of '%.*s' in column %zu; say it, as in --unit MiB",
+        (void)FAIL(error,
+                   "nothing gives the unit of '%.*s' in column %zu; say it, as in --unit MiB",
                    SPAN_PRINTF(cell), row->layout->columns[field] + 1);
         return log->import->counts.events ? ROW_BAD : ROW_FAILED;
     }
     *bytes = rint(*bytes * (double)(row->layout->is_smi ? unit->binary_bytes : unit->bytes));
-    return *bytes <= (double)LARGEST_EXACT ? ROW_TAKEN : reject(cell, "a possible amount of memory", error);
+    return *bytes <= (double)LARGEST_EXACT ? ROW_TAKEN
+                                           : reject(cell, "a possible amount of memory", error);
 }
 
 enum row_outcome entry_read_memory(struct entry *entry, const struct log *log,
@@ -123,7 +125,8 @@ enum row_outcome entry_read_time(struct entry *entry, struct log *log, const str
     bool has_column = row->layout->columns[FIELD_TIME] != NO_COLUMN;
     struct date date;
 
-    entry->has_time = has_column || (row->stamp.size && (log->clock.kind || !log->import->counts.events));
+    entry->has_time =
+        has_column || (row->stamp.size && (log->clock.kind || !log->import->counts.events));
     if (!entry->has_time)
         return ROW_TAKEN;
     if (!has_column)

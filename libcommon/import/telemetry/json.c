@@ -50,7 +50,8 @@ static bool list_cells(struct document *document, const struct text_list *list, 
     if (!VECTOR_RESERVE(&document->cells, list->ends.count))
         return false;
     for (size_t i = 0, start = 0; i < list->ends.count; start = list->ends.items[i++])
-        document->cells.items[i] = (struct span){list->bytes.data + start, list->ends.items[i] - start - 1};
+        document->cells.items[i] =
+            (struct span){list->bytes.data + start, list->ends.items[i] - start - 1};
     *cells = (struct cells){document->cells.items, list->ends.count};
     return true;
 }
@@ -111,7 +112,8 @@ static void begin_row(struct document *document)
 static bool take_key(struct document *document, struct span key, struct error *error)
 {
     document->is_in_metadata = key.size == strlen("metadata") && csv_cell_is(key, "metadata");
-    document->is_at_events = !document->list_depth && (span_is(key, "events") || span_is(key, "telemetry_events"));
+    document->is_at_events =
+        !document->list_depth && (span_is(key, "events") || span_is(key, "telemetry_events"));
     if (document->is_in_metadata) {
         document->metadata.size = document->packer.depth = 0;
         document->packer.out = &document->metadata;
@@ -139,7 +141,8 @@ static bool take_in_row(struct document *document, struct json_token token, size
     if (document->is_in_metadata && !json_pack(&document->packer, token, error))
         return false;
     return depth > document->row_depth || token.kind == JSON_CLOSE ||
-           list_add(&document->values, token.kind == JSON_STRING ? span_trim(token.text) : token.text) ||
+           list_add(&document->values,
+                    token.kind == JSON_STRING ? span_trim(token.text) : token.text) ||
            FAIL_MEMORY(error);
 }
 
@@ -190,13 +193,15 @@ static bool take_piece(struct document *document, struct span piece, struct erro
 {
     bool opens_row = !document->is_mid_line && span_starts_with(span_trim(piece), "{");
 
-    if (opens_row && piece.data[0] == '{' && document->row_depth == 1 && document->row_line + 1 == document->line) {
+    if (opens_row && piece.data[0] == '{' && document->row_depth == 1 &&
+        document->row_line + 1 == document->line) {
         (void)FAIL(error, "the JSON is cut short");
         if (!recover(document, error))
             return false;
     }
     if (document->is_lost && !opens_row) {
-        if (document->is_mid_line || !span_trim(piece).size || !document->log->import->counts.events)
+        if (document->is_mid_line || !span_trim(piece).size ||
+            !document->log->import->counts.events)
             return true;
         (void)FAIL(error, "it is no JSON object");
         return log_skip(document->log, document->line, error, error);
@@ -236,9 +241,11 @@ bool log_read_json(struct log *log, struct error *error)
 {
     struct document document = {.log = log, .line = 1, .style.guess = ','};
 
-    document.reading = (struct json_reading){.take = take, .context = &document, .takes_many = true};
+    document.reading =
+        (struct json_reading){.take = take, .context = &document, .takes_many = true};
 
-    bool ok = json_parser_open(&document.parser, &document.reading, error) && read_all(&document, error);
+    bool ok =
+        json_parser_open(&document.parser, &document.reading, error) && read_all(&document, error);
 
     json_parser_close(&document.parser);
     buffer_free(&document.keys.bytes);

@@ -13,8 +13,9 @@ static bool reject_field(struct span name, struct error *error)
 
     for (enum field field = 0; field < FIELD_COUNT; field++)
         buffer_append_item(&names, ", ", field_names[field]);
-    error_set(error, ERROR_USAGE, "--columns: '%.*s' is not FIELD=COLUMN, with one of the fields %s",
-              SPAN_PRINTF(name), buffer_string(&names));
+    error_set(error, ERROR_USAGE,
+              "--columns: '%.*s' is not FIELD=COLUMN, with one of the fields %s", SPAN_PRINTF(name),
+              buffer_string(&names));
     buffer_free(&names);
     return false;
 }
@@ -147,7 +148,8 @@ static enum field place_winners(struct layout *layout, struct contest *contests)
     struct contest *used = &contests[FIELD_USED];
 
     /* Beside an allocator's figure, a column that only has a unit of memory is something else. */
-    if (!used->meaning.is_known && (contests[FIELD_ALLOCATED].is_open || has(layout, FIELD_ALLOCATED)))
+    if (!used->meaning.is_known &&
+        (contests[FIELD_ALLOCATED].is_open || has(layout, FIELD_ALLOCATED)))
         used->is_open = false;
     for (enum field field = FIELD_COUNT; field--;) {
         if (has(layout, field) || !contests[field].is_open)
@@ -205,7 +207,8 @@ enum finding_of_layout layout_from_header(struct layout *layout, struct cells na
         return LAYOUT_NONE;
     if (in_doubt == FIELD_COUNT)
         return LAYOUT_FOUND;
-    (void)FAIL(error, "both '%.*s' and '%.*s' could be the column '%s'; choose, as in --columns '%s=%.*s'",
+    (void)FAIL(error,
+               "both '%.*s' and '%.*s' could be the column '%s'; choose, as in --columns '%s=%.*s'",
                SPAN_PRINTF(names.items[contests[in_doubt].column]),
                SPAN_PRINTF(names.items[contests[in_doubt].rival]), field_names[in_doubt],
                field_names[in_doubt], SPAN_PRINTF(names.items[contests[in_doubt].column]));

@@ -1,4 +1,5 @@
-/* Which of a row's cells hold which fields: by the header, by the user, or by what the cells are. */
+/* Which of a row's cells hold which fields: by the header, by the user, or by what the cells are.
+ */
 #pragma once
 
 #include "base/error.h"

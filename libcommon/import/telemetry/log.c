@@ -67,8 +67,9 @@ static void write_process(struct log *log, const struct row *row, const struct r
         {value_from_string("collector"), value_from_span(row_text(row, FIELD_COLLECTOR))},
         {value_from_string("framework"),
          value_from_string(framework_of(row_text(row, FIELD_COLLECTOR)))},
-        {value_from_string("world_size"),
-         recorder->world_size ? value_from_unsigned(recorder->world_size) : value_from_string(NULL)},
+        {value_from_string("world_size"), recorder->world_size
+                                              ? value_from_unsigned(recorder->world_size)
+                                              : value_from_string(NULL)},
     };
     struct draft process = draft_open(out_of(log), "process");
     uint64_t number;
@@ -161,11 +162,13 @@ static struct device *find_device(struct log *log, const struct row *row)
     buffer_append_span(&log->key, layout_cell(row->layout, row->cells, FIELD_DEVICE));
 
     struct device *device =
-        log->key.failed ? NULL : map_insert(&log->tracks, buffer_span(&log->key), sizeof *device, &fresh);
+        log->key.failed ? NULL
+                        : map_insert(&log->tracks, buffer_span(&log->key), sizeof *device, &fresh);
 
     if (!device || (fresh && !add_device(log, row, device, process_key_size)))
         return NULL;
-    if (row_count(row, FIELD_WORLD_SIZE, &world_size) && world_size > device->recorder->world_size) {
+    if (row_count(row, FIELD_WORLD_SIZE, &world_size) &&
+        world_size > device->recorder->world_size) {
         device->recorder->world_size = world_size;
         write_process(log, row, device->recorder);
     }
@@ -214,7 +217,8 @@ static bool pack_phase(struct buffer *out, const struct row *row, struct error *
     msgpack_zone *zone = msgpack_zone_new(ZONE_CHUNK_SIZE);
     msgpack_object metadata = {0};
     struct span packed = row->metadata;
-    bool ok = zone ? !packed.size || value_unpack(&packed, zone, &metadata, error) : FAIL_MEMORY(error);
+    bool ok =
+        zone ? !packed.size || value_unpack(&packed, zone, &metadata, error) : FAIL_MEMORY(error);
     const msgpack_object *scope = value_get(&metadata, "phase_scope");
     struct span name = value_text(value_get(scope, "name"));
 
@@ -235,7 +239,8 @@ static bool write_event(struct log *log, const struct row *row, const struct ent
 {
     struct buffer *out = out_of(log);
     struct span context = row_text(row, FIELD_CONTEXT);
-    struct event event = {.track_id = device->id, .start = entry->time_ns, .has_start = entry->has_time};
+    struct event event = {
+        .track_id = device->id, .start = entry->time_ns, .has_start = entry->has_time};
     struct span type;
 
     if (!find_op(log, row, &type, &event.op_id))
@@ -381,9 +386,10 @@ static void note_times(const struct log *log)
                     "time=COLUMN, or give --interval",
                     name);
     if (clock->usual_unit_ns && clock->kind == CLOCK_NUMBERS && !clock_origin_ns(clock))
-        stream_note(writer, NOTE_INFO, NULL,
-                    "%s: its times have no unit, and are taken for seconds; --unit ms says otherwise",
-                    name);
+        stream_note(
+            writer, NOTE_INFO, NULL,
+            "%s: its times have no unit, and are taken for seconds; --unit ms says otherwise",
+            name);
     if (clock_is_in_doubt(clock))
         stream_note(writer, NOTE_DETAIL, NULL,
                     "%s: its date could have the day or the month first, so times count from its "
@@ -402,9 +408,9 @@ bool log_finish(struct log *log, struct error *error)
         return FAIL(error, "no row is a usable reading: %s; check the program that wrote it",
                     counts->events ? "all their memory is unknown" : "it has no rows");
     if (counts->skipped)
-        stream_note(import->writer, NOTE_WARNING, NULL, "%s: %" PRIu64 " bad row%s skipped, first: %s",
-                    import->input->name, counts->skipped, plural(counts->skipped),
-                    log->first_fault.message);
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%s: %" PRIu64 " bad row%s skipped, first: %s", import->input->name,
+                    counts->skipped, plural(counts->skipped), log->first_fault.message);
     if (log->blank_count)
         stream_note(import->writer, NOTE_DETAIL, NULL, "%s: rows whose memory is unknown: %" PRIu64,
                     import->input->name, log->blank_count);

@@ -36,7 +36,8 @@ static void translate(struct buffer *json, struct span text)
     while (text.size) {
         size_t i = 0;
 
-        while (i < COUNT_OF(words) && (text.data[0] != *words[i][0] || !span_starts_with(text, words[i][0])))
+        while (i < COUNT_OF(words) &&
+               (text.data[0] != *words[i][0] || !span_starts_with(text, words[i][0])))
             i++;
         if (i < COUNT_OF(words)) {
             buffer_append_string(json, words[i][1]);
@@ -69,7 +70,8 @@ bool metadata_pack(struct buffer *packed, struct span cell, struct error *error)
     translate(&json, cell);
 
     bool ok = buffer_check(&json, error) && json_parser_open(&parser, &reading, error) &&
-              json_parser_feed(&parser, buffer_span(&json), error) && json_parser_finish(&parser, error);
+              json_parser_feed(&parser, buffer_span(&json), error) &&
+              json_parser_finish(&parser, error);
 
     json_parser_close(&parser);
     buffer_free(&json);

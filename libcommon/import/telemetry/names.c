@@ -8,8 +8,9 @@
 #define LONGEST_NAME 64
 
 const char *const field_names[FIELD_COUNT] = {
-    "used", "total", "allocated", "reserved", "free",       "time",      "date", "device",  "host",
-    "rank", "pid",   "job",       "session",  "world_size", "collector", "type", "context", "metadata",
+    "used",    "total",      "allocated", "reserved", "free",    "time",
+    "date",    "device",     "host",      "rank",     "pid",     "job",
+    "session", "world_size", "collector", "type",     "context", "metadata",
 };
 
 /* Names are compared in lower case, with only their letters and digits, and without their unit. */
@@ -45,12 +46,9 @@ static const struct alias plain_aliases[] = {
 
 /* These may have any of the fillers before and after them. */
 static const struct alias memory_aliases[] = {
-    {FIELD_USED, 0, "used usage totalused rss"},
-    {FIELD_TOTAL, 0, "total limit capacity"},
-    {FIELD_FREE, 0, "free available"},
-    {FIELD_ALLOCATED, 0, "allocated alloc inuse"},
-    {FIELD_RESERVED, 0, "reserved pool"},
-    {0},
+    {FIELD_USED, 0, "used usage totalused rss"}, {FIELD_TOTAL, 0, "total limit capacity"},
+    {FIELD_FREE, 0, "free available"},           {FIELD_ALLOCATED, 0, "allocated alloc inuse"},
+    {FIELD_RESERVED, 0, "reserved pool"},        {0},
 };
 
 #define MEMORY_WORDS "memory mem vram hbm ram bytes"

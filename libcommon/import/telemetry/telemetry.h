@@ -1,4 +1,5 @@
-/* Memory logs: stormlog's events, the CSV of nvidia-smi, amd-smi and rocm-smi, and any other CSV. */
+/* Memory logs: stormlog's events, the CSV of nvidia-smi, amd-smi and rocm-smi, and any other CSV.
+ */
 #pragma once
 
 #include "stream/importer.h"

@@ -180,7 +180,8 @@ static bool pair(struct series *series)
 
     for (size_t i = 0; ok && i < series->allocations.count; i++) {
         struct allocation *event = &list[i];
-        uint64_t key[] = {event->has_address, event->has_address ? event->address : (uint64_t)fmax(event->bytes, 0)};
+        uint64_t key[] = {event->has_address,
+                          event->has_address ? event->address : (uint64_t)fmax(event->bytes, 0)};
         size_t *top = map_insert(&live, SPAN_OF(key), sizeof *top, NULL); /* a place, plus 1 */
 
         ok = top != NULL;

@@ -17,11 +17,31 @@ enum role {
 
 /* XLA records its own spans just as it records the user's. These are the ones that Python calls. */
 static const char *const runtime_names[] = {
-    "*::*",          "Pjit*",          "Pmap*",           "PJRT_*",         "*DevicePut*",
-    "*device_put*",  "*shard_arg*",    "ParseArguments",  "*(jax.Array)",   "*block_until_ready*",
-    "backend_compile*", "lower_*",     "trace_to_jaxpr*", "compile_*",      "Wait for *",
-    "Memcpy*",       "Executor*",      "Eager*",          "TFE_*",          "*[a-z0-9]:[A-Z_]*",
-    "*Backward[0-9]", "*Backward",     "PythonRefManager*", "ArrayImpl.*",  "*ReleaseBuffer*",
+    "*::*",
+    "Pjit*",
+    "Pmap*",
+    "PJRT_*",
+    "*DevicePut*",
+    "*device_put*",
+    "*shard_arg*",
+    "ParseArguments",
+    "*(jax.Array)",
+    "*block_until_ready*",
+    "backend_compile*",
+    "lower_*",
+    "trace_to_jaxpr*",
+    "compile_*",
+    "Wait for *",
+    "Memcpy*",
+    "Executor*",
+    "Eager*",
+    "TFE_*",
+    "*[a-z0-9]:[A-Z_]*",
+    "*Backward[0-9]",
+    "*Backward",
+    "PythonRefManager*",
+    "ArrayImpl.*",
+    "*ReleaseBuffer*",
 };
 
 static const char *const module_names[] = {"*:XLA * module"};
@@ -58,7 +78,8 @@ static enum role role_of(const struct activity *activity)
 
 bool source_ns(const struct source *source, int64_t *time, struct error *error)
 {
-    picoseconds time_ns = source->tick_ps == 1000 ? *time : (picoseconds)*time * source->tick_ps / 1000;
+    picoseconds time_ns =
+        source->tick_ps == 1000 ? *time : (picoseconds)*time * source->tick_ps / 1000;
 
     time_ns += source->origin_ns;
     *time = (int64_t)time_ns;

@@ -90,12 +90,14 @@ static bool add_reading(struct memory *memory, const struct event *event, enum o
         bytes[i] = bytes[i] >= 0 && bytes[i] <= (double)LARGEST_EXACT ? bytes[i] : NAN;
 
     struct readings *readings = role == OP_LOG_SAMPLE ? &series->readings : &series->asides;
-    struct reading reading = {event->start, bytes[LOG_USED], bytes[LOG_TOTAL] > 0 ? bytes[LOG_TOTAL] : NAN,
-                              bytes[LOG_ALLOCATED], bytes[LOG_RESERVED]};
+    struct reading reading = {event->start, bytes[LOG_USED],
+                              bytes[LOG_TOTAL] > 0 ? bytes[LOG_TOTAL] : NAN, bytes[LOG_ALLOCATED],
+                              bytes[LOG_RESERVED]};
 
     series->is_timed &= event->has_start;
     if (!series->is_timed)
-        reading.time = readings->list.count ? readings->list.items[readings->list.count - 1].time + 1 : 0;
+        reading.time =
+            readings->list.count ? readings->list.items[readings->list.count - 1].time + 1 : 0;
     memory->touched = series;
     memory->was_sample = role == OP_LOG_SAMPLE;
     return VECTOR_PUSH(&readings->list, reading) &&
@@ -122,7 +124,8 @@ static struct series *find_allocator(struct memory *memory, const struct event *
     return series ? *series : NULL;
 }
 
-static bool add_allocation(struct memory *memory, const struct event *event, enum allocation_event kind)
+static bool add_allocation(struct memory *memory, const struct event *event,
+                           enum allocation_event kind)
 {
     struct allocation allocation;
 
@@ -165,7 +168,8 @@ bool memory_add(struct memory *memory, const struct event *event, struct error *
     return timeline_add(&memory->timeline, event, error);
 }
 
-static bool place_readings(const struct source *source, struct readings *readings, struct error *error)
+static bool place_readings(const struct source *source, struct readings *readings,
+                           struct error *error)
 {
     for (size_t i = 0; i < readings->list.count; i++) {
         if (!source_ns(source, &readings->list.items[i].time, error))
@@ -186,7 +190,8 @@ static bool place_series(struct series *series, struct error *error)
         if (!source_ns(source, &series->allocations.items[i].after.time, error))
             return false;
     }
-    return place_readings(source, &series->readings, error) && place_readings(source, &series->asides, error);
+    return place_readings(source, &series->readings, error) &&
+           place_readings(source, &series->asides, error);
 }
 
 bool memory_end_source(struct memory *memory, const struct source *source, struct error *error)

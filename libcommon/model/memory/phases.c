@@ -93,7 +93,8 @@ static size_t place_after(const struct phases *phases, const struct phase *threa
 {
     struct phase key = {thread->owner, thread->thread, time};
 
-    return sorted_place(&key, phases->list.items, phases->list.count, sizeof key, compare_past_start);
+    return sorted_place(&key, phases->list.items, phases->list.count, sizeof key,
+                        compare_past_start);
 }
 
 static int compare_to_owner(const void *owner, const void *phase)
@@ -161,6 +162,18 @@ const char *phases_around(struct phases *phases, uint64_t owner, int64_t from, i
         count += i == count && names[count];
     }
     return count > 1 ? join_names(phases, names, count) : names[0];
+}
+
+const char *phases_family(struct phases *phases, const char *name)
+{
+    const char *mark = name ? strrchr(name, '#') : NULL;
+    uint64_t number;
+
+    if (!mark || !text_to_unsigned(span_from(mark + 1), &number))
+        return name;
+    name = map_intern(&phases->names, (struct span){name, (size_t)(mark - name)});
+    phases->failed |= !name;
+    return name;
 }
 
 bool phases_forget(struct phases *phases)

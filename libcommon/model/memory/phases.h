@@ -40,6 +40,9 @@ void phases_index(struct phases *phases);
  */
 const char *phases_around(struct phases *phases, uint64_t owner, int64_t from, int64_t to);
 
+/* The name without its number: "ProfilerStep#7" is a "ProfilerStep". NULL stays NULL. */
+const char *phases_family(struct phases *phases, const char *name);
+
 /* The place in the list of the owner's first, if it has any. */
 size_t phases_first(const struct phases *phases, uint64_t owner);
 

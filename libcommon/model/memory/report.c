@@ -25,7 +25,8 @@ static struct phrase level_name(struct level level)
     struct phrase phrase;
 
     if (series->is_log && level.is_allocator)
-        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%sallocator", name, *name ? " " : "");
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%sallocator", name,
+                       *name ? " " : "");
     else
         (void)snprintf(phrase.text, sizeof phrase.text, "%s", *name ? name : "memory");
     return phrase;
@@ -70,6 +71,8 @@ struct phrase bytes_phrase(double bytes)
     struct phrase phrase;
     size_t unit = 0;
 
+    if (isnan(bytes))
+        return (struct phrase){"an unknown amount"};
     for (; fabs(bytes) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         bytes /= 1000;
     (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", bytes, units[unit]);
@@ -88,7 +91,8 @@ struct phrase seconds_phrase(double seconds)
 
     while (unit + 1 < COUNT_OF(units) && seconds < units[unit].from_s)
         unit++;
-    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", seconds / units[unit].size_s, units[unit].name);
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", seconds / units[unit].size_s,
+                   units[unit].name);
     return phrase;
 }
 
@@ -101,10 +105,11 @@ void memory_finding(const struct table *table, enum severity severity, double by
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    table_finding(table, &(struct finding){severity, text, .bytes = bytes > 0 ? (uint64_t)bytes : 0});
+    table_finding(table,
+                  &(struct finding){severity, text, .bytes = bytes > 0 ? (uint64_t)bytes : 0});
 }
 
-bool memory_note_missing_gaps(const struct memory *memory, const struct table *table, bool needs_total)
+bool memory_check_gaps(const struct memory *memory, const struct table *table, bool needs_total)
 {
     bool has_device = false;
     bool has_gap = false;

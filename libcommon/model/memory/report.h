@@ -1,12 +1,15 @@
-/* What the analyses of memory have in common: their hooks, their first columns, and their advice. */
+/* What the analyses of memory have in common: their hooks, their first columns, and their advice.
+ */
 #pragma once
 
 #include "model/memory/memory.h"
 #include "stream/filter.h"
 
 /* For an analysis whose state begins with a `struct memory`. */
-MUST_CHECK bool memory_hook_event(struct filter *filter, const struct event *event, struct error *error);
-MUST_CHECK bool memory_hook_source_end(struct filter *filter, struct source *source, struct error *error);
+MUST_CHECK bool memory_hook_event(struct filter *filter, const struct event *event,
+                                  struct error *error);
+MUST_CHECK bool memory_hook_source_end(struct filter *filter, struct source *source,
+                                       struct error *error);
 
 /* clang-format off */
 #define SERIES_COLUMNS(name) {"host", COLUMN_TEXT}, {"rank", COLUMN_INTEGER}, {name, COLUMN_TEXT}
@@ -17,7 +20,8 @@ void table_series(struct table *table, const struct series *series);
 void table_level(struct table *table, struct level level);
 
 /* Writes the last cell, which tells apart series that are otherwise alike, and ends the row. */
-MUST_CHECK bool table_end_with_file(struct table *table, const struct series *series, struct error *error);
+MUST_CHECK bool table_end_with_file(struct table *table, const struct series *series,
+                                    struct error *error);
 
 /* Texts that are returned by value, so that several can be arguments of one printf(). */
 struct phrase {
@@ -41,5 +45,8 @@ void memory_finding(const struct table *table, enum severity severity, double by
     "log device.memory_stats() as telemetry2msgpack(1) shows, or nvidia-smi, or profile on a GPU " \
     "or a TPU (in PyTorch, with profile_memory=True)"
 
-/* Notes why the series have no gap, unless some reading has one; and says if one has. */
-bool memory_note_missing_gaps(const struct memory *memory, const struct table *table, bool needs_total);
+#define HOW_TO_MARK_SPANS                                                                          \
+    "mark them with jax.profiler.TraceAnnotation, PyTorch's record_function or stormlog's phases"
+
+/* Whether any reading has a gap. If none has, a note says what to record. */
+bool memory_check_gaps(const struct memory *memory, const struct table *table, bool needs_total);

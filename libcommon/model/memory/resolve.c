@@ -1,6 +1,7 @@
 /* Once every source has ended: joining, ordering and ranking the series, and finding the phases. */
 #include "base/text.h"
 #include "model/memory/memory.h"
+#include "stream/log.h"
 #include "stream/pack.h"
 
 static bool append(struct readings *to, struct readings *from)
@@ -10,7 +11,8 @@ static bool append(struct readings *to, struct readings *from)
     if (!VECTOR_EXTEND(&to->list, count + from->list.count))
         return false;
     if (from->list.count)
-        memcpy(to->list.items + count, from->list.items, from->list.count * sizeof *from->list.items);
+        memcpy(to->list.items + count, from->list.items,
+               from->list.count * sizeof *from->list.items);
     VECTOR_FREE(&from->list);
     return true;
 }
@@ -36,7 +38,8 @@ static bool join_session(struct sessions *sessions, struct series *series)
     pack_string(&sessions->key, series->name);
     pack_unsigned(&sessions->key, series->rank);
 
-    struct series **first = map_insert(&sessions->series, buffer_span(&sessions->key), sizeof *first, NULL);
+    struct series **first =
+        map_insert(&sessions->series, buffer_span(&sessions->key), sizeof *first, NULL);
 
     if (!first || sessions->key.failed)
         return false;
@@ -45,7 +48,8 @@ static bool join_session(struct sessions *sessions, struct series *series)
         return true;
     }
 
-    uint64_t *owner = map_insert(&sessions->owners, SPAN_OF(series->phase_owner), sizeof *owner, NULL);
+    uint64_t *owner =
+        map_insert(&sessions->owners, SPAN_OF(series->phase_owner), sizeof *owner, NULL);
 
     if (owner)
         *owner = (*first)->phase_owner;
@@ -124,26 +128,30 @@ static uint64_t find_device(const struct recording *recording, const struct seri
         const struct process *process = recording->source->processes.items[i];
         const struct detected_process *detected = &recording->detection.processes.items[i];
 
-        if (!process || !device_kind_is_accelerator(detected->kind) || !did_work(recording, process))
+        if (!process || !device_kind_is_accelerator(detected->kind) ||
+            !did_work(recording, process))
             continue;
         count++;
         if (!series || detected->kind != series->device.kind)
             continue;
         *place += detected->ordinal < series->device.ordinal;
-        if (detected->ordinal == series->device.ordinal && processes_share_rank(process, series->process))
+        if (detected->ordinal == series->device.ordinal &&
+            processes_share_rank(process, series->process))
             *device = process;
     }
     return count;
 }
 
-static bool count_steps(const struct recording *recording, struct series *series, struct error *error)
+static bool count_steps(const struct recording *recording, struct series *series,
+                        struct error *error)
 {
     struct level_summary summary = level_summarise((struct level){series, true});
 
     for (size_t i = 0; summary.count && i < recording->step_marks.count; i++) {
         struct step_mark mark = recording->step_marks.items[i];
 
-        if (!source_ns(recording->source, &mark.start, error) || !source_ns(recording->source, &mark.end, error))
+        if (!source_ns(recording->source, &mark.start, error) ||
+            !source_ns(recording->source, &mark.end, error))
             return false;
         series->step_count += mark.end >= summary.first->time && mark.start <= summary.last->time;
     }
@@ -166,7 +174,8 @@ static bool resolve_allocator(const struct recording *recording, struct series *
         if (!device || !detect_rank(device, &series->rank))
             series->rank = first_rank + (device ? place : series->device.ordinal);
     }
-    return (allocations_resolve(series, total_bytes > 0 ? total_bytes : NAN) || FAIL_MEMORY(error)) &&
+    return (allocations_resolve(series, total_bytes > 0 ? total_bytes : NAN) ||
+            FAIL_MEMORY(error)) &&
            count_steps(recording, series, error);
 }
 
@@ -237,19 +246,20 @@ static bool is_same_worker(const struct series *series, const struct process *pr
 }
 
 /* A log that marks no phases takes those of a profile of the same rank, by the wall clock. */
-static void borrow_phases(struct memory *memory, const struct profile *profile, struct series *series)
+static void borrow_phases(struct memory *memory, const struct profile *profile,
+                          struct series *series)
 {
     const struct phases *phases = &memory->phases;
 
     if (!series->is_log || !series->is_wall_clock || phases_has(phases, series->phase_owner))
         return;
-    for (size_t i = 0; i < phases->list.count; i = phases_first(phases, phases->list.items[i].owner + 1)) {
+    for (size_t i = 0; i < phases->list.count;
+         i = phases_first(phases, phases->list.items[i].owner + 1)) {
         uint64_t owner = phases->list.items[i].owner;
-        const struct source *source = profile->sources.items[owner >> 32];
-        const struct process *process = source->processes.items[(uint32_t)owner];
+        const struct process *process = process_of_owner(profile, owner);
 
-        if (source->origin_ns && source != series->process->source &&
-            !value_get(&process->attributes, "collector") && is_same_worker(series, process)) {
+        if (process->source->origin_ns && string_compare(process->name, LOG_PROCESS_NAME) != 0 &&
+            is_same_worker(series, process)) {
             series->phase_owner = owner;
             return;
         }

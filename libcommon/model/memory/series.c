@@ -25,7 +25,8 @@ size_t series_levels(const struct series *series, struct level levels[2])
         const struct reading *reading = &series->readings.list.items[i];
 
         has_allocator |= !isnan(reading->allocated);
-        has_device |= series->is_log && !isnan(reading->used) && reading->used != reading->allocated;
+        has_device |=
+            series->is_log && !isnan(reading->used) && reading->used != reading->allocated;
     }
     if (has_allocator)
         levels[count++] = (struct level){series, true};
@@ -84,7 +85,8 @@ void readings_sort(struct readings *readings)
 {
     size_t i = 1;
 
-    while (i < readings->list.count && readings->list.items[i - 1].time <= readings->list.items[i].time)
+    while (i < readings->list.count &&
+           readings->list.items[i - 1].time <= readings->list.items[i].time)
         i++;
     if (i < readings->list.count)
         VECTOR_SORT(&readings->list, compare_readings);

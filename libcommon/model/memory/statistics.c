@@ -20,21 +20,25 @@ struct line pairs_fit(const struct pairs *pairs)
 
     if (pairs->x.list.count >= 2)
         gsl_fit_linear(pairs->x.list.items, 1, pairs->y.list.items, 1, pairs->x.list.count,
-                       &line.intercept, &line.slope, &unused[0], &unused[1], &unused[2], &unused[3]);
+                       &line.intercept, &line.slope, &unused[0], &unused[1], &unused[2],
+                       &unused[3]);
     return line;
 }
 
 double pairs_correlation(const struct pairs *pairs)
 {
     size_t count = pairs->x.list.count;
-    double r = count >= 2 ? gsl_stats_correlation(pairs->x.list.items, 1, pairs->y.list.items, 1, count) : NAN;
+    double r = count >= 2
+                   ? gsl_stats_correlation(pairs->x.list.items, 1, pairs->y.list.items, 1, count)
+                   : NAN;
 
     return isfinite(r) ? fmax(-1, fmin(r, 1)) : NAN;
 }
 
 double figures_median(struct figures *figures)
 {
-    return figures->list.count ? gsl_stats_median(figures->list.items, 1, figures->list.count) : NAN;
+    return figures->list.count ? gsl_stats_median(figures->list.items, 1, figures->list.count)
+                               : NAN;
 }
 
 void course_add(struct course *course, double figure)
@@ -81,7 +85,8 @@ struct course series_fragmentation(const struct series *series, enum fragmentati
     for (size_t i = 0; kind != FRAGMENTATION_RESERVE && i < series->allocations.count; i++) {
         const struct allocation *event = &series->allocations.items[i];
 
-        course_add(&course, kind == FRAGMENTATION_EXTERNAL ? event->fragmentation : allocation_waste(event));
+        course_add(&course,
+                   kind == FRAGMENTATION_EXTERNAL ? event->fragmentation : allocation_waste(event));
     }
     return course;
 }
@@ -105,7 +110,8 @@ bool drift_measure(struct drift *drift, struct level level, const struct drift_r
     if (drift->line.slope <= peak * MAX(drift_share(rule), rule->least_pct / 100))
         drift->severity = DRIFT_NONE;
     else
-        drift->severity = drift->line.slope < peak * rule->high_pct / 100 ? DRIFT_MEDIUM : DRIFT_HIGH;
+        drift->severity =
+            drift->line.slope < peak * rule->high_pct / 100 ? DRIFT_MEDIUM : DRIFT_HIGH;
     return true;
 }
 

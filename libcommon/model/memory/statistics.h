@@ -40,6 +40,11 @@ double pairs_correlation(const struct pairs *pairs);
 /* Reorders them. NAN if there are none. */
 double figures_median(struct figures *figures);
 
+static inline double rounded(double figure, int decimals)
+{
+    return rint(figure * pow(10, decimals)) / pow(10, decimals);
+}
+
 #define TREND_ENDS 5
 
 /* Of a ratio over time. All zeros is ready for use. */
@@ -107,8 +112,8 @@ struct drift {
 };
 
 /* Leaves the numbers and the bytes in `pairs`. False if memory runs out. */
-MUST_CHECK bool drift_measure(struct drift *drift, struct level level, const struct drift_rule *rule,
-                              struct pairs *pairs);
+MUST_CHECK bool drift_measure(struct drift *drift, struct level level,
+                              const struct drift_rule *rule, struct pairs *pairs);
 
 /* NULL if it is unknown. */
 const char *drift_severity_name(enum drift_severity severity);

@@ -1,0 +1,102 @@
+#include "analysis/allocs/tables.h"
+
+#define NO_EVENTS_REMARK                                                                           \
+    "the input has no allocation events; profile on a GPU or a TPU (in PyTorch, with "             \
+    "profile_memory=True)"
+
+static const struct {
+    const struct table_spec *spec;
+    series_rows *write;
+} series_tables[] = {
+    {&allocators_spec, allocators_rows}, {&sizes_spec, sizes_rows},
+    {&hotspots_spec, hotspots_rows},     {&unfreed_spec, unfreed_rows},
+    {&at_peak_spec, at_peak_rows},       {&pressure_spec, pressure_rows},
+    {&usage_spec, usage_rows},
+};
+
+static bool start(struct filter *filter, struct error *error)
+{
+    struct allocs *allocs = filter->state;
+    const struct alloc_settings *settings = filter->settings;
+
+    allocs->settings = settings;
+    allocs->profile = filter->profile;
+    allocs->writer = filter->writer;
+    allocs->memory.wants_callers = true;
+    if (settings->above_pct[PRESSURE_MEDIUM] > settings->above_pct[PRESSURE_HIGH] ||
+        settings->above_pct[PRESSURE_HIGH] > settings->above_pct[PRESSURE_CRITICAL])
+        return FAIL_USAGE(error,
+                          "--medium-pct, --high-pct and --critical-pct must rise; see --help");
+    return settings->point_count >= 4 || FAIL_USAGE(error, "--points is 4 or more; see --help");
+}
+
+static bool see_other(struct filter *filter, const struct record *record, struct error *error)
+{
+    return !span_is(value_text(record_get(record, "type")), "buffer") ||
+           buffers_add_record(filter->state, record, error);
+}
+
+static void note_emptiness(const struct allocs *allocs, const struct table *table)
+{
+    const struct table_spec *spec = table->spec;
+    bool has_series = allocs->memory.series.count > 0;
+    bool has_events = false;
+
+    for (size_t i = 0; i < allocs->memory.series.count; i++)
+        has_events |= allocs->memory.series.items[i]->allocations.count > 0;
+    if (spec == &pressure_spec || spec == &usage_spec)
+        stream_note(allocs->writer, NOTE_DETAIL, spec->name, "%s",
+                    has_series ? "the input does not give the device's total; log total_bytes too"
+                               : "the input has no readings of memory; " HOW_TO_RECORD_READINGS);
+    else if (!has_events)
+        stream_note(allocs->writer, spec == &allocators_spec ? NOTE_INFO : NOTE_DETAIL, spec->name,
+                    NO_EVENTS_REMARK "; meanwhile see --table %s",
+                    has_series ? "pressure or usage" : "buffers");
+}
+
+static bool finish(struct filter *filter, struct error *error)
+{
+    struct allocs *allocs = filter->state;
+    struct memory *memory = &allocs->memory;
+
+    if (!memory_resolve(memory, filter->profile, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(series_tables); i++) {
+        struct table table = table_open(filter->writer, series_tables[i].spec);
+
+        for (size_t j = 0; j < memory->series.count; j++) {
+            if (!series_tables[i].write(allocs, &table, memory->series.items[j], error))
+                return false;
+        }
+        if (!table.row_count)
+            note_emptiness(allocs, &table);
+        if (!table_close(&table, error))
+            return false;
+    }
+    return memory_check(memory, error) && buffers_write(allocs, error);
+}
+
+static void release(void *state)
+{
+    struct allocs *allocs = state;
+
+    memory_free(&allocs->memory);
+    map_free(&allocs->buffers);
+    buffer_free(&allocs->text);
+}
+
+static const struct table_spec *const tables[] = {
+    &allocators_spec, &sizes_spec, &hotspots_spec, &unfreed_spec, &at_peak_spec,
+    &pressure_spec,   &usage_spec, &buffers_spec,  NULL,
+};
+
+const struct analysis alloc_analysis = {
+    .tables = tables,
+    .state_size = sizeof(struct allocs),
+    .start = start,
+    .event = memory_hook_event,
+    .other = see_other,
+    .source_end = memory_hook_source_end,
+    .finish = finish,
+    .release = release,
+};

@@ -1,0 +1,214 @@
+#include "analysis/attribution/intervals.h"
+
+#include "model/memory/statistics.h"
+
+#define MARKER_WEIGHT 0.34
+#define SYNCHRONY_WEIGHT 0.34
+#define ZSCORE_WEIGHT 0.16
+#define DIVERGENCE_WEIGHT 0.16
+#define NO_MARKER_PENALTY 0.15
+#define ALONE_PENALTY 0.15
+#define NO_TOTAL_PENALTY 0.05
+#define TELLING_DIVERGENCE 0.5
+
+/* In the order of their names. */
+enum reason {
+    REASON_DIVERGENCE,
+    REASON_SYNCHRONY,
+    REASON_OUTLIER,
+    REASON_TOKEN,
+    REASON_OVERLAP,
+    REASON_ALONE,
+    REASON_NO_MARKER,
+    REASON_COUNT,
+};
+
+static const char *const reason_names[REASON_COUNT] = {
+    "allocator_device_divergence", "cross_rank_synchrony", "gap_spike_statistical_outlier",
+    "marker_collective_token",     "marker_spike_overlap", "single_rank_only",
+    "weak_marker_signal",
+};
+
+static const struct column columns[] = {
+    SERIES_COLUMNS("series"),
+    {"start_ns", COLUMN_INTEGER, "ns"},
+    {"end_ns", COLUMN_INTEGER, "ns"},
+    {"classification", COLUMN_TEXT},
+    {"confidence", COLUMN_REAL},
+    {"reasons", COLUMN_TEXT},
+    {"peak_gap_bytes", COLUMN_INTEGER, "bytes"},
+    {"robust_zscore", COLUMN_REAL},
+    {"peak_gap_ratio", COLUMN_REAL},
+    {"marker_hits", COLUMN_INTEGER},
+    {"synchronized_ranks", COLUMN_INTEGER},
+    {"expected_world_size", COLUMN_INTEGER},
+    {"synchrony_ratio", COLUMN_REAL},
+    {"collective", COLUMN_TEXT},
+    {"phase", COLUMN_TEXT},
+    FILE_COLUMN,
+};
+
+const struct table_spec attributions_spec = {
+    "attributions", "Spikes of memory that collectives explain", TABLE_COLUMNS(columns)};
+
+struct interval {
+    const struct spike *peak; /* NULL for no interval */
+    struct nearby markers;    /* with the interval's own start and end */
+    double confidence;
+    bool reasons[REASON_COUNT];
+    double gap;
+    double ratio;
+    double zscore;
+    uint32_t ranks;
+    double synchrony;
+};
+
+static double strength(double figure, double threshold)
+{
+    return threshold > 0 ? fmin(1, fmax(figure, 0) / threshold) : 1;
+}
+
+static struct nearby find_markers(const struct attribution *attribution, const struct spike *spike)
+{
+    const struct series *series = spike->baseline->series;
+    const struct rank *rank = spike->baseline->rank;
+    const struct markers *traced = map_find(&attribution->traced, SPAN_OF(series->rank));
+    int64_t window = threshold_ns(attribution->thresholds, THRESHOLD_MARKER_MS);
+    int64_t padding = threshold_ns(attribution->thresholds, THRESHOLD_PADDING_MS);
+    struct nearby nearby = {.start = spike->time, .end = spike->time};
+
+    markers_near(&rank->markers, spike->time, window, &nearby);
+    if (traced && series->is_wall_clock)
+        markers_near(traced, spike->time, window, &nearby);
+    nearby.start = MAX(nearby.start - padding, rank->job->first_time);
+    nearby.end += padding;
+    return nearby;
+}
+
+static struct interval score(const struct attribution *attribution, const struct spike *spike)
+{
+    const double *thresholds = attribution->thresholds;
+    const struct reading *reading = spike_reading(spike);
+    uint64_t others = spike->baseline->rank->job->world_size - 1;
+    struct interval it = {spike, find_markers(attribution, spike), .gap = positive_gap(reading),
+                          .ranks = spike->ranks};
+
+    it.ratio = it.gap / reading->total;
+    it.zscore = rounded(baseline_zscore(spike->baseline, it.gap), 4);
+    it.synchrony = others ? (double)(spike->ranks - 1) / (double)others : 0;
+
+    double divergence = fmax(strength(it.gap, thresholds[THRESHOLD_GAP_BYTES]),
+                             strength(it.ratio, thresholds[THRESHOLD_GAP_RATIO]));
+
+    it.reasons[REASON_OUTLIER] = true;
+    it.reasons[REASON_TOKEN] = it.reasons[REASON_OVERLAP] = it.markers.count > 0;
+    it.reasons[REASON_NO_MARKER] = !it.markers.count;
+    it.reasons[REASON_SYNCHRONY] = it.synchrony >= thresholds[THRESHOLD_SYNC_RATIO];
+    it.reasons[REASON_DIVERGENCE] = divergence >= TELLING_DIVERGENCE;
+    it.reasons[REASON_ALONE] = spike->ranks == 1;
+    it.confidence = (it.markers.count ? MARKER_WEIGHT : 0) + SYNCHRONY_WEIGHT * it.synchrony +
+                    ZSCORE_WEIGHT * strength(it.zscore, thresholds[THRESHOLD_ZSCORE]) +
+                    DIVERGENCE_WEIGHT * divergence;
+    it.confidence -= it.markers.count ? 0 : NO_MARKER_PENALTY;
+    it.confidence -= spike->ranks == 1 ? ALONE_PENALTY : 0;
+    it.confidence -= isnan(it.ratio) ? NO_TOTAL_PENALTY : 0;
+    return it;
+}
+
+static void merge(struct interval *into, const struct interval *next)
+{
+    if (!into->markers.name || (next->markers.name && next->gap > into->gap))
+        into->markers.name = next->markers.name;
+    if (next->gap > into->gap)
+        into->peak = next->peak;
+    into->markers.end = MAX(into->markers.end, next->markers.end);
+    into->markers.count = MAX(into->markers.count, next->markers.count);
+    into->confidence = MAX(into->confidence, next->confidence);
+    into->gap = MAX(into->gap, next->gap);
+    into->ratio = fmax(into->ratio, next->ratio);
+    into->zscore = MAX(into->zscore, next->zscore);
+    into->ranks = MAX(into->ranks, next->ranks);
+    into->synchrony = MAX(into->synchrony, next->synchrony);
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        into->reasons[reason] |= next->reasons[reason];
+}
+
+static const char *classify(const struct attribution_settings *settings, double confidence)
+{
+    if (confidence >= settings->confident)
+        return "collective_confident";
+    return confidence >= settings->likely ? "collective_likely" : "collective_suspect";
+}
+
+struct listing {
+    struct attribution *attribution;
+    struct table *table;
+    struct buffer reasons;
+    struct interval widest; /* of those that are likely or better */
+    uint64_t likely_count;
+};
+
+static bool write_interval(struct listing *listing, const struct interval *it, struct error *error)
+{
+    const struct series *series = it->peak->baseline->series;
+    struct table *table = listing->table;
+
+    listing->reasons.size = 0;
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        if (it->reasons[reason])
+            buffer_append_item(&listing->reasons, " ", reason_names[reason]);
+    }
+    if (it->confidence >= listing->attribution->settings->likely &&
+        (!listing->likely_count++ || it->gap > listing->widest.gap))
+        listing->widest = *it;
+    table_series(table, series);
+    table_signed(table, it->markers.start);
+    table_signed(table, it->markers.end);
+    table_text(table, classify(listing->attribution->settings, it->confidence));
+    table_real(table, rounded(it->confidence, 3));
+    table_text(table, buffer_string(&listing->reasons));
+    table_whole(table, it->gap);
+    table_real(table, it->zscore);
+    table_real(table, it->ratio);
+    table_count(table, it->markers.count);
+    table_count(table, it->ranks);
+    table_count(table, it->peak->baseline->rank->job->world_size);
+    table_real(table, it->synchrony);
+    table_text(table, it->markers.name);
+    table_text(table,
+               memory_phase(&listing->attribution->memory, series, it->peak->time, it->peak->time));
+    return buffer_check(&listing->reasons, error) && table_end_with_file(table, series, error);
+}
+
+bool intervals_write(struct attribution *attribution, struct table *table, struct error *error)
+{
+    struct listing listing = {attribution, table};
+    struct interval open = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < attribution->spikes.list.count; i++) {
+        struct interval next = score(attribution, &attribution->spikes.list.items[i]);
+
+        if (next.confidence <= 0 ||
+            rounded(next.confidence, 3) < attribution->thresholds[THRESHOLD_CONFIDENCE])
+            continue;
+        if (open.peak && open.peak->baseline->rank == next.peak->baseline->rank &&
+            next.markers.start <= open.markers.end) {
+            merge(&open, &next);
+            continue;
+        }
+        ok = !open.peak || write_interval(&listing, &open, error);
+        open = next;
+    }
+    ok = ok && (!open.peak || write_interval(&listing, &open, error));
+    if (ok && listing.widest.peak)
+        memory_finding(
+            table, SEVERITY_WARNING, listing.widest.gap,
+            "collectives take up to %s outside the allocator, on %s; spikes that they explain: "
+            "%" PRIu64,
+            bytes_phrase(listing.widest.gap).text,
+            level_phrase((struct level){listing.widest.peak->baseline->series, false}).text,
+            listing.likely_count);
+    buffer_free(&listing.reasons);
+    return ok;
+}

@@ -1,0 +1,36 @@
+/* Signs that a rank ran a collective: events of its log that say so, and a trace's own. */
+#pragma once
+
+#include "stream/record.h"
+
+/* Whether a log's event names a collective, in its type, its context or its metadata. */
+MUST_CHECK bool event_is_marker(const struct event *event, msgpack_zone *zone, bool *is_marker,
+                                struct error *error);
+
+struct marker {
+    int64_t start;
+    int64_t end;
+    const char *name;
+    size_t furthest; /* of those up to this one, the place of the one that ends last */
+};
+
+/* Of one rank. Fill the list, and index it. */
+struct markers {
+    VECTOR(struct marker) list;
+    VECTOR(int64_t) ends;
+};
+
+MUST_CHECK bool markers_index(struct markers *markers);
+
+struct nearby {
+    uint64_t count;
+    int64_t start; /* of them and the moment together */
+    int64_t end;
+    const char *name; /* of the nearest */
+};
+
+/* Adds those that come within the window of the time. Its name gives way to one of theirs. */
+void markers_near(const struct markers *markers, int64_t time, int64_t window,
+                  struct nearby *nearby);
+
+void markers_free(struct markers *markers);

@@ -1,0 +1,167 @@
+/* Table recommendations. Each stands once, with the series whose figure is worst. */
+#include "analysis/score/tables.h"
+
+#define MOST_RECOMMENDATIONS 5
+
+static const struct column columns[] = {
+    {"kind", COLUMN_TEXT},      {"recommendation", COLUMN_TEXT},
+    {"figure", COLUMN_TEXT},    {"value", COLUMN_REAL},
+    {"threshold", COLUMN_REAL}, {"function", COLUMN_TEXT},
+    SERIES_COLUMNS("series"),   FILE_COLUMN,
+};
+
+const struct table_spec recommendations_spec = {"recommendations", "What to do about the scores",
+                                                TABLE_COLUMNS(columns)};
+
+/* In the order in which they are given. */
+enum prompt {
+    PROMPT_HIGH_PEAK,
+    PROMPT_PEAK,
+    PROMPT_GROWTH,
+    PROMPT_FRAGMENTATION,
+    PROMPT_LARGE_CALL,
+    PROMPT_MANY_CALLS,
+    PROMPT_NONE,
+};
+
+static const char *const figure_names[PROMPT_NONE + 1] = {
+    "peak_mib", "peak_mib", "growth_mib_per_s", "mean_fragmentation", "memory_per_call_mib",
+    "calls",
+};
+
+/* One for each prompt comes before the others, so that five can cover every kind of fault. */
+static const struct advice {
+    enum prompt prompt;
+    const char *jax;
+    const char *pytorch; /* NULL if it is the same */
+} advice_list[] = {
+    {PROMPT_HIGH_PEAK, "Recompute activations with jax.checkpoint, in place of keeping them.",
+     "Recompute activations with torch.utils.checkpoint, in place of keeping them."},
+    {PROMPT_PEAK, "Use a smaller batch."},
+    {PROMPT_GROWTH, "Look for arrays that are still referenced, with jax.live_arrays().",
+     "Look for tensors that are still referenced, such as a loss that is kept with its graph."},
+    {PROMPT_FRAGMENTATION,
+     "Reuse buffers with donate_argnums, and keep shapes the same from step to step.",
+     "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, and keep shapes the same from step to "
+     "step."},
+    {PROMPT_LARGE_CALL, "Split this function, or recompute what it keeps."},
+    {PROMPT_MANY_CALLS, "Compile this function with jax.jit, or batch its calls with jax.vmap.",
+     "Compile this function with torch.compile, or batch its calls."},
+    {PROMPT_HIGH_PEAK, "Keep activations and parameters in bfloat16."},
+    {PROMPT_HIGH_PEAK, "Use a smaller batch, with gradient accumulation."},
+    {PROMPT_PEAK, "Turn Python loops into lax.scan, which reuses its buffers.",
+     "Run what needs no gradient under torch.no_grad()."},
+    {PROMPT_PEAK, "Set XLA_PYTHON_CLIENT_PREALLOCATE=false if the GPU is shared.",
+     "Call torch.cuda.empty_cache() between phases if the GPU is shared."},
+    {PROMPT_GROWTH,
+     "Look for functions that are traced again and again, and wrap them in jax.jit once.",
+     "Look for shapes that change, and make torch.compile compile again."},
+    {PROMPT_GROWTH, "Call jax.clear_caches() to drop programs that are no longer used.",
+     "Record torch.cuda.memory._record_memory_history() to see what is kept."},
+    {PROMPT_NONE, "Use lax.scan for repeated layers and loops.",
+     "Use torch.compile to fuse away temporaries."},
+    {PROMPT_NONE, "Use sharding to spread parameters and optimiser state over devices."},
+    {PROMPT_NONE, "Turn on the persistent compilation cache.",
+     "Set gradients to None, not to zero."},
+};
+
+static const struct {
+    const char *figure;
+    const char *action;
+} priorities[SCORE_COUNT] = {
+    {"memory_efficiency", "Lower the peak of memory, or stop its growth."},
+    {"fragmentation", "Reduce fragmentation."},
+    {"performance", "Make the functions that score lowest smaller or faster."},
+};
+
+struct cause {
+    struct worst_function worst; /* its name is NULL unless the figure is a function's */
+    double threshold;
+};
+
+static void weigh(struct cause *cause, const struct subject *subject, double figure)
+{
+    if (figure > cause->threshold && (!cause->worst.subject || figure > cause->worst.figure))
+        cause->worst = (struct worst_function){subject, NULL, figure};
+}
+
+static void find_causes(const struct scoring *scoring, struct cause causes[PROMPT_NONE + 1])
+{
+    const struct score_settings *settings = scoring->settings;
+
+    causes[PROMPT_HIGH_PEAK] = (struct cause){.threshold = settings->peak_mib[1]};
+    causes[PROMPT_PEAK] = (struct cause){.threshold = settings->peak_mib[0]};
+    causes[PROMPT_GROWTH] = (struct cause){.threshold = settings->growth_mib_per_s[0]};
+    causes[PROMPT_FRAGMENTATION] = (struct cause){.threshold = settings->fragmentation[0]};
+    causes[PROMPT_LARGE_CALL] = (struct cause){scoring->largest, settings->call_mib[1]};
+    causes[PROMPT_MANY_CALLS] = (struct cause){scoring->busiest, (double)settings->many_calls};
+    causes[PROMPT_NONE] = (struct cause){{.figure = NAN}, NAN};
+    for (size_t i = 0; i < scoring->subjects.count; i++) {
+        const struct subject *subject = &scoring->subjects.items[i];
+
+        weigh(&causes[PROMPT_HIGH_PEAK], subject, subject->peak_mib);
+        weigh(&causes[PROMPT_PEAK], subject, subject->peak_mib);
+        weigh(&causes[PROMPT_GROWTH], subject, subject->growth_mib_per_s);
+        weigh(&causes[PROMPT_FRAGMENTATION], subject, subject->fragmentation);
+    }
+    if (causes[PROMPT_HIGH_PEAK].worst.subject)
+        causes[PROMPT_PEAK].worst.subject = NULL;
+}
+
+static bool write_row(struct table *table, const char *kind, const char *text, const char *figure,
+                      const struct cause *cause, struct error *error)
+{
+    table_text(table, kind);
+    table_text(table, text);
+    table_text(table, figure);
+    table_real(table, cause->worst.figure);
+    table_real(table, cause->threshold);
+    table_text(table, cause->worst.name);
+    table_subject(table, cause->worst.subject);
+    return table_end_subject(table, cause->worst.subject, error);
+}
+
+static bool write_priorities(const struct scoring *scoring, struct table *table,
+                             struct error *error)
+{
+    for (enum category_of_score category = 0; category < SCORE_COUNT; category++) {
+        struct cause cause = {{.figure = scoring->settings->priority_score},
+                              scoring->settings->priority_score};
+
+        for (size_t i = 0; i < scoring->subjects.count; i++) {
+            const struct subject *subject = &scoring->subjects.items[i];
+
+            if (subject->scores[category] < cause.worst.figure)
+                cause.worst = (struct worst_function){subject, NULL, subject->scores[category]};
+        }
+        if (cause.worst.subject && !write_row(table, "priority_action", priorities[category].action,
+                                              priorities[category].figure, &cause, error))
+            return false;
+    }
+    return true;
+}
+
+bool recommendations_write(struct scoring *scoring, struct error *error)
+{
+    struct table table = table_open(scoring->writer, &recommendations_spec);
+    struct cause causes[PROMPT_NONE + 1];
+    bool ok = write_priorities(scoring, &table, error);
+
+    find_causes(scoring, causes);
+    for (size_t i = 0, count = 0; ok && i < COUNT_OF(advice_list) && count < MOST_RECOMMENDATIONS;
+         i++) {
+        const struct advice *advice = &advice_list[i];
+        const struct cause *cause = &causes[advice->prompt];
+        const struct subject *subject =
+            cause->worst.subject ? cause->worst.subject : scoring->subjects.items;
+        bool is_pytorch = subject->level.series && subject->level.series->is_pytorch;
+
+        if (!cause->worst.subject && advice->prompt != PROMPT_NONE)
+            continue;
+        count++;
+        ok = write_row(&table, cause->worst.subject ? "recommendation" : "general",
+                       is_pytorch && advice->pytorch ? advice->pytorch : advice->jax,
+                       figure_names[advice->prompt], cause, error);
+    }
+    return ok && table_close(&table, error);
+}
