@@ -5,11 +5,13 @@
 #include "render/view.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define FORMULA_STARTS "=+-@\t\r"
 #define NEEDS_QUOTES ",\"\r\n"
 
 #define SIGNIFICANT_DIGITS 7
+#define ROUNDED_DIGITS 11
 #define WHOLE_FROM 1e7 /* a number with that many digits before its point needs none after */
 
 struct printer {
@@ -43,6 +45,16 @@ static void print_text(struct printer *printer, struct span original)
     }
 }
 
+/* A figure that was rounded on purpose, such as 1419.3808, keeps the digits that it has. */
+static int digits_of(double number)
+{
+    char text[sizeof "-1.e-308" + ROUNDED_DIGITS];
+    double again = NAN;
+
+    (void)snprintf(text, sizeof text, "%.*g", ROUNDED_DIGITS, number);
+    return text_to_real(span_from(text), &again) && again == number ? ROUNDED_DIGITS : SIGNIFICANT_DIGITS;
+}
+
 static void print_real(struct buffer *out, double number, bool is_microseconds)
 {
     if (!isfinite(number))
@@ -52,7 +64,7 @@ static void print_real(struct buffer *out, double number, bool is_microseconds)
     else if (fabs(number) >= WHOLE_FROM - 0.5 && fabs(number) < (double)UINT64_MAX)
         buffer_printf(out, "%.0f", number);
     else
-        buffer_printf(out, "%.*g", SIGNIFICANT_DIGITS, number);
+        buffer_printf(out, "%.*g", digits_of(number), number);
 }
 
 /* No filter of ours puts anything but text and numbers in a cell. Another's gets JSON. */

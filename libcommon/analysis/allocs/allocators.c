@@ -88,8 +88,7 @@ static void write_course(struct table *table, const struct course *course)
     table_real(table, course_trend(course));
 }
 
-static void remark_on(struct allocs *allocs, const struct table *table, const struct series *series,
-                      double fragmentation)
+static void report_refusals(const struct allocs *allocs, const struct table *table, const struct series *series)
 {
     struct phrase name = level_phrase((struct level){series, true});
 
@@ -104,9 +103,17 @@ static void remark_on(struct allocs *allocs, const struct table *table, const st
                 bytes_phrase(request->after.allocated).text,
                 bytes_phrase(request->after.reserved).text);
     }
+}
+
+/* Fragmentation does no harm while the largest request would fit twice into a free block. */
+static void remark_on(const struct allocs *allocs, const struct table *table, const struct series *series,
+                      double fragmentation, bool has_room)
+{
+    struct phrase name = level_phrase((struct level){series, true});
+
     if (fragmentation > allocs->settings->fragmentation)
         memory_finding(
-            table, SEVERITY_WARNING, 0,
+            table, has_room ? SEVERITY_INFO : SEVERITY_WARNING, 0,
             "%s is fragmented: on average %.0f%% of its free memory lies outside its largest "
             "free block; reuse buffers, and keep shapes the same from step to step",
             name.text, 100 * fragmentation);
@@ -125,15 +132,17 @@ bool allocators_rows(struct allocs *allocs, struct table *table, const struct se
     struct course internal = series_fragmentation(series, FRAGMENTATION_INTERNAL);
     struct course external = series_fragmentation(series, FRAGMENTATION_EXTERNAL);
 
-    remark_on(allocs, table, series, course_mean(&external));
+    report_refusals(allocs, table, series);
     if (!series->allocations.count)
         return true;
 
     const struct allocation *peak = &events[allocs_peak_place(series)];
     struct counts counts = count_events(series);
+    double free_block = (1 - peak->fragmentation) * (peak->after.total - peak->after.used);
     double seconds = series_seconds(series, events[0].after.time,
                                     events[series->allocations.count - 1].after.time);
 
+    remark_on(allocs, table, series, course_mean(&external), free_block >= 2 * counts.sizes.max);
     table_series(table, series);
     table_text(table, series->kind);
     table_count(table, counts.allocations);
@@ -149,7 +158,7 @@ bool allocators_rows(struct allocs *allocs, struct table *table, const struct se
     table_count(table, counts.earlier_frees);
     write_course(table, &internal);
     write_course(table, &external);
-    table_whole(table, (1 - peak->fragmentation) * (peak->after.total - peak->after.used));
+    table_whole(table, free_block);
     table_real(table, series_microseconds(series, peak->after.time));
     table_text(table, memory_phase(&allocs->memory, series, peak->after.time, peak->after.time));
     return table_end_with_file(table, series, error);

@@ -56,13 +56,14 @@ static double amount(const struct event *event, const char *name)
     return bytes >= 0 ? bytes : NAN;
 }
 
+/* Where there is no op, a GPU's runtime writes "(null)" and a TPU's "dummy". */
 static bool take_text(const struct event *event, const char *name, struct map *strings,
                       const char **string)
 {
     msgpack_object value = event_attribute(event, span_from(name));
     struct span text = value_text(&value);
 
-    return !text.size || span_is(text, "(null)") || (*string = map_intern(strings, text));
+    return !text.size || span_is(text, "(null)") || span_is(text, "dummy") || (*string = map_intern(strings, text));
 }
 
 static void take_address(struct allocation *allocation, const struct event *event, const char *name)

@@ -41,7 +41,7 @@ static const char *const runtime_names[] = {
     "*Backward",
     "PythonRefManager*",
     "ArrayImpl.*",
-    "*ReleaseBuffer*",
+    "*ReleaseBuffer*", "Allocate*Buffer*", "FunctionRun", "SessionRun",
 };
 
 static const char *const module_names[] = {"*:XLA * module"};
