@@ -103,6 +103,12 @@ bool span_contains(struct span text, const char *part)
     return text.size && memmem(text.data, text.size, part, strlen(part));
 }
 
+void text_lower(char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        text[i] = (char)(text[i] >= 'A' && text[i] <= 'Z' ? text[i] | 0x20 : text[i]);
+}
+
 static bool is_space(char c)
 {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';

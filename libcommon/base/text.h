@@ -18,6 +18,9 @@ bool span_starts_with(struct span text, const char *prefix);
 bool span_ends_with(struct span text, const char *suffix);
 bool span_contains(struct span text, const char *part);
 
+/* Of ASCII letters, in place. */
+void text_lower(char *text, size_t size);
+
 /* Without the spaces, tabs and line ends around it. */
 struct span span_trim(struct span text);
 

@@ -1,61 +1,25 @@
 """Measures speed against peers, and memory against the limit. See docs/performance.md.
 
-Usage: run.py BIN_DIRECTORY CORPUS_DIRECTORY   (with a Python that has JAX and xprof)
+Usage: run.py BIN_DIRECTORY CORPUS_DIRECTORY [PART OF A BENCH'S NAME]   (with the peers' Python)
 """
 
-import csv
 import gzip
-import io
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from importlib.metadata import version
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "lib"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 
 from grow import Grower, repeat_trace  # noqa: E402
+from logs import bench_log_growth, bench_log_speed  # noqa: E402
+from measure import BIN, CORPUS, Run, demand, misses, peer, show, show_growth, show_peer  # noqa: E402
 
 EVENTS = 2_000_000
 HOSTS = 256
 LIMIT_MIB = 64
-BIN, CORPUS = (Path(argument).resolve() for argument in sys.argv[1:3])
-misses = []
-
-
-class Run:
-    """A pipe's best time over some repeats, its largest process, and what it printed."""
-
-    def __init__(self, *commands, repeats=1):
-        self.seconds, self.mib = float("inf"), 0
-        for _ in range(repeats):
-            self._once(commands)
-
-    def _once(self, commands):
-        with tempfile.TemporaryDirectory() as scratch:
-            reports = [Path(scratch, str(number)) for number in range(len(commands))]
-            processes = []
-            start = time.perf_counter()
-            with open(Path(scratch, "errors"), "w+") as errors:
-                for command, report in zip(commands, reports, strict=True):
-                    source = processes[-1].stdout if processes else subprocess.DEVNULL
-                    timed = ["time", "-f", "%M", "-o", report, *command]
-                    processes.append(
-                        subprocess.Popen(timed, stdin=source, stdout=subprocess.PIPE, stderr=errors)
-                    )
-                self.output = processes[-1].stdout.read()
-                if any(process.wait() for process in processes):
-                    errors.seek(0)
-                    sys.exit(f"{commands} failed:\n{errors.read()}")
-            self.seconds = min(self.seconds, time.perf_counter() - start)
-            self.mib = max(self.mib, *(int(report.read_text()) / 1024 for report in reports))
-
-    def rows(self):
-        return list(csv.DictReader(io.StringIO(self.output.decode())))
 
 
 def main_pipe(path, repeats):
@@ -63,29 +27,10 @@ def main_pipe(path, repeats):
     return Run(*commands, repeats=repeats)
 
 
-def peer(script, *arguments):
-    return Run([sys.executable, HERE / script, *arguments])
-
-
-def show(what, run, remark=""):
-    print(f"  {what:<42} {run.seconds:8.3f} s {run.mib:7.1f} MiB  {remark}", flush=True)
-
-
-def demand(what, holds):
-    if not holds:
-        misses.append(what)
-
-
 def show_ours(what, run, kernels, remark=""):
     show(what, run, remark)
     demand(f"{what}: memory", run.mib <= LIMIT_MIB)
     demand(f"{what}: every kernel", sum(int(row["kernels"]) for row in run.rows()) == kernels)
-
-
-def show_peer(what, run, ours, least):
-    ratio = run.seconds / ours.seconds
-    show(what, run, f"{ratio:.1f} times ours; the target is {least:g} or more")
-    demand(f"{what}: speed", ratio >= least)
 
 
 def show_scaled(what, run, kernels, base, times):
@@ -129,12 +74,6 @@ def bench_hosts(work):
         runs[count] = main_pipe(work, repeats=2)
     show_ours(f"{HOSTS // 8} hosts", runs[HOSTS // 8], HOSTS // 8 * kernels)
     show_scaled(f"{HOSTS} hosts", runs[HOSTS], HOSTS * kernels, runs[HOSTS // 8], 8)
-
-
-def show_growth(what, runs):
-    ratio = runs[1].seconds / runs[0].seconds / 10
-    show(what, runs[1], f"{ratio:.2f} of linear time")
-    demand(f"{what}: linear time", ratio < 1.5)
 
 
 def bench_text(work):
@@ -218,7 +157,8 @@ def bench_trace_memory(work):
 
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
-for bench in BENCHES:
+BENCHES += bench_log_speed, bench_log_growth
+for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))
 if misses:

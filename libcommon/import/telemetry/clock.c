@@ -8,8 +8,13 @@
 
 #define ZONE_DIRECTORY "/usr/share/zoneinfo"
 
-/* 2096: no time is later, so that any two can be subtracted. */
-#define LATEST_NS (4 * (int64_t)WALL_CLOCK_NS)
+#define DAY_NS ((int64_t)SECONDS_PER_DAY * NS_PER_S)
+
+/* 1970, in a spreadsheet's days. */
+#define SERIAL_EPOCH_NS (25569 * DAY_NS)
+
+/* 2109: no time is later, so that any two can be subtracted. */
+#define LATEST_NS (44 * (int64_t)(WALL_CLOCK_NS / 10))
 
 /* The C library takes a zone that it does not know for UTC, and says nothing. */
 static bool zone_exists(const char *name)
@@ -104,6 +109,8 @@ bool clock_read_number(struct clock *clock, struct span digits, int64_t unit_ns,
     if ((clock->kind && clock->kind != CLOCK_NUMBERS) ||
         !scale(digits, unit_ns ? unit_ns : clock->usual_unit_ns, time_ns))
         return false;
+    if (unit_ns == DAY_NS && *time_ns > SERIAL_EPOCH_NS)
+        *time_ns = NS_PER_S * to_utc(clock, (*time_ns - SERIAL_EPOCH_NS) / NS_PER_S, 0) + *time_ns % NS_PER_S;
     if (!clock->kind && *time_ns > WALL_CLOCK_NS)
         clock->origin_ns[DAY_FIRST] = clock->origin_ns[MONTH_FIRST] = *time_ns;
     clock->kind = CLOCK_NUMBERS;
@@ -117,10 +124,9 @@ bool clock_read_number(struct clock *clock, struct span digits, int64_t unit_ns,
 /* A time of day that falls back by half a day or more has passed midnight. */
 static int64_t read_time_of_day(const struct clock *clock, const struct date *date)
 {
-    const int64_t day_ns = (int64_t)SECONDS_PER_DAY * NS_PER_S;
     int64_t time_ns = date->second * NS_PER_S + date->nanosecond;
 
-    return time_ns + MAX(clock->last_ns - time_ns + day_ns / 2, 0) / day_ns * day_ns;
+    return time_ns + MAX(clock->last_ns - time_ns + DAY_NS / 2, 0) / DAY_NS * DAY_NS;
 }
 
 static int64_t read_by_order(struct clock *clock, const struct date *date, enum date_order order)

@@ -5,6 +5,10 @@
 #include <ctype.h>
 #include <math.h>
 
+/* 2015 to 2036 */
+#define FIRST_SERIAL_DAY 42000
+#define LAST_SERIAL_DAY 50000
+
 static bool is_blank(struct span cell)
 {
     return !cell.size || (!isdigit((unsigned char)cell.data[0]) && csv_cell_is_blank(cell));
@@ -14,7 +18,7 @@ struct span row_text(const struct row *row, enum field field)
 {
     struct span cell = layout_cell(row->layout, row->cells, field);
 
-    return is_blank(cell) || span_is(cell, "unknown") ? (struct span){0} : cell;
+    return is_blank(cell) || csv_cell_is(cell, "unknown") ? (struct span){0} : cell;
 }
 
 /* pandas writes 3 as 3.0 in a column that has gaps. */
@@ -117,6 +121,16 @@ static bool read_number(struct log *log, const struct row *row, struct span cell
     return clock_read_number(&log->clock, cell, unit ? unit->ns : 0, time_ns);
 }
 
+/* A spreadsheet that has lost a column's format saves dates as days since 1900, such as 46137.67. */
+static bool may_be_days(const struct log *log, const struct row *row, struct span cell)
+{
+    double number = 0;
+
+    return !log->clock.kind && !row->layout->units[FIELD_TIME] && !log->options->time_unit &&
+           csv_cell_to_real(row->style, cell, &number) && number > FIRST_SERIAL_DAY &&
+           number < LAST_SERIAL_DAY && number != floor(number);
+}
+
 enum row_outcome entry_read_time(struct entry *entry, struct log *log, const struct row *row,
                                  struct error *error)
 {
@@ -131,6 +145,10 @@ enum row_outcome entry_read_time(struct entry *entry, struct log *log, const str
         return ROW_TAKEN;
     if (!has_column)
         cell = row->stamp;
+    if (may_be_days(log, row, cell)) {
+        (void)FAIL(error, "the time '%.*s' could be seconds, or a spreadsheet's days; say --unit s or --unit days", SPAN_PRINTF(cell));
+        return ROW_FAILED;
+    }
     if (log->clock.kind <= CLOCK_NUMBERS && read_number(log, row, cell, &entry->time_ns))
         return ROW_TAKEN;
 

@@ -18,7 +18,7 @@ struct document {
     struct json_parser parser;
     size_t line;
     bool is_mid_line;
-    bool is_lost; /* after a fault, until a line opens an object */
+    bool is_lost; /* at first and after a fault, until a line opens a value */
 
     size_t depth;
     size_t list_depth; /* of the list that holds the rows, or 0 */
@@ -189,25 +189,75 @@ static bool fail_here(const struct document *document, struct error *error)
     return FAIL_WITHIN(error, "line %zu", document->line);
 }
 
+bool line_opens_json(struct span line)
+{
+    struct span text = span_trim(line);
+    struct span inside = span_trim(span_without_prefix(text, "["));
+
+    return text.size && (!inside.size || inside.data[0] == '{' || span_is(inside, "]"));
+}
+
+/* Where the piece has a value that Python writes and JSON lacks; or NULL. */
+static const char *find_non_number(struct span piece, const char *word)
+{
+    const char *end = piece.data + piece.size;
+
+    for (const char *at = piece.data; (at = memchr(at, word[0], (size_t)(end - at))); at++) {
+        struct span before = span_trim(span_without_suffix((struct span){piece.data, (size_t)(at - piece.data)}, "-"));
+
+        if (span_starts_with((struct span){at, (size_t)(end - at)}, word) && span_ends_with(before, "\":") &&
+            !span_ends_with(before, "\\\":"))
+            return at;
+    }
+    return NULL;
+}
+
+/* A loss that has become NaN must not cost the log, so such a value is read as null. */
+static bool feed(struct json_parser *parser, struct span piece, struct error *error)
+{
+    const char *nan = find_non_number(piece, "NaN");
+    const char *infinity = find_non_number(piece, "Infinity");
+
+    while (nan || infinity) {
+        bool is_nan = nan && (!infinity || nan < infinity);
+        struct span before = {piece.data, (size_t)((is_nan ? nan : infinity) - piece.data)};
+
+        if (!json_parser_feed(parser, span_without_suffix(before, "-"), error) ||
+            !json_parser_feed(parser, span_from("null"), error))
+            return false;
+        piece = span_after(piece, before.size + strlen(is_nan ? "NaN" : "Infinity"));
+        if (is_nan)
+            nan = find_non_number(piece, "NaN");
+        else
+            infinity = find_non_number(piece, "Infinity");
+    }
+    return !piece.size || json_parser_feed(parser, piece, error);
+}
+
+/* Before the first row, words are a title. */
+static bool pass_over(struct document *document, struct span piece, struct error *error)
+{
+    bool is_title = !document->log->import->counts.events && !span_contains(piece, "\":");
+
+    if (document->is_mid_line || !span_trim(piece).size || is_title)
+        return true;
+    (void)FAIL(error, "it is no JSON object");
+    return log_skip(document->log, document->line, error, error);
+}
+
 static bool take_piece(struct document *document, struct span piece, struct error *error)
 {
-    bool opens_row = !document->is_mid_line && span_starts_with(span_trim(piece), "{");
+    bool follows_open_row = document->row_depth == 1 && document->row_line + 1 == document->line;
 
-    if (opens_row && piece.data[0] == '{' && document->row_depth == 1 &&
-        document->row_line + 1 == document->line) {
+    if (follows_open_row && !document->is_mid_line && piece.data[0] == '{') {
         (void)FAIL(error, "the JSON is cut short");
         if (!recover(document, error))
             return false;
     }
-    if (document->is_lost && !opens_row) {
-        if (document->is_mid_line || !span_trim(piece).size ||
-            !document->log->import->counts.events)
-            return true;
-        (void)FAIL(error, "it is no JSON object");
-        return log_skip(document->log, document->line, error, error);
-    }
+    if (document->is_lost && (document->is_mid_line || !line_opens_json(piece)))
+        return pass_over(document, piece, error);
     document->is_lost = false;
-    if (json_parser_feed(&document->parser, piece, error))
+    if (feed(&document->parser, piece, error))
         return true;
     return document->reading.is_malformed && !document->list_depth ? recover(document, error)
                                                                    : fail_here(document, error);
@@ -232,6 +282,7 @@ static bool read_all(struct document *document, struct error *error)
             return false;
     }
     /* A job that dies leaves its log cut, and what comes before the cut is what is wanted. */
+    document->line -= !document->is_mid_line;
     if (document->is_lost || json_parser_finish(&document->parser, error))
         return true;
     return document->reading.is_cut && recover(document, error);
@@ -239,7 +290,7 @@ static bool read_all(struct document *document, struct error *error)
 
 bool log_read_json(struct log *log, struct error *error)
 {
-    struct document document = {.log = log, .line = 1, .style.guess = ','};
+    struct document document = {.log = log, .line = 1, .is_lost = true, .style.guess = ','};
 
     document.reading =
         (struct json_reading){.take = take, .context = &document, .takes_many = true};

@@ -38,6 +38,15 @@ static struct buffer *out_of(const struct log *log)
     return stream_buffer(log->import->writer);
 }
 
+static bool mentions(struct span text, const char *part)
+{
+    size_t size = strlen(part);
+
+    while (text.size >= size && !csv_cell_is((struct span){text.data, size}, part))
+        text = span_after(text, 1);
+    return text.size >= size;
+}
+
 static const char *framework_of(struct span collector)
 {
     static const struct {
@@ -53,7 +62,7 @@ static const char *framework_of(struct span collector)
     };
 
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
-        if (span_contains(collector, collectors[i].part))
+        if (mentions(collector, collectors[i].part))
             return collectors[i].framework;
     }
     return NULL;
@@ -108,7 +117,7 @@ static void name_device(struct buffer *name, const struct row *row)
     for (size_t i = 0; !is_gpu && i < COUNT_OF(prefixes); i++)
         is_gpu = csv_cell_is(prefix, prefixes[i]) &&
                  text_to_unsigned(span_after(cell, prefix.size), &ordinal);
-    if (span_contains(row_text(row, FIELD_COLLECTOR), "cpu_tracker"))
+    if (mentions(row_text(row, FIELD_COLLECTOR), "cpu_tracker"))
         buffer_append_string(name, "CPU:0");
     else if (is_gpu)
         buffer_printf(name, "GPU:%" PRIu64, ordinal);
@@ -160,6 +169,7 @@ static struct device *find_device(struct log *log, const struct row *row)
     size_t process_key_size = log->key.size;
 
     buffer_append_span(&log->key, layout_cell(row->layout, row->cells, FIELD_DEVICE));
+    text_lower(log->key.data, log->key.size);
 
     struct device *device =
         log->key.failed ? NULL
@@ -184,8 +194,7 @@ static bool find_op(struct log *log, const struct row *row, struct span *name, u
 
     log->key.size = 0;
     buffer_append_span(&log->key, type.size ? type : span_from(LOG_SAMPLE));
-    for (size_t i = 0; i < MIN(type.size, log->key.size); i++)
-        log->key.data[i] = (char)tolower((unsigned char)log->key.data[i]);
+    text_lower(log->key.data, log->key.size);
 
     uint64_t *known = map_insert(&log->ops, buffer_span(&log->key), sizeof *known, &fresh);
 

@@ -70,3 +70,6 @@ void log_free(struct log *log);
 /* The two syntaxes. */
 MUST_CHECK bool log_read_csv(struct log *log, struct error *error);
 MUST_CHECK bool log_read_json(struct log *log, struct error *error);
+
+/* Whether it starts an object or a list of them. "[N/A], 594 MiB" does not. */
+bool line_opens_json(struct span line);

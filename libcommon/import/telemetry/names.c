@@ -54,9 +54,11 @@ static const struct alias memory_aliases[] = {
 #define MEMORY_WORDS "memory mem vram hbm ram bytes"
 #define FILLERS MEMORY_WORDS " gpu device cuda allocator current dcgmfidevfb"
 
-#define SMI_NAMES                                                                                  \
-    "memory.used memory.total memory.free used_vram total_vram free_vram vram_used vram_total "    \
-    "vram_free used_gpu_memory dcgm_fi_dev_fb_used dcgm_fi_dev_fb_total dcgm_fi_dev_fb_free"
+/* nvidia-smi's names are told by their dots from any other "memory_used". */
+#define NVIDIA_NAMES "memory.used memory.total memory.free used_gpu_memory"
+#define OTHER_SMI_NAMES                                                                            \
+    "usedvram totalvram freevram vramused vramtotal vramfree dcgmfidevfbused dcgmfidevfbtotal "    \
+    "dcgmfidevfbfree"
 
 /* What a driver or a TPU's runtime keeps for itself, which is no allocator's pool. */
 #define FALSE_FRIENDS "memory.reserved dcgm_fi_dev_fb_reserved bytes_reserved"
@@ -177,7 +179,7 @@ struct meaning name_meaning(struct span name)
     if (is_listed(first_word, FALSE_FRIENDS) || has_listed(stem, ASIDE_WORDS))
         return (struct meaning){FIELD_COUNT, .unit = unit};
     if (match_with_any_unit(stem, &meaning)) {
-        meaning.is_smi = is_listed(first_word, SMI_NAMES);
+        meaning.is_smi = is_listed(first_word, NVIDIA_NAMES) || is_listed(stem, OTHER_SMI_NAMES);
         return meaning;
     }
     /* A cell like "594 MiB" is no name. */

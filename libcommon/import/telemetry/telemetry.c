@@ -19,7 +19,7 @@ static bool parse_units(struct log_options *options, const char *text, struct er
         if (!unit)
             return FAIL_USAGE(error,
                               "--unit: '%.*s' is none of bytes, KiB, MiB, GiB, kB, MB, GB, ns, us, "
-                              "ms, s, min and h",
+                              "ms, s, min, h and days",
                               SPAN_PRINTF(name));
         *(unit->bytes ? &options->memory_unit : &options->time_unit) = unit;
     }
@@ -45,16 +45,18 @@ static bool start(struct import *import, struct error *error)
     return ok;
 }
 
-/* JSON Lines may be under a title, or begin within a line. "[N/A], 594 MiB" is no JSON. */
+/* JSON may be under a title, or begin within a line. */
 static bool is_json(struct span head)
 {
-    struct span text = span_trim(head);
+    for (struct span rest = head; rest.data;) {
+        struct span line = span_split(&rest, '\n');
 
-    if (span_starts_with(text, "[")) {
-        text = span_trim(span_after(text, 1));
-        return !text.size || text.data[0] == '{' || text.data[0] == ']';
+        if (line_opens_json(line))
+            return true;
+        if (span_contains(line, ",") && !span_contains(line, "\":") && line.data != head.data)
+            return false;
     }
-    return span_starts_with(text, "{") || span_contains(head, "\n{\"");
+    return false;
 }
 
 static bool check_format(struct input *input, struct error *error)

@@ -30,6 +30,7 @@ const struct unit known_units[] = {
     {"minutes", SECONDS(60)},
     {"min", SECONDS(60)},
     {"hours", SECONDS(3600)},
+    {"days", SECONDS(SECONDS_PER_DAY)},
     {"h", SECONDS(3600)},
     {"s", SECONDS(1)},
     {0},
