@@ -81,7 +81,7 @@ static bool take_quoted(struct csv *csv, struct span *cell, struct error *error)
     return true;
 }
 
-static bool take_cell(struct csv *csv, struct error *error)
+HOT static bool take_cell(struct csv *csv, struct error *error)
 {
     struct span quoted = {0};
     size_t size = 0;
@@ -177,7 +177,7 @@ bool csv_cell_is_blank(struct span cell)
     };
 
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {
-        if (csv_cell_is(cell, blanks[i]))
+        if (cell.size == strlen(blanks[i]) && csv_cell_is(cell, blanks[i]))
             return true;
     }
     return false;

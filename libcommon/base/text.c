@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <endian.h>
 #include <math.h>
 
 /* The length of the character at the start of the text, or 0 if that is a NUL or not UTF-8. */
@@ -71,13 +72,6 @@ void text_blank_controls(char *text, size_t size)
         else if (byte < ' ' || byte == 0x7f)
             text[i] = ' ';
     }
-}
-
-bool span_starts_with(struct span text, const char *prefix)
-{
-    size_t size = strlen(prefix);
-
-    return text.size >= size && span_is((struct span){text.data, size}, prefix);
 }
 
 bool span_ends_with(struct span text, const char *suffix)
@@ -154,11 +148,31 @@ int string_compare_naturally(const char *a, const char *b)
     return a && b ? strverscmp(a, b) : string_compare(a, b);
 }
 
-bool text_to_unsigned(struct span text, uint64_t *number)
+/* Eight digits at once, as one word; or false. */
+static inline bool take_eight_digits(const char *text, uint64_t *number)
+{
+    const uint64_t each_byte = 0x0101010101010101;
+    uint64_t word;
+
+    memcpy(&word, text, sizeof word);
+    word = le64toh(word) - '0' * each_byte;
+    if ((word | (word + (0x7f - 9) * each_byte)) & 0x80 * each_byte)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *number = *number * 100000000 + ((word * 10000 + (word >> 32)) & UINT32_MAX);
+    return true;
+}
+
+HOT bool text_to_unsigned(struct span text, uint64_t *number)
 {
     uint64_t value = 0;
+    size_t i = 0;
 
-    for (size_t i = 0; i < text.size; i++) {
+    /* Sixteen digits cannot overflow. */
+    while (i < 16 && i + 8 <= text.size && take_eight_digits(text.data + i, &value))
+        i += 8;
+    for (; i < text.size; i++) {
         unsigned digit = (unsigned)(text.data[i] - '0');
 
         if (digit > 9 || !CHECKED_MULTIPLY(value, 10U, &value) ||

@@ -14,7 +14,13 @@ void text_append_clean(struct buffer *buffer, struct span text);
 /* Turns C0 and C1 controls, with which text could drive a terminal, into spaces. */
 void text_blank_controls(char *text, size_t size);
 
-bool span_starts_with(struct span text, const char *prefix);
+ALWAYS_INLINE bool span_starts_with(struct span text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    return text.size >= size && (!size || memcmp(text.data, prefix, size) == 0);
+}
+
 bool span_ends_with(struct span text, const char *suffix);
 bool span_contains(struct span text, const char *part);
 

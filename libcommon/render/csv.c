@@ -52,7 +52,8 @@ static int digits_of(double number)
     double again = NAN;
 
     (void)snprintf(text, sizeof text, "%.*g", ROUNDED_DIGITS, number);
-    return text_to_real(span_from(text), &again) && again == number ? ROUNDED_DIGITS : SIGNIFICANT_DIGITS;
+    return text_to_real(span_from(text), &again) && again == number ? ROUNDED_DIGITS
+                                                                    : SIGNIFICANT_DIGITS;
 }
 
 static void print_real(struct buffer *out, double number, bool is_microseconds)

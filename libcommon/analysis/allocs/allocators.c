@@ -88,7 +88,8 @@ static void write_course(struct table *table, const struct course *course)
     table_real(table, course_trend(course));
 }
 
-static void report_refusals(const struct allocs *allocs, const struct table *table, const struct series *series)
+static void report_refusals(const struct allocs *allocs, const struct table *table,
+                            const struct series *series)
 {
     struct phrase name = level_phrase((struct level){series, true});
 
@@ -106,8 +107,8 @@ static void report_refusals(const struct allocs *allocs, const struct table *tab
 }
 
 /* Fragmentation does no harm while the largest request would fit twice into a free block. */
-static void remark_on(const struct allocs *allocs, const struct table *table, const struct series *series,
-                      double fragmentation, bool has_room)
+static void remark_on(const struct allocs *allocs, const struct table *table,
+                      const struct series *series, double fragmentation, bool has_room)
 {
     struct phrase name = level_phrase((struct level){series, true});
 

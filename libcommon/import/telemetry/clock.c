@@ -81,7 +81,10 @@ static bool scale(struct span digits, int64_t unit_ns, int64_t *time_ns)
 {
     int power = 3;
     picoseconds time_ps;
+    uint64_t whole;
 
+    if (text_to_unsigned(digits, &whole))
+        return CHECKED_MULTIPLY(whole, unit_ns, time_ns) && *time_ns < LATEST_NS;
     for (; unit_ns % 10 == 0; unit_ns /= 10)
         power++;
     if (!text_in_unit_to_picoseconds(digits, power, &time_ps))
@@ -110,7 +113,8 @@ bool clock_read_number(struct clock *clock, struct span digits, int64_t unit_ns,
         !scale(digits, unit_ns ? unit_ns : clock->usual_unit_ns, time_ns))
         return false;
     if (unit_ns == DAY_NS && *time_ns > SERIAL_EPOCH_NS)
-        *time_ns = NS_PER_S * to_utc(clock, (*time_ns - SERIAL_EPOCH_NS) / NS_PER_S, 0) + *time_ns % NS_PER_S;
+        *time_ns = NS_PER_S * to_utc(clock, (*time_ns - SERIAL_EPOCH_NS) / NS_PER_S, 0) +
+                   *time_ns % NS_PER_S;
     if (!clock->kind && *time_ns > WALL_CLOCK_NS)
         clock->origin_ns[DAY_FIRST] = clock->origin_ns[MONTH_FIRST] = *time_ns;
     clock->kind = CLOCK_NUMBERS;

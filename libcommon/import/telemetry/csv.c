@@ -80,7 +80,8 @@ static bool take_stamp(struct table *table)
         return false;
     table->line.size = 0;
     for (size_t i = 0; i < cells.count; i++)
-        buffer_printf(&table->line, "%s%.*s", table->line.size ? "," : "", SPAN_PRINTF(cells.items[i]));
+        buffer_printf(&table->line, "%s%.*s", table->line.size ? "," : "",
+                      SPAN_PRINTF(cells.items[i]));
 
     struct span text = buffer_span(&table->line);
 

@@ -26,8 +26,9 @@ bool row_count(const struct row *row, enum field field, uint64_t *count)
 {
     struct span cell = layout_cell(row->layout, row->cells, field);
 
-    return text_to_unsigned(cell, count) ||
-           text_to_unsigned(span_without_suffix(span_without_suffix(cell, ".0"), ",0"), count);
+    return cell.size &&
+           (text_to_unsigned(cell, count) ||
+            text_to_unsigned(span_without_suffix(span_without_suffix(cell, ".0"), ",0"), count));
 }
 
 static enum row_outcome reject(struct span cell, const char *wanted, struct error *error)
@@ -54,6 +55,22 @@ static enum csv_doubt doubt_of(const struct layout *layout, const struct unit *u
     return layout->is_smi || (unit && unit->bytes == 1) ? DOUBT_WHOLE : DOUBT_BY_STYLE;
 }
 
+/* Most cells are digits alone, and need no more than the first try. */
+static bool read_figure(const struct row *row, struct span digits, const struct unit *unit,
+                        double *figure)
+{
+    char plain[CSV_NUMBER_SIZE];
+    uint64_t whole;
+
+    if (!text_to_unsigned(digits, &whole))
+        return text_to_real(
+                   csv_plain_number(row->style, digits, doubt_of(row->layout, unit), plain),
+                   figure) &&
+               *figure >= 0;
+    *figure = (double)whole;
+    return true;
+}
+
 static enum row_outcome read_amount(const struct log *log, const struct row *row, enum field field,
                                     double *bytes, struct error *error)
 {
@@ -62,15 +79,8 @@ static enum row_outcome read_amount(const struct log *log, const struct row *row
     struct span letters = unit_split(&digits);
     const struct unit *unit =
         letters.size ? unit_find(letters) : default_unit(log, row->layout, field);
-    char plain[CSV_NUMBER_SIZE];
-    uint64_t whole;
 
-    digits = csv_plain_number(row->style, digits, doubt_of(row->layout, unit), plain);
-    if (text_to_unsigned(digits, &whole))
-        *bytes = (double)whole;
-    else if (!text_to_real(digits, bytes) || *bytes < 0)
-        return reject(cell, "an amount of memory", error);
-    if (letters.size && !(unit && unit->bytes))
+    if (!read_figure(row, digits, unit, bytes) || (letters.size && !(unit && unit->bytes)))
         return reject(cell, "an amount of memory", error);
     if (!unit) {
         (void)FAIL(error,
@@ -121,7 +131,8 @@ static bool read_number(struct log *log, const struct row *row, struct span cell
     return clock_read_number(&log->clock, cell, unit ? unit->ns : 0, time_ns);
 }
 
-/* A spreadsheet that has lost a column's format saves dates as days since 1900, such as 46137.67. */
+/* A spreadsheet that has lost a column's format saves dates as days since 1900, such as 46137.67.
+ */
 static bool may_be_days(const struct log *log, const struct row *row, struct span cell)
 {
     double number = 0;
@@ -146,7 +157,10 @@ enum row_outcome entry_read_time(struct entry *entry, struct log *log, const str
     if (!has_column)
         cell = row->stamp;
     if (may_be_days(log, row, cell)) {
-        (void)FAIL(error, "the time '%.*s' could be seconds, or a spreadsheet's days; say --unit s or --unit days", SPAN_PRINTF(cell));
+        (void)FAIL(error,
+                   "the time '%.*s' could be seconds, or a spreadsheet's days; say --unit s or "
+                   "--unit days",
+                   SPAN_PRINTF(cell));
         return ROW_FAILED;
     }
     if (log->clock.kind <= CLOCK_NUMBERS && read_number(log, row, cell, &entry->time_ns))

@@ -146,7 +146,7 @@ static bool take_in_row(struct document *document, struct json_token token, size
            FAIL_MEMORY(error);
 }
 
-static bool take(void *context, struct json_token token, struct error *error)
+HOT static bool take(void *context, struct json_token token, struct error *error)
 {
     struct document *document = context;
     size_t depth = document->depth -= token.kind == JSON_CLOSE;
@@ -203,10 +203,11 @@ static const char *find_non_number(struct span piece, const char *word)
     const char *end = piece.data + piece.size;
 
     for (const char *at = piece.data; (at = memchr(at, word[0], (size_t)(end - at))); at++) {
-        struct span before = span_trim(span_without_suffix((struct span){piece.data, (size_t)(at - piece.data)}, "-"));
+        struct span before = span_trim(
+            span_without_suffix((struct span){piece.data, (size_t)(at - piece.data)}, "-"));
 
-        if (span_starts_with((struct span){at, (size_t)(end - at)}, word) && span_ends_with(before, "\":") &&
-            !span_ends_with(before, "\\\":"))
+        if (span_starts_with((struct span){at, (size_t)(end - at)}, word) &&
+            span_ends_with(before, "\":") && !span_ends_with(before, "\\\":"))
             return at;
     }
     return NULL;

@@ -332,7 +332,7 @@ static bool write_row(struct log *log, const struct row *row, struct entry *entr
     return write_event(log, row, entry, device, error) && stream_commit(log->import->writer, error);
 }
 
-enum row_outcome log_add(struct log *log, const struct row *row, struct error *error)
+HOT enum row_outcome log_add(struct log *log, const struct row *row, struct error *error)
 {
     struct entry entry = {0};
     enum row_outcome outcome = entry_read_memory(&entry, log, row, error);

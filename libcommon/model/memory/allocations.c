@@ -63,7 +63,8 @@ static bool take_text(const struct event *event, const char *name, struct map *s
     msgpack_object value = event_attribute(event, span_from(name));
     struct span text = value_text(&value);
 
-    return !text.size || span_is(text, "(null)") || span_is(text, "dummy") || (*string = map_intern(strings, text));
+    return !text.size || span_is(text, "(null)") || span_is(text, "dummy") ||
+           (*string = map_intern(strings, text));
 }
 
 static void take_address(struct allocation *allocation, const struct event *event, const char *name)

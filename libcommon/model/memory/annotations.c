@@ -41,7 +41,10 @@ static const char *const runtime_names[] = {
     "*Backward",
     "PythonRefManager*",
     "ArrayImpl.*",
-    "*ReleaseBuffer*", "Allocate*Buffer*", "FunctionRun", "SessionRun",
+    "*ReleaseBuffer*",
+    "Allocate*Buffer*",
+    "FunctionRun",
+    "SessionRun",
 };
 
 static const char *const module_names[] = {"*:XLA * module"};
