@@ -3,6 +3,7 @@
 import json
 import random
 from importlib.metadata import version
+
 from measure import BIN, Run, demand, peer, show, show_growth, show_peer
 
 FILTERS = "leakdetect", "gapclassify", "collective-attr", "alloc-stats", "memscore"

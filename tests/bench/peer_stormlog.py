@@ -5,6 +5,7 @@ Usage: peer_stormlog.py FILTER EVENTS.jsonl
 
 import sys
 from types import SimpleNamespace
+
 from stormlog.jax.analyzer import MemoryAnalyzer
 from stormlog.telemetry import load_telemetry_events
 
