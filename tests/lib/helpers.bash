@@ -46,6 +46,11 @@ gives() {
     diff -u - out
 }
 
+# has_rows 'A | B' COLUMNS [TABLE] <<EXPECTED: with no header, and whole times without decimals.
+has_rows() {
+    gives "$1 | report-csv --columns $2 ${3:+--table $3} | sed -E '1d; s/[.]000(,|\$)/\\1/g'"
+}
+
 # says TEXT: standard error holds the text.
 says() {
     grep -qF -- "$1" err || {

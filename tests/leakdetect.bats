@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# Whether memory leaks.
+
+load lib/helpers
+
+# judges FORMULA COLUMNS EXPECTED [OPTIONS]: of 200 readings a second apart, in GB of 80.
+judges() {
+    synth logs.plain "$1" >log
+    has_rows "telemetry2msgpack log | leakdetect ${4:-}" "$2" <<<"$3"
+}
+
+@test "the corpus's verdicts and slopes" {
+    needs_corpus
+    check memory_answers leaks "$CORPUS"
+}
+
+@test "healthy profiles show no leak" {
+    needs_corpus
+    check memory_answers healthy "$CORPUS"
+}
+
+@test "seeded logs of the ten shapes" {
+    check leak_shapes 30
+}
+
+@test "a ramp's rate, and when it fills the device" {
+    # It ends at 29.9 GB, so 50.1 GB are left.
+    judges '10 + i / 10' verdict,growth_bytes_per_s,seconds_to_full,last_first_ratio,periodic \
+        leak,100000000,501,2.99,no
+    gives 'telemetry2msgpack log | leakdetect | report-csv --table findings --columns severity,text' <<END
+severity,text
+critical,"memory of rank 0 leaks 100 MB/s, and will be full in 8.35 min"
+END
+}
+
+@test "the verdict does not depend on the rate of sampling, and the drift does" {
+    synth logs.plain '10 + i / 500' 10000 0.02 >log
+    gives 'telemetry2msgpack log | leakdetect |
+        report-csv --columns verdict,growth_bytes_per_s,ols_severity | sed 1d' <<<leak,100000000,none
+    judges '10 + i / 10' ols_bytes_per_sample,ols_severity 100000000,medium
+    judges '10 + i / 10' ols_severity high '--high-drift-pct 0.3'
+    judges '10 + i / 10' verdict,ols_severity leak,none '--sensitivity 0.5'
+}
+
+@test "what is no leak" {
+    judges '10 + i % 20' verdict,periodic,period_s no_leak,yes,20
+    judges '10 + min(i, 40) / 4' verdict no_leak
+    judges '10 + 20 * (i > 150)' verdict,seconds_to_full no_leak,
+    judges '10 + 5 * (i > 80) + 5 * (i > 160)' verdict no_leak
+    judges '10 + min(i, 199 - i) / 4' verdict no_leak
+}
+
+@test "what is one" {
+    judges '10 + i % 20 + i / 100' verdict,periodic,period_s leak,yes,20
+    judges '10 + i // 50' verdict leak
+    judges '10 + max(0, i - 150) / 10' verdict,growth_bytes_per_s leak,100000000
+}
+
+@test "a leak that ends with the job is still told of" {
+    judges '10 + i / 10 if i < 190 else 0' verdict,note \
+        'no_leak,"it kept rising until it was all given back; if the job ended there, it leaked"'
+}
+
+@test "a constant series has no NaN, and proves nothing if it is preallocated" {
+    judges 10 verdict,growth_bytes_per_s,ols_bytes_per_sample,last_first_ratio,periodic no_leak,0,0,1,no
+    judges 0 verdict,last_first_ratio no_leak,
+    judges 60 verdict inconclusive
+    says 'log device.memory_stats()'
+    judges 60 verdict no_leak '--preallocated-pct 80'
+}
+
+@test "nine readings are too few" {
+    synth logs.plain i 9 >log
+    gives 'telemetry2msgpack log | leakdetect | report-csv --columns samples,verdict,ols_severity' \
+        <<<$'samples,verdict,ols_severity\n9,too_short,'
+}
+
+@test "a profile leaks only if its steps do" {
+    synth allocations.steps 20 0 | xplane2msgpack >in.mp
+    has_rows 'leakdetect in.mp' series,verdict <<<GPU_0_bfc,no_leak
+    synth allocations.steps 20 100 | xplane2msgpack >in.mp
+    has_rows 'leakdetect in.mp' verdict <<<leak
+    has_rows 'leakdetect --min-steps 21 in.mp' verdict <<<inconclusive
+}
+
+@test "an input with no readings says what to record" {
+    synth profiles.small >p.pb
+    gives 'xplane2msgpack p.pb | leakdetect | report-csv --columns verdict' <<<verdict
+    says 'profile_memory=True'
+}
+
+@test "--fail-on leak prints the table, and then exits 3" {
+    synth logs.nvidia >log
+    pipe 'telemetry2msgpack log | leakdetect --fail-on leak | report-csv'
+    [ "$status" -eq 3 ]
+    [ "$(wc -l <out)" -eq 3 ]
+    judges 10 verdict no_leak '--fail-on leak'
+}
+
+@test "--follow prints each change of verdict while the pipe is open" {
+    check live follow
+}
+
+@test "an interrupt ends a live log cleanly" {
+    check live interrupt
+}
+
+@test "--follow forgets what is older than its window" {
+    synth logs.plain '10 + 20 * (i < 1500) + max(0, i - 2900) / 50' 3000 >log
+    gives 'telemetry2msgpack log | leakdetect --follow --window-s 200 |
+        report-csv --columns verdict' <<<$'verdict\nno_leak\nleak'
+}
