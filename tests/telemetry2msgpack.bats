@@ -143,6 +143,14 @@ END
     [ "$(wc -l <out)" -eq 24 ]
 }
 
+@test "a first row is not taken for a header, nor for JSON" {
+    printf 'time_s,used_mib\n0,about 1 MiB\n1,2 MiB\n' >log
+    reads '' <<<'memory,1000000,2097152,'
+    says '(line 2)'
+    printf 'metadata,time_s,used_bytes\n{},0,5\n' >log
+    reads '' <<<'memory,0,5,'
+}
+
 @test "a file with no usable reading is an error" {
     printf 'time_s,used_bytes\n' >log
     fails 1 'it has no rows' 'telemetry2msgpack log | leakdetect | report-csv'

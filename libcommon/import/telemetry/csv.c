@@ -105,7 +105,8 @@ static bool take_header(struct table *table)
     struct layout layout;
     struct error doubt;
     enum finding_of_layout finding = layout_from_header(&layout, cells_of(table), choices, &doubt);
-    bool is_first = !table->log->import->counts.events;
+    bool is_first = !table->log->import->counts.events &&
+                    !(table->has_layout && table->layout.known_count >= 2);
 
     if (finding == LAYOUT_NONE || (!is_first && layout.known_count < 2) ||
         (layout.width == 1 && !layout.is_smi && !layout.units[FIELD_USED]))

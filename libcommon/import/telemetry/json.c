@@ -194,6 +194,9 @@ bool line_opens_json(struct span line)
     struct span text = span_trim(line);
     struct span inside = span_trim(span_without_prefix(text, "["));
 
+    /* A row of CSV may begin with empty metadata. */
+    if (span_starts_with(text, "{}") && text.size > 2)
+        return false;
     return text.size && (!inside.size || inside.data[0] == '{' || span_is(inside, "]"));
 }
 
