@@ -53,12 +53,17 @@ END
 @test "what is one" {
     judges '10 + i % 20 + i / 100' verdict,periodic,period_s leak,yes,20
     judges '10 + i // 50' verdict leak
+    judges '10 + max(0, i - 186) * 5' verdict,growth_bytes_per_s leak,5000000000
+    judges 'min(10 + i / 2, 79.9)' verdict,growth_bytes_per_s leak,500000000
+    judges '0 if i == 194 else 10 + i / 10' verdict leak
     judges '10 + max(0, i - 150) / 10' verdict,growth_bytes_per_s leak,100000000
 }
 
 @test "a leak that ends with the job is still told of" {
-    judges '10 + i / 10 if i < 190 else 0' verdict,note \
-        'no_leak,"it kept rising until it was all given back; if the job ended there, it leaked"'
+    for end in 190 90; do
+        judges "10 + i / 10 if i < $end else 0" verdict,note \
+            'no_leak,"it kept rising until it was all given back; if the job ended there, it leaked"'
+    done
 }
 
 @test "a constant series has no NaN, and proves nothing if it is preallocated" {
@@ -66,6 +71,7 @@ END
     judges 0 verdict,last_first_ratio no_leak,
     judges 60 verdict inconclusive
     says 'log device.memory_stats()'
+    judges '60 * (i > 90)' verdict inconclusive
     judges 60 verdict no_leak '--preallocated-pct 80'
 }
 
@@ -81,6 +87,8 @@ END
     synth allocations.steps 20 100 | xplane2msgpack >in.mp
     has_rows 'leakdetect in.mp' verdict <<<leak
     has_rows 'leakdetect --min-steps 21 in.mp' verdict <<<inconclusive
+    synth allocations.steps 4 100 | xplane2msgpack >in.mp
+    has_rows 'leakdetect in.mp' verdict <<<leak
 }
 
 @test "an input with no readings says what to record" {

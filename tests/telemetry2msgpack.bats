@@ -143,6 +143,35 @@ END
     [ "$(wc -l <out)" -eq 24 ]
 }
 
+@test "what a spreadsheet does to times and numbers" {
+    printf 'time;used_kb;watts\n59:59,5;10.000;1,5\n00:00,5;10.010;2,5\n' >log
+    reads '' <<<$'memory,3599500000,10000000,\nmemory,3600500000,10010000,'
+    printf 'timestamp_ns,used_bytes\n' >log
+    printf '1.79E+18,%s\n' 1 2 3 >>log
+    reads '' <<<$'memory,,1,\nmemory,,2,\nmemory,,3,'
+    says 'all its times are equal'
+}
+
+@test "the host's memory is not taken for the device's" {
+    printf 'time_s,ram_used_mb,vram_mb\n0,1,2\n' >log
+    fails 1 "both 'ram_used_mb' and 'vram_mb'" 'telemetry2msgpack log | report-csv'
+    printf 'time_s,gpu_mem_mb,ram_total_mb\n0,1,2\n' >log
+    reads '' <<<'memory,0,1000000,'
+}
+
+@test "what cannot be right brings a warning" {
+    printf 'time,used_bytes,total_bytes\nSat Apr 25 12:00:00 CST 2026,9,2\n' >log
+    reads '' <<<'memory,0,9,2'
+    says 'more is used than the total'
+    says 'give --timezone'
+}
+
+@test "the zeros of a collector that failed are unknown" {
+    echo '{"timestamp_ns": 1, "device_used_bytes": 0,
+        "metadata": {"collector_partial_fields": ["device_used_bytes"]}}' >log
+    fails 1 'all their memory is unknown' 'telemetry2msgpack log | report-csv'
+}
+
 @test "a first row is not taken for a header, nor for JSON" {
     printf 'time_s,used_mib\n0,about 1 MiB\n1,2 MiB\n' >log
     reads '' <<<'memory,1000000,2097152,'
@@ -164,6 +193,7 @@ END
 @test "the files of one session are joined, and other files are not" {
     mkdir sink
     synth logs.stormlog | split -l 12 --additional-suffix=.jsonl - sink/part
+    synth logs.stormlog csv >sink/again.csv
     echo '{"segments": 2}' >sink/manifest.json
     gives 'telemetry2msgpack sink | gapclassify | report-csv --columns sample_count,phase' \
         <<<$'sample_count,phase\n20,reduce'

@@ -6,6 +6,9 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 
+/* A spike of less than this share of the total has its row, but is no finding. */
+#define NOISE_SHARE 0.01
+
 enum class {
     CLASS_SPIKE,
     CLASS_DRIFT,
@@ -227,6 +230,9 @@ static void write_finding(const struct table *table, const struct gap *gap)
     double widest = reading_gap(evidence->widest);
     double grown = reading_gap(evidence->last) - reading_gap(evidence->first);
 
+    if (gap->class == CLASS_SPIKE &&
+        widest - evidence->mean < NOISE_SHARE * evidence->widest->total)
+        return;
     if (gap->class == CLASS_SPIKE)
         memory_finding(table, gap->severity, widest - evidence->mean,
                        "%s: memory outside the allocator spikes to %s, from a mean of %s",

@@ -183,7 +183,7 @@ bool csv_cell_is_blank(struct span cell)
     return false;
 }
 
-/* Whether the file seems to come from a country that writes a half as 0,5. */
+/* Whether the row writes a half as 0,5. */
 static bool has_decimal_commas(const struct csv *csv)
 {
     for (size_t i = 0; i < csv->cells.count; i++) {
@@ -195,7 +195,7 @@ static bool has_decimal_commas(const struct csv *csv)
         if (comma && after.size != 3 && text_to_unsigned(after, &digits))
             return true;
     }
-    return csv->guess == ';';
+    return false;
 }
 
 /* The mark that is not the decimal one, or 0 if the cell could be read either way. */
@@ -217,7 +217,9 @@ static char grouping_mark(const struct csv *csv, struct span cell, enum csv_doub
         return *last;
     if (cell.size - before != 4 || before > 3 || cell.data[0] == '0' || doubt == DOUBT_FRACTION)
         return other;
-    if (!has_decimal_commas(csv))
+    if (has_decimal_commas(csv) && doubt == DOUBT_BY_STYLE)
+        return '.';
+    if (!has_decimal_commas(csv) && csv->guess != ';')
         return ',';
     if (doubt == DOUBT_BY_STYLE)
         return other;

@@ -41,17 +41,17 @@ def follow():
     assert rows.readline() == "GPU:0,no_leak\n"
     programs[0].stdin.close()
     assert rows.read() == ""
-    assert [program.wait() for program in programs] == [0, 0, 3]
+    assert [program.wait() for program in programs] == [0, 0, 0], "the leak was withdrawn"
 
 
 def interrupt():
     for number in signal.SIGINT, signal.SIGTERM:
-        programs = start(["--follow"])
+        programs = start(["--follow", "--fail-on", "leak"])
         rows = programs[-1].stdout
         feed(programs, range(100), lambda second: 1000 + 10 * second)
         assert [rows.readline(), rows.readline()] == ["series,verdict\n", "GPU:0,leak\n"]
         os.killpg(programs[0].pid, number)
-        assert [program.wait() for program in programs] == [0, 0, 0]
+        assert [program.wait() for program in programs] == [0, 0, 3]
 
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have had it ignored

@@ -11,6 +11,7 @@ static const struct column allocator_columns[] = {
     {"allocations", COLUMN_INTEGER},
     {"frees", COLUMN_INTEGER},
     {"peak_bytes", COLUMN_INTEGER, "bytes"},
+    {"program_bytes", COLUMN_INTEGER, "bytes"},
     {"total_bytes", COLUMN_INTEGER, "bytes"},
     {"mean_size_bytes", COLUMN_REAL, "bytes"},
     {"largest_size_bytes", COLUMN_INTEGER, "bytes"},
@@ -57,16 +58,19 @@ struct counts {
     uint64_t earlier_frees;
     uint64_t unfreed;
     double unfreed_bytes;
+    double program_bytes;
     struct course sizes;
 };
 
 static struct counts count_events(const struct series *series)
 {
-    struct counts counts = {0};
+    struct counts counts = {.program_bytes = NAN};
 
     for (size_t i = 0; i < series->allocations.count; i++) {
         const struct allocation *event = &series->allocations.items[i];
 
+        counts.program_bytes =
+            fmax(counts.program_bytes, event->after.used - event->after.allocated);
         counts.frees += event->is_free;
         counts.earlier_frees += event->is_free && event->partner == NO_PARTNER;
         if (event->is_free)
@@ -112,9 +116,9 @@ static void remark_on(const struct allocs *allocs, const struct table *table,
 {
     struct phrase name = level_phrase((struct level){series, true});
 
-    if (fragmentation > allocs->settings->fragmentation)
+    if (fragmentation > allocs->settings->fragmentation && !has_room)
         memory_finding(
-            table, has_room ? SEVERITY_INFO : SEVERITY_WARNING, 0,
+            table, SEVERITY_WARNING, 0,
             "%s is fragmented: on average %.0f%% of its free memory lies outside its largest "
             "free block; reuse buffers, and keep shapes the same from step to step",
             name.text, 100 * fragmentation);
@@ -149,6 +153,7 @@ bool allocators_rows(struct allocs *allocs, struct table *table, const struct se
     table_count(table, counts.allocations);
     table_count(table, counts.frees);
     table_whole(table, peak->after.allocated);
+    table_whole(table, counts.program_bytes);
     table_whole(table, peak->after.total);
     table_real(table, course_mean(&counts.sizes));
     table_whole(table, course_max(&counts.sizes));

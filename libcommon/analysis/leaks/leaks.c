@@ -12,6 +12,10 @@
 /* A followed series is judged again once it has grown by this part. */
 #define JUDGED_PART 64
 
+/* A new verdict must hold for this part of the readings; for longer, to withdraw a leak. */
+#define HOLDING_PART 10
+#define WITHDRAWING_PART 4
+
 struct followed {
     struct watch watches[2]; /* by `is_allocator` */
     size_t new_points[2];
@@ -50,6 +54,24 @@ static void keep_recent(struct readings *readings)
             KEPT_READINGS / 2 * sizeof(struct reading));
 }
 
+/* So that a verdict does not flap, a new one must hold for a while. */
+static bool has_changed(struct watch *watch, enum verdict verdict)
+{
+    uint64_t count = watch->floor.count;
+    uint64_t part = watch->verdict == VERDICT_LEAK ? WITHDRAWING_PART : HOLDING_PART;
+
+    if (verdict == watch->verdict) {
+        watch->dissent = 0;
+        return false;
+    }
+    if (!watch->dissent)
+        watch->dissent = count;
+    if (watch->has_row && count - watch->dissent < MIN(count, KEPT_READINGS) / part)
+        return false;
+    watch->dissent = 0;
+    return true;
+}
+
 static bool follow_level(struct leaks *leaks, struct series *series, bool is_allocator,
                          struct error *error)
 {
@@ -77,7 +99,7 @@ static bool follow_level(struct leaks *leaks, struct series *series, bool is_all
         floor_forget_before(&watch->floor, (int64_t)oldest);
     if (!leaks_judge(leaks, level, watch, &outcome))
         return FAIL_MEMORY(error);
-    if (outcome.judgement.verdict == watch->verdict)
+    if (!has_changed(watch, outcome.judgement.verdict))
         return true;
     phases_index(&leaks->memory.phases);
     return leaks_write(leaks, level, watch, &outcome, error);
@@ -146,9 +168,9 @@ static bool finish_level(struct leaks *leaks, struct level level, struct error *
     }
     for (size_t place = 0; ok && watch == &whole && (reading = level_next(level, &place));)
         ok = watch_add(watch, level, reading, &is_new);
-    ok = ((ok && leaks_judge(leaks, level, watch, &outcome)) || FAIL_MEMORY(error)) &&
-         ((watch->has_row && watch->verdict == outcome.judgement.verdict) ||
-          leaks_write(leaks, level, watch, &outcome, error));
+    ok = (ok && leaks_judge(leaks, level, watch, &outcome)) || FAIL_MEMORY(error);
+    outcome.is_final = true;
+    ok = ok && leaks_write(leaks, level, watch, &outcome, error);
     floor_free(&whole.floor);
     return ok;
 }

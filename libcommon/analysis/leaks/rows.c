@@ -3,6 +3,9 @@
 /* nvidia-smi's figure for an idle process wavers by a few MiB. */
 #define STILL_SHARE 0.0002
 
+/* A leak may stop here for lack of memory. */
+#define FULL_SHARE 0.97
+
 #define URGENT_S 86400
 
 static const struct column columns[] = {
@@ -57,6 +60,22 @@ static bool is_preallocated(const struct leaks *leaks, struct level level,
            judgement->settled_low >= watch->total_bytes * leaks->settings->preallocated_pct / 100;
 }
 
+static struct judgement judge_until_full(const struct floor *floor, double total_bytes,
+                                         struct tolerances tolerances)
+{
+    size_t count = floor->points.count;
+    size_t rising = total_bytes > 0 ? floor_before_level(floor, FULL_SHARE * total_bytes) : count;
+    struct judgement whole = floor_judge(floor, count, tolerances);
+
+    if (whole.verdict != VERDICT_NO_LEAK || rising == count || rising < count / 2)
+        return whole;
+
+    struct judgement before = floor_judge(floor, rising, tolerances);
+
+    before.recent_peak = whole.recent_peak;
+    return before.verdict == VERDICT_LEAK ? before : whole;
+}
+
 bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *watch,
                  struct outcome *outcome)
 {
@@ -72,8 +91,19 @@ bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *wa
         peak = MAX(peak, floor->points.items[i].high);
 
     struct tolerances tolerances = {peak * drift_share(&leaks->settings->drift),
-                                    watch->total_bytes * STILL_SHARE};
-    struct judgement whole = floor_judge(floor, floor->points.count, tolerances);
+                                    watch->total_bytes * STILL_SHARE,
+                                    level.series->is_log ? floor_blur(floor) : 0};
+    struct judgement whole = judge_until_full(floor, watch->total_bytes, tolerances);
+    double kept = level.series->step_gain * (double)level.series->step_count;
+
+    /* A few steps of a few events make no floor, but each may be seen to keep some memory. */
+    if (whole.verdict != VERDICT_LEAK && level.series->step_count > 2 &&
+        kept > tolerances.growth_bytes) {
+        whole.verdict = VERDICT_LEAK;
+        whole.risen_bytes = kept;
+        whole.growth = kept / (double)floor->count;
+    }
+
     size_t held = floor_before_release(floor);
     struct judgement before = whole.verdict == VERDICT_NO_LEAK && held < floor->points.count
                                   ? floor_judge(floor, held, tolerances)
@@ -85,11 +115,12 @@ bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *wa
         outcome->judgement.verdict = VERDICT_INCONCLUSIVE;
         outcome->remark = "it never moves, as when JAX has preallocated; log device.memory_stats()";
     } else if (whole.verdict == VERDICT_INCONCLUSIVE) {
-        outcome->remark = "its floor rose, but over too few cycles to tell; log for longer";
+        outcome->remark = "it has too few cycles to show where its floor goes; record for longer";
     } else if (whole.verdict == VERDICT_NO_LEAK && before.verdict == VERDICT_LEAK &&
                level.series->is_log &&
                floor->points.items[floor->points.count - 1].low < before.settled_low / 2) {
         outcome->released_bytes = before.risen_bytes;
+        outcome->judgement.growth = NAN;
         outcome->remark =
             "it kept rising until it was all given back; if the job ended there, it leaked";
     }
@@ -180,6 +211,12 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     double interval_s = series_seconds(series, summary.first->time, summary.last->time) /
                         (double)(summary.count - 1);
 
+    if (outcome->is_final) {
+        remark_on(leaks, level, outcome, growth_per_s, left_s);
+        table->trips_gate |= is_leak && leaks->settings->fail_on;
+    }
+    if (watch->has_row && watch->verdict == judgement->verdict)
+        return true;
     table_level(table, level);
     table_count(table, watch->floor.count);
     table_text(table, verdict_names[judgement->verdict]);
@@ -196,11 +233,7 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     table_whole(table, level_of(level, summary.peak));
     table_whole(table, total);
     table_text(table, outcome->remark);
-    if (!table_end_with_file(table, series, error))
-        return false;
-    remark_on(leaks, level, outcome, growth_per_s, left_s);
-    table->trips_gate |= is_leak && leaks->settings->fail_on;
     leaks->has_rows = watch->has_row = true;
     watch->verdict = judgement->verdict;
-    return memory_check(&leaks->memory, error);
+    return table_end_with_file(table, series, error) && memory_check(&leaks->memory, error);
 }

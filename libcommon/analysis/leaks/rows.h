@@ -15,6 +15,7 @@ struct watch {
     int64_t last_time;
     bool has_row;
     enum verdict verdict; /* of the last row */
+    uint64_t dissent;     /* the reading since which it has been judged otherwise, or 0 */
 };
 
 struct leaks {
@@ -37,6 +38,7 @@ struct outcome {
     struct judgement judgement;
     const char *remark; /* or NULL */
     bool is_preallocated;
+    bool is_final;         /* the series has ended */
     double released_bytes; /* that had leaked until they were given back at the end; or 0 */
 };
 
@@ -44,6 +46,7 @@ struct outcome {
 MUST_CHECK bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *watch,
                             struct outcome *outcome);
 
-/* Adds what the series' readings say, and writes the row, its finding and its note. */
+/* Adds what the series' readings say, and writes a row if the verdict is new. A final one has
+ * findings too. */
 MUST_CHECK bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
                             struct outcome *outcome, struct error *error);

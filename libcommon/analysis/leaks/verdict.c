@@ -16,6 +16,16 @@
 /* It is levelling off if it rises by less than this in the last third, against the third before. */
 #define SUSTAINED_SHARE 0.3
 
+/* A dip is a stray reading if it is so many times deeper than all but a few others. */
+#define STRAY_MARGIN 4
+#define MOST_STRAYS 2
+
+/* The last part of a log is judged again by itself. */
+#define TAIL_PART 5
+
+/* A device that holds under this part of what it will, has no job yet. */
+#define IDLE_PART 10
+
 struct windows {
     size_t count;
     size_t length; /* in points */
@@ -25,16 +35,39 @@ struct windows {
     double fall;              /* the largest after warm-up: the measure of noise */
 };
 
+static double dip_at(const double *lows, size_t i)
+{
+    return MIN(lows[i - 1], lows[i + 1]) - lows[i];
+}
+
+/* Otherwise one reading of 0, near the end, would pass for memory that was given back. */
+static void lift_strays(double *lows, size_t count)
+{
+    double dips[FLOOR_POINTS];
+
+    if (count < WINDOWS)
+        return;
+    for (size_t i = 1; i + 1 < count; i++)
+        dips[i - 1] = fmax(dip_at(lows, i), 0);
+
+    double usual = gsl_stats_select(dips, 1, count - 2, count - 3 - MOST_STRAYS);
+
+    for (size_t i = 1; i + 1 < count; i++) {
+        if (dip_at(lows, i) > STRAY_MARGIN * usual)
+            lows[i] += dip_at(lows, i);
+    }
+}
+
 /* They end with the log, and the first takes in what is left over. */
-static void cut_windows(struct windows *windows, const struct floor *floor, const double *lows,
-                        size_t count)
+static void cut_windows(struct windows *windows, const struct floor_point *points,
+                        const double *lows, size_t count)
 {
     windows->count = count / windows->length;
     for (size_t i = 0, from = 0; i < windows->count; i++) {
         size_t to = count - (windows->count - 1 - i) * windows->length;
         size_t lowest = from + gsl_stats_min_index(lows + from, 1, to - from);
 
-        windows->times[i] = floor->points.items[lowest].time;
+        windows->times[i] = points[lowest].time;
         windows->lows[i] = lows[lowest];
         from = to;
     }
@@ -146,15 +179,19 @@ static double robust_slope(const struct windows *windows, size_t from)
     return count ? gsl_stats_median(slopes, 1, count) : NAN;
 }
 
-static void describe_end(struct judgement *judgement, const struct floor *floor, size_t count,
-                         size_t tooth, double still_bytes)
+static void describe_end(struct judgement *judgement, const struct floor_point *points,
+                         size_t count, size_t tooth, double still_bytes)
 {
     double high = 0;
+    size_t idle = 0; /* before the job starts */
 
+    while (idle < count - count / TAIL_PART - 1 &&
+           points[idle].low < points[count - 1].low / IDLE_PART)
+        idle++;
     judgement->settled_low = INFINITY;
-    for (size_t i = count; i-- > first_fifth(count);) {
-        high = MAX(high, floor->points.items[i].high);
-        judgement->settled_low = MIN(judgement->settled_low, floor->points.items[i].low);
+    for (size_t i = count; i-- > idle + first_fifth(count - idle);) {
+        high = MAX(high, points[i].high);
+        judgement->settled_low = MIN(judgement->settled_low, points[i].low);
         if (i + tooth >= count)
             judgement->recent_peak = high;
     }
@@ -172,7 +209,8 @@ static enum verdict decide(const struct windows *windows, double least_bytes)
     return keeps_rising(windows, least_bytes) ? VERDICT_LEAK : VERDICT_NO_LEAK;
 }
 
-struct judgement floor_judge(const struct floor *floor, size_t count, struct tolerances tolerances)
+static struct judgement judge(const struct floor_point *points, size_t count,
+                              struct tolerances tolerances)
 {
     struct judgement judgement = {VERDICT_TOO_SHORT, NAN};
     struct windows windows = {.length = MAX(count / WINDOWS, (size_t)1)};
@@ -182,20 +220,22 @@ struct judgement floor_judge(const struct floor *floor, size_t count, struct tol
     if (count < FEWEST_POINTS)
         return judgement;
     for (size_t i = 0; i < count; i++)
-        lows[i] = floor->points.items[i].low;
+        lows[i] = points[i].low;
+    lift_strays(lows, count);
     teeth_find(&teeth, lows, count, tolerances.growth_bytes);
-    describe_end(&judgement, floor, count, MAX(teeth.length, windows.length),
+    judgement.tooth = teeth.length;
+    describe_end(&judgement, points, count, MAX(teeth.length, windows.length),
                  tolerances.still_bytes);
     if (teeth.length > windows.length && teeth_remove(&teeth, lows, count))
         teeth_find(&teeth, lows, count, MAX(tolerances.growth_bytes, teeth.depth / 2));
-    cut_windows(&windows, floor, lows, count);
+    cut_windows(&windows, points, lows, count);
     if (teeth.length > windows.length &&
         largest_fall(windows.lows, windows.count) > teeth.depth / 2) {
         windows.length = teeth.length;
-        cut_windows(&windows, floor, lows, count);
+        cut_windows(&windows, points, lows, count);
     }
     find_kept(&windows);
-    judgement.verdict = decide(&windows, MAX(tolerances.growth_bytes, floor_blur(floor)));
+    judgement.verdict = decide(&windows, MAX(tolerances.growth_bytes, tolerances.blur_bytes));
 
     size_t last = windows.count - 1;
     size_t onset = first_fifth(windows.count);
@@ -210,6 +250,34 @@ struct judgement floor_judge(const struct floor *floor, size_t count, struct tol
     return judgement;
 }
 
+static double highest(const struct floor_point *points, size_t count)
+{
+    double high = 0;
+
+    for (size_t i = 0; i < count; i++)
+        high = MAX(high, points[i].high);
+    return high;
+}
+
+/* A ramp that spans two windows is like a step. Seen from nearer, it is not. */
+struct judgement floor_judge(const struct floor *floor, size_t count, struct tolerances tolerances)
+{
+    const struct floor_point *points = floor->points.items;
+    struct judgement whole = judge(points, count, tolerances);
+    size_t tail = count / TAIL_PART;
+
+    if (whole.verdict != VERDICT_NO_LEAK || tail < MAX(WINDOWS, FEWEST_WINDOWS * whole.tooth))
+        return whole;
+
+    struct judgement late = judge(points + count - tail, tail, tolerances);
+    double before = highest(points, count - tail);
+
+    return late.verdict == VERDICT_LEAK && points[count - 1].low > before &&
+                   late.risen_bytes > before / WINDOWS
+               ? late
+               : whole;
+}
+
 size_t floor_before_release(const struct floor *floor)
 {
     const struct floor_point *points = floor->points.items;
@@ -219,9 +287,18 @@ size_t floor_before_release(const struct floor *floor)
     for (size_t i = 0; i < count; i++)
         lows[i] = points[i].low;
 
-    double usual = gsl_stats_median(lows, 1, count);
+    double least = fmax(gsl_stats_median(lows, 1, count), gsl_stats_max(lows, 1, count) / 2);
 
-    while (count && points[count - 1].low < usual)
+    while (count && points[count - 1].low < least)
+        count--;
+    return count;
+}
+
+size_t floor_before_level(const struct floor *floor, double bytes)
+{
+    size_t count = floor->points.count;
+
+    while (count && floor->points.items[count - 1].low >= bytes)
         count--;
     return count;
 }

@@ -18,6 +18,7 @@ struct judgement {
     double risen_bytes; /* since the onset */
     int64_t onset;
     double recent_peak; /* of the last tooth */
+    size_t tooth;       /* its length, in points */
     bool is_still;      /* it has not moved since warm-up */
     double settled_low;
 };
@@ -25,6 +26,7 @@ struct judgement {
 struct tolerances {
     double growth_bytes; /* less is no leak */
     double still_bytes;  /* less is no movement */
+    double blur_bytes;   /* by so much the true floor may lie below the readings */
 };
 
 /* Judges the first `count` points. */
@@ -33,3 +35,6 @@ struct judgement floor_judge(const struct floor *floor, size_t count, struct tol
 /* The points before a last fall to below the usual level, as when a job ends; all if there is none.
  */
 size_t floor_before_release(const struct floor *floor);
+
+/* The points before it came to stay at that level or above. */
+size_t floor_before_level(const struct floor *floor, double bytes);

@@ -70,7 +70,7 @@ static const struct {
     const char *action;
 } priorities[SCORE_COUNT] = {
     {"memory_efficiency", "Lower the peak of memory, or stop its growth."},
-    {"fragmentation", "Reduce fragmentation."},
+    {"fragmentation", "Reduce fragmentation, unless the pool is merely preallocated."},
     {"performance", "Make the functions that score lowest smaller or faster."},
 };
 

@@ -34,10 +34,10 @@ bool zone_choose(struct zone *zone, const char *name, struct error *error)
 {
     struct span offset = span_without_prefix(span_from(name), "UTC");
 
-    *zone = (struct zone){0};
+    *zone = (struct zone){.is_given = name != NULL};
     if (!offset.size || date_parse_offset(offset, &zone->offset_s))
         return true;
-    *zone = (struct zone){.is_named = true};
+    *zone = (struct zone){.is_given = true, .is_named = true};
     if (strcmp(name, "local") == 0)
         return true;
     if (!zone_exists(name))
@@ -125,12 +125,13 @@ bool clock_read_number(struct clock *clock, struct span digits, int64_t unit_ns,
     return true;
 }
 
-/* A time of day that falls back by half a day or more has passed midnight. */
+/* A time of day that falls back by half a day or more has passed midnight; likewise an hour. */
 static int64_t read_time_of_day(const struct clock *clock, const struct date *date)
 {
     int64_t time_ns = date->second * NS_PER_S + date->nanosecond;
+    int64_t round_ns = date->lacks_hour ? DAY_NS / 24 : DAY_NS;
 
-    return time_ns + MAX(clock->last_ns - time_ns + DAY_NS / 2, 0) / DAY_NS * DAY_NS;
+    return time_ns + MAX(clock->last_ns - time_ns + round_ns / 2, 0) / round_ns * round_ns;
 }
 
 static int64_t read_by_order(struct clock *clock, const struct date *date, enum date_order order)
@@ -181,6 +182,7 @@ bool clock_read_date(struct clock *clock, const struct date *date, int64_t *time
     else if (!read_day(clock, date, time_ns))
         return false;
     clock->kind = kind;
+    clock->has_vague_zone |= date->has_vague_zone && !date->has_offset;
     clock->last_ns = *time_ns;
     return true;
 }

@@ -6,6 +6,7 @@
 
 /* The zone of local times. All zeros is UTC. */
 struct zone {
+    bool is_given;
     bool is_named; /* then it is the C library's zone */
     int64_t offset_s;
 };
@@ -29,6 +30,7 @@ struct clock {
     int64_t origin_ns[ORDER_COUNT]; /* since 1970, or 0 */
     bool is_ruled_out[ORDER_COUNT];
     int64_t last_ns;
+    bool has_vague_zone;
 
     /* A local minute, and its offsets before and after a change of the clocks. */
     int64_t known_minute;

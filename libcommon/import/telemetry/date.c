@@ -65,15 +65,17 @@ bool date_parse_offset(struct span text, int64_t *offset_s)
     return take_offset(&text, offset_s) && !text.size;
 }
 
-/* `first` is the hour, with the colon taken; or all of 160606. */
-static bool take_time(struct span *text, struct number first, struct date *date)
+/* `first` is the hour, with the mark after it taken; or all of 160606. */
+static bool take_time(struct span *text, struct number first, char mark, struct date *date)
 {
     bool is_compact = first.digits == 6;
     struct number minute =
         is_compact ? (struct number){first.value / 100 % 100, 2} : take_number(text);
     struct number second = {is_compact ? first.value % 100 : 0, 2};
 
-    if (!is_compact && accept(text, ':'))
+    bool has_seconds = is_compact || accept(text, mark);
+
+    if (has_seconds && !is_compact)
         second = take_number(text);
     if (text->size > 1 && starts_with_digit(span_after(*text, 1)) &&
         (accept(text, '.') || accept(text, ','))) {
@@ -82,9 +84,11 @@ static bool take_time(struct span *text, struct number first, struct date *date)
         date->nanosecond = fraction.value;
         for (size_t i = fraction.digits; i < LONGEST_NUMBER; i++)
             date->nanosecond *= 10;
+        date->lacks_hour = !has_seconds;
     }
     date->second =
         ((is_compact ? first.value / 10000 : first.value) * 60 + minute.value) * 60 + second.value;
+    date->second /= date->lacks_hour ? 60 : 1;
     return (is_compact || first.digits <= 4) && minute.digits == 2 && minute.value < 60 &&
            second.digits == 2 && second.value <= 60;
 }
@@ -125,11 +129,11 @@ static bool take_word(struct span *text, struct parts *parts, struct date *date)
         return date->has_offset = true;
     if (!parts->named_month && (parts->named_month = find_name(word, months, COUNT_OF(months))))
         return true;
-    /* A zone's abbreviation, such as CST, has several meanings, and is left to --timezone. */
-    return word_is(word, "t") || word_is(word, "at") ||
-           find_name(word, weekdays, COUNT_OF(weekdays)) ||
-           (parts->has_time && word.size >= 3 && word.size <= 5 &&
-            tolower((unsigned char)word.data[word.size - 1]) == 't');
+    if (word_is(word, "t") || word_is(word, "at") || find_name(word, weekdays, COUNT_OF(weekdays)))
+        return true;
+    date->has_vague_zone = parts->has_time && word.size >= 3 && word.size <= 5 &&
+                           tolower((unsigned char)word.data[word.size - 1]) == 't';
+    return date->has_vague_zone;
 }
 
 static bool take_figures(struct span *text, struct parts *parts, struct date *date)
@@ -139,7 +143,12 @@ static bool take_figures(struct span *text, struct parts *parts, struct date *da
     if (!parts->has_time &&
         (accept(text, ':') || (number.digits == 6 && parts->number_count == 3))) {
         parts->has_time = true;
-        return take_time(text, number, date);
+        return take_time(text, number, ':', date);
+    }
+    /* 2026-04-25_23-58-00, as in the name of a file */
+    if (!parts->has_time && parts->number_count == 3 && accept(text, '-')) {
+        parts->has_time = true;
+        return take_time(text, number, '-', date);
     }
     if (number.digits == 8 && !parts->number_count) {
         parts->numbers[0] = (struct number){number.value / 10000, 4};
@@ -217,6 +226,7 @@ bool date_parse(struct span text, struct date *date)
             return false;
     }
     date->has_day = parts.number_count || parts.named_month;
-    return date->has_day ? date->second <= SECONDS_PER_DAY && find_day(&parts, date)
-                         : parts.has_time;
+    return date->has_day
+               ? !date->lacks_hour && date->second <= SECONDS_PER_DAY && find_day(&parts, date)
+               : parts.has_time;
 }

@@ -19,6 +19,8 @@ struct date {
     int64_t day[ORDER_COUNT];   /* since 1970 */
     int64_t second;             /* of the day */
     int64_t nanosecond;
+    bool lacks_hour;     /* 58:00.1, as a spreadsheet shows a time with a fraction */
+    bool has_vague_zone; /* such as CST, which has several meanings */
     bool has_offset;
     int64_t offset_s; /* east of Greenwich */
 };

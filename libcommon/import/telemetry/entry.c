@@ -93,6 +93,22 @@ static enum row_outcome read_amount(const struct log *log, const struct row *row
                                            : reject(cell, "a possible amount of memory", error);
 }
 
+/* When stormlog's collector fails, it writes 0, and lists the field in the metadata. */
+static void forget_missing(struct entry *entry, struct span metadata)
+{
+    static const char *const names[LOG_FIGURE_COUNT] = {
+        [LOG_USED] = "device_used_bytes",
+        [LOG_TOTAL] = "device_total_bytes",
+        [LOG_ALLOCATED] = "allocator_allocated_bytes",
+        [LOG_RESERVED] = "allocator_reserved_bytes"};
+
+    for (size_t i = 0; i < LOG_FIGURE_COUNT; i++) {
+        if (entry->bytes[i] == 0 && span_contains(metadata, "collector_partial_fields") &&
+            span_contains(metadata, names[i]))
+            entry->bytes[i] = NAN;
+    }
+}
+
 enum row_outcome entry_read_memory(struct entry *entry, const struct log *log,
                                    const struct row *row, struct error *error)
 {
@@ -107,6 +123,7 @@ enum row_outcome entry_read_memory(struct entry *entry, const struct log *log,
         if (outcome != ROW_TAKEN)
             return outcome;
     }
+    forget_missing(entry, row->metadata);
     if (bytes[FIELD_TOTAL] == 0)
         bytes[FIELD_TOTAL] = NAN;
     if (row->layout->columns[FIELD_USED] == NO_COLUMN && bytes[FIELD_TOTAL] >= bytes[FIELD_FREE])

@@ -151,6 +151,10 @@ static enum field place_winners(struct layout *layout, struct contest *contests)
     if (!used->meaning.is_known &&
         (contests[FIELD_ALLOCATED].is_open || has(layout, FIELD_ALLOCATED)))
         used->is_open = false;
+    /* The host's total is no limit of the device's memory. */
+    for (enum field field = FIELD_TOTAL; field < FIELD_TIME; field++)
+        contests[field].is_open &=
+            !contests[field].meaning.is_hosts || !used->is_open || used->meaning.is_hosts;
     for (enum field field = FIELD_COUNT; field--;) {
         if (has(layout, field) || !contests[field].is_open)
             continue;

@@ -21,6 +21,8 @@
 #define PAUSE_NS 150000000
 #define PAUSES_TO_TELL 5
 
+#define MANY_DEVICES 16
+
 struct recorder {
     size_t id;
     uint64_t world_size;
@@ -300,6 +302,7 @@ static void watch_time(struct log *log, const struct row *row, const struct entr
         pack_signed(draft_field(&source, "origin_ns"), origin_ns);
         log->written_origin_ns = origin_ns;
     }
+    log->has_moved |= log->import->counts.events && step_ns;
     log->last_ns = entry->time_ns;
     if (log->tracks.values.count > 1 || (!row->layout->is_smi && row->layout->known_count))
         return;
@@ -353,6 +356,8 @@ HOT enum row_outcome log_add(struct log *log, const struct row *row, struct erro
         return ROW_BAD;
     }
     log->blank_count += isnan(entry.bytes[FIELD_USED]) && isnan(entry.bytes[FIELD_ALLOCATED]);
+    log->overfull_count +=
+        fmax(entry.bytes[FIELD_USED], entry.bytes[FIELD_ALLOCATED]) > entry.bytes[FIELD_TOTAL];
     return write_row(log, row, &entry, device, error) ? ROW_TAKEN : ROW_FAILED;
 }
 
@@ -399,11 +404,37 @@ static void note_times(const struct log *log)
             writer, NOTE_INFO, NULL,
             "%s: its times have no unit, and are taken for seconds; --unit ms says otherwise",
             name);
+    if (clock->kind && !log->has_moved && log->import->counts.events > 2 * log->tracks.values.count)
+        stream_note(writer, NOTE_WARNING, NULL,
+                    "%s: all its times are equal, as when a spreadsheet has rounded them, so rates "
+                    "are unknown; use the original file",
+                    name);
+    if (clock->has_vague_zone && !clock->zone.is_given)
+        stream_note(writer, NOTE_INFO, NULL,
+                    "%s: a zone's abbreviation can have several meanings, so its times are taken "
+                    "for UTC; to match them with a trace, give --timezone",
+                    name);
     if (clock_is_in_doubt(clock))
         stream_note(writer, NOTE_DETAIL, NULL,
                     "%s: its date could have the day or the month first, so times count from its "
                     "first row",
                     name);
+}
+
+static void note_oddities(const struct log *log)
+{
+    const struct import *import = log->import;
+
+    if (log->overfull_count)
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%s: in %" PRIu64
+                    " row%s more is used than the total; check --columns and --unit",
+                    import->input->name, log->overfull_count, plural(log->overfull_count));
+    if (import->counts.events > MANY_DEVICES && import->counts.events == log->tracks.values.count)
+        stream_note(import->writer, NOTE_WARNING, NULL,
+                    "%s: each row names another device; if a column such as index counts the rows, "
+                    "cut it off",
+                    import->input->name);
 }
 
 bool log_finish(struct log *log, struct error *error)
@@ -430,6 +461,7 @@ bool log_finish(struct log *log, struct error *error)
                     import->input->name);
     }
     note_times(log);
+    note_oddities(log);
     return true;
 }
 

@@ -21,7 +21,8 @@ struct log {
     const struct log_options *options;
     struct clock clock;
 
-    uint64_t blank_count; /* of rows that give no figure */
+    uint64_t blank_count;    /* of rows that give no figure */
+    uint64_t overfull_count; /* of rows in which more is used than there is */
     struct error first_fault;
 
     int64_t written_origin_ns;
@@ -33,6 +34,7 @@ struct log {
 
     /* Signs of several devices in a log that does not tell them apart. */
     int64_t last_ns;
+    bool has_moved; /* some time has differed from the one before */
     uint64_t bursts;
     uint64_t pauses;
 };

@@ -52,6 +52,7 @@ static const struct alias memory_aliases[] = {
 };
 
 #define MEMORY_WORDS "memory mem vram hbm ram bytes"
+#define HOST_WORDS "ram rss"
 #define FILLERS MEMORY_WORDS " gpu device cuda allocator current dcgmfidevfb"
 
 /* nvidia-smi's names are told by their dots from any other "memory_used". */
@@ -180,6 +181,9 @@ struct meaning name_meaning(struct span name)
         return (struct meaning){FIELD_COUNT, .unit = unit};
     if (match_with_any_unit(stem, &meaning)) {
         meaning.is_smi = is_listed(first_word, NVIDIA_NAMES) || is_listed(stem, OTHER_SMI_NAMES);
+        meaning.is_hosts = meaning.field < FIELD_TIME && has_listed(stem, HOST_WORDS) &&
+                           !span_contains(stem, "vram") && !span_contains(stem, "gpu");
+        meaning.tier = meaning.is_hosts ? TIER_VAGUE : meaning.tier;
         return meaning;
     }
     /* A cell like "594 MiB" is no name. */

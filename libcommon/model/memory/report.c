@@ -22,13 +22,19 @@ static struct phrase level_name(struct level level)
 {
     const struct series *series = level.series;
     const char *name = series->name ? series->name : "";
+    const struct process *process = series->process;
     struct phrase phrase;
+    char owner[sizeof " (pid 18446744073709551615)"] = "";
+    uint64_t pid;
 
+    if (series->is_log && !process->has_rank && process->source->processes.count > 1 &&
+        value_to_unsigned(&process->pid, &pid))
+        (void)snprintf(owner, sizeof owner, " (pid %" PRIu64 ")", pid);
     if (series->is_log && level.is_allocator)
-        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%sallocator", name,
-                       *name ? " " : "");
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%sallocator%s", name,
+                       *name ? " " : "", owner);
     else
-        (void)snprintf(phrase.text, sizeof phrase.text, "%s", *name ? name : "memory");
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.200s%s", *name ? name : "memory", owner);
     return phrase;
 }
 

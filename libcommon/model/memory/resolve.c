@@ -54,6 +54,7 @@ static bool join_session(struct sessions *sessions, struct series *series)
     if (owner)
         *owner = (*first)->phase_owner;
     series->merged_into = *first;
+    (*first)->is_joined = true;
     return owner && append(&(*first)->readings, &series->readings) &&
            append(&(*first)->asides, &series->asides);
 }
@@ -87,6 +88,18 @@ static bool join_sessions(struct memory *memory)
     return ok;
 }
 
+/* A session may have been exported twice. */
+static void drop_repeats(struct readings *readings)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < readings->list.count; i++) {
+        if (!count || readings->list.items[count - 1].time != readings->list.items[i].time)
+            readings->list.items[count++] = readings->list.items[i];
+    }
+    readings->list.count = count;
+}
+
 /* A tracker that takes no samples still gives the figures with each of its other events. */
 static void order_log(struct series *series)
 {
@@ -100,6 +113,8 @@ static void order_log(struct series *series)
     }
     readings_sort(readings);
     readings_sort(&series->asides);
+    if (series->is_joined)
+        drop_repeats(readings);
     if (readings->list.count < 2 ||
         readings->list.items[0].time < readings->list.items[readings->list.count - 1].time)
         return;
@@ -146,14 +161,23 @@ static bool count_steps(const struct recording *recording, struct series *series
                         struct error *error)
 {
     struct level_summary summary = level_summarise((struct level){series, true});
+    double held = NAN;
 
+    series->step_gain = NAN;
     for (size_t i = 0; summary.count && i < recording->step_marks.count; i++) {
         struct step_mark mark = recording->step_marks.items[i];
 
         if (!source_ns(recording->source, &mark.start, error) ||
             !source_ns(recording->source, &mark.end, error))
             return false;
-        series->step_count += mark.end >= summary.first->time && mark.start <= summary.last->time;
+        if (mark.end < summary.first->time || mark.start > summary.last->time)
+            continue;
+
+        double before = held;
+
+        held = level_at((struct level){series, true}, mark.end);
+        series->step_gain = fmin(series->step_gain, held - before);
+        series->step_count++;
     }
     return true;
 }
