@@ -87,8 +87,9 @@ END
     synth allocations.steps 20 100 | xplane2msgpack >in.mp
     has_rows 'leakdetect in.mp' verdict <<<leak
     has_rows 'leakdetect --min-steps 21 in.mp' verdict <<<inconclusive
+    # 100 bytes in each step of 100 us
     synth allocations.steps 4 100 | xplane2msgpack >in.mp
-    has_rows 'leakdetect in.mp' verdict <<<leak
+    has_rows 'leakdetect in.mp' verdict,growth_bytes_per_s <<<leak,1000000
 }
 
 @test "an input with no readings says what to record" {

@@ -101,7 +101,6 @@ bool leaks_judge(struct leaks *leaks, struct level level, const struct watch *wa
         kept > tolerances.growth_bytes) {
         whole.verdict = VERDICT_LEAK;
         whole.risen_bytes = kept;
-        whole.growth = kept / (double)floor->count;
     }
 
     size_t held = floor_before_release(floor);
@@ -205,6 +204,10 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
                                     (double)(watch->last_time - watch->floor.first_time) /
                                     series_seconds(series, first, last)
                               : NAN;
+
+    if (is_leak && series->step_gain > 0)
+        growth_per_s = series->step_growth;
+
     double total = watch->total_bytes > 0 ? watch->total_bytes : NAN;
     double room = total - judgement->recent_peak;
     double left_s = is_leak && growth_per_s > 0 ? MAX(0, room) / growth_per_s : NAN;

@@ -162,6 +162,8 @@ static bool count_steps(const struct recording *recording, struct series *series
 {
     struct level_summary summary = level_summarise((struct level){series, true});
     double held = NAN;
+    double first_held = NAN;
+    int64_t first_end = 0;
 
     series->step_gain = NAN;
     for (size_t i = 0; summary.count && i < recording->step_marks.count; i++) {
@@ -177,7 +179,11 @@ static bool count_steps(const struct recording *recording, struct series *series
 
         held = level_at((struct level){series, true}, mark.end);
         series->step_gain = fmin(series->step_gain, held - before);
-        series->step_count++;
+        if (!series->step_count++) {
+            first_held = held;
+            first_end = mark.end;
+        }
+        series->step_growth = (held - first_held) / series_seconds(series, first_end, mark.end);
     }
     return true;
 }

@@ -46,8 +46,9 @@ struct series {
     const char *name; /* of a log's device, which may be NULL, or of a profile's allocator */
     const char *kind; /* of an allocator */
     struct device device;
-    double step_gain; /* the least that a step kept, against the one before; NAN with one step */
-    bool is_joined;   /* from several files */
+    double step_gain;   /* the least that a step kept, against the one before; NAN with one step */
+    double step_growth; /* bytes a second, from the end of the first step to that of the last */
+    bool is_joined;     /* from several files */
     bool is_log;
     bool is_pytorch;
     bool is_timed;
