@@ -38,21 +38,24 @@ static char *take(struct arena *arena, size_t size, size_t alignment)
     return arena->block->bytes + start;
 }
 
-void *arena_allocate(struct arena *arena, size_t count, size_t item_size)
+void *arena_reserve(struct arena *arena, size_t count, size_t item_size)
 {
     size_t size;
 
-    if (!CHECKED_MULTIPLY(count, item_size, &size))
-        size = SIZE_MAX;
+    return take(arena, CHECKED_MULTIPLY(count, item_size, &size) ? size : SIZE_MAX,
+                alignof(max_align_t));
+}
 
-    char *memory = take(arena, size, alignof(max_align_t));
+void *arena_allocate(struct arena *arena, size_t count, size_t item_size)
+{
+    void *memory = arena_reserve(arena, count, item_size);
 
-    return memory ? memset(memory, 0, size) : NULL;
+    return memory ? memset(memory, 0, count * item_size) : NULL;
 }
 
 void *arena_duplicate(struct arena *arena, const void *items, size_t count, size_t item_size)
 {
-    void *copy = arena_allocate(arena, count, item_size);
+    void *copy = arena_reserve(arena, count, item_size);
 
     return copy && count ? memcpy(copy, items, count * item_size) : copy;
 }

@@ -12,6 +12,9 @@ struct arena {
 /* Zeroed memory for `count` items, or NULL. */
 MUST_CHECK void *arena_allocate(struct arena *arena, size_t count, size_t item_size);
 
+/* The same, but not zeroed. */
+MUST_CHECK void *arena_reserve(struct arena *arena, size_t count, size_t item_size);
+
 #define ARENA_NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
 
 /* A copy of `count` items, or NULL. */

@@ -18,6 +18,9 @@
 /* Tuples within an HLO shape, and calls within calls. */
 #define LIMIT_HLO_NESTING 200
 
+/* The devices that a collective can name. With more, its groups are unknown. */
+#define LIMIT_DEVICES ((size_t)1 << 20)
+
 /* The processes, tracks and ops of one source, each. */
 #define LIMIT_DEFINITIONS ((size_t)1 << 24)
 

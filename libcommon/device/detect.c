@@ -249,15 +249,6 @@ struct device detect_device(const struct detection *detection, const struct trac
     return (struct device){KIND_OTHER, 0};
 }
 
-bool detect_is_work(const struct detection *detection, const struct track *track,
-                    const struct op *op)
-{
-    enum track_role role = detection->tracks.items[track->id].role;
-
-    return (role == ROLE_STREAM && !(op->kind & OP_ASIDE)) ||
-           (role == ROLE_THREAD && detect_device(detection, track, op).kind == KIND_CPU);
-}
-
 const char *device_name(struct device device, char name[DEVICE_NAME_SIZE])
 {
     if (device.kind == KIND_OTHER)

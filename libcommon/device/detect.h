@@ -75,8 +75,14 @@ struct device {
 struct device detect_device(const struct detection *detection, const struct track *track,
                             const struct op *op);
 
-bool detect_is_work(const struct detection *detection, const struct track *track,
-                    const struct op *op);
+ALWAYS_INLINE bool detect_is_work(const struct detection *detection, const struct track *track,
+                                  const struct op *op)
+{
+    enum track_role role = detection->tracks.items[track->id].role;
+
+    return (role == ROLE_STREAM && !(op->kind & OP_ASIDE)) ||
+           (role == ROLE_THREAD && detect_device(detection, track, op).kind == KIND_CPU);
+}
 
 /* Fills `name` with "GPU:0" and returns it; or NULL for no device. */
 const char *device_name(struct device device, char name[DEVICE_NAME_SIZE]);

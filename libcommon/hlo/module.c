@@ -83,6 +83,7 @@ bool hlo_module_seal(struct hlo_module *module, struct error *error)
     for (size_t i = 0; i < module->computations.count; i++) {
         struct hlo_computation *computation = module->computations.items[i];
 
+        computation->module = module;
         computation->index = i;
         if (!measure_height(computation, 0, error))
             return false;

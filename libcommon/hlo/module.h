@@ -72,11 +72,17 @@ struct hlo_instruction {
     int64_t groups;            /* of a convolution's features, or of its batch */
     bool wants_full_precision; /* so that f32 may not run as tf32 */
     struct span config;        /* the backend's */
+
+    const char *peers; /* its replica groups, or its sources and targets, as text spells them */
+    bool has_channel;
+    bool has_global_ids;
+    bool is_host_transfer;
 };
 
 struct hlo_computation {
     const char *name;
-    size_t index; /* in the module */
+    const struct hlo_module *module;
+    size_t index; /* in that */
     struct hlo_instruction *instructions;
     size_t instruction_count;
     const struct hlo_instruction *root;
@@ -90,6 +96,8 @@ struct hlo_module {
     uint64_t id; /* 0 if it is not given */
     VECTOR(struct hlo_computation *) computations;
     const struct hlo_computation *entry;
+    uint64_t device_count;  /* replicas times partitions; 0 if it is not given */
+    struct numbers devices; /* the runtime's id of each; from a protobuf only */
 
     struct arena arena;
     struct map strings;

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/wire.h"
 #include "hlo.pb-c.h"
+#include "hlo/peers_proto.h"
 
 #include <stdio.h>
 
@@ -14,6 +15,7 @@ enum {
     MODULE_ID = WIRE_TAG(5, WIRE_VARINT),
     MODULE_COMPUTATION = WIRE_TAG(3, WIRE_BYTES),
     MODULE_ENTRY_ID = WIRE_TAG(6, WIRE_VARINT),
+    MODULE_DEVICES = WIRE_TAG(15, WIRE_BYTES),
     MODULE_STACK_FRAMES = WIRE_TAG(17, WIRE_BYTES),
     MODULE_PAYLOAD = WIRE_TAG(22, WIRE_BYTES),
 
@@ -89,6 +91,7 @@ static void decode_array(struct decoder *decoder, const Xla__Shape *message,
     if (!message->layout)
         return;
     shape->layout = COPY_NUMBERS(decoder, message->layout, minor_to_major);
+    shape->memory_space = message->layout->memory_space;
     if ((uint64_t)message->layout->element_size_in_bits <= WIDEST_ELEMENT_BITS)
         shape->packed_bits = (unsigned)message->layout->element_size_in_bits;
 }
@@ -261,6 +264,7 @@ static void decode_attributes(struct decoder *decoder, const Xla__Instruction *m
     instruction->config = decode_config(decoder, message);
     instruction->is_less_than = span_is(wire_span(message->comparison_direction), "LT");
     decode_value(decoder, message, instruction);
+    peers_decode(decoder->module, message, instruction);
     if (message->metadata)
         decode_metadata(decoder, message->metadata, instruction);
     if (message->window)
@@ -392,6 +396,10 @@ static bool declare_field(struct decoder *decoder, const struct wire_field *fiel
         return true;
     case MODULE_COMPUTATION:
         return declare_computation(decoder, field->bytes, error);
+    case MODULE_DEVICES:
+        peers_decode_devices(decoder->module, wire_unpack(&xla__device_assignment__descriptor,
+                                                          field->bytes, &decoder->scratch));
+        return !decoder->scratch.failed || FAIL_MEMORY(error);
     case MODULE_PAYLOAD:
         copy.data = arena_copy(&decoder->module->arena, copy);
         return (copy.data && VECTOR_PUSH(&decoder->payloads, copy)) || FAIL_MEMORY(error);

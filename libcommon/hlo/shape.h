@@ -29,6 +29,7 @@ const struct hlo_type *hlo_type_by_name(struct span name);
 
 #define HLO_TUPLE_CODE 13
 #define HLO_BUFFER_CODE 34 /* it holds one array, as a tuple would */
+#define HLO_HOST_MEMORY_SPACE 5
 #define WIDEST_ELEMENT_BITS 128
 
 struct hlo_shape {
@@ -40,6 +41,7 @@ struct hlo_shape {
     const char *type_name;       /* of an array, always */
     struct numbers sizes;        /* negative if unbounded; else the bound of a dynamic size */
     struct numbers layout;       /* minor to major; empty if none is given */
+    int64_t memory_space;        /* 0 is the device's own */
     unsigned packed_bits;        /* of an element, if the layout packs them; else 0 */
 
     /* Set by hlo_shape_measure(). A tuple's are the sums over its arrays. */

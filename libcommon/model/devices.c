@@ -1,7 +1,7 @@
 /* Walking a timeline device by device. */
 #include "model/timeline.h"
 
-static int compare_times(const void *left, const void *right)
+static inline int compare_times(const void *left, const void *right)
 {
     const struct moment *a = *(const struct moment *const *)left;
     const struct moment *b = *(const struct moment *const *)right;
@@ -29,7 +29,7 @@ static int compare_links(const void *left, const void *right)
 }
 
 /* They are usually in order already, and sorting takes memory. */
-static void sort_by(struct moments *moments, int (*compare)(const void *, const void *))
+ALWAYS_INLINE void sort_by(struct moments *moments, int (*compare)(const void *, const void *))
 {
     size_t i = 1;
 
@@ -40,7 +40,7 @@ static void sort_by(struct moments *moments, int (*compare)(const void *, const 
         VECTOR_SORT(&moments->list, compare);
 }
 
-void moments_sort(struct moments *moments)
+HOT void moments_sort(struct moments *moments)
 {
     sort_by(moments, compare_times);
 }
@@ -90,6 +90,7 @@ struct place {
 
 struct walk {
     struct device_view view;
+    struct recording *recording;
     VECTOR(struct place) places;
     uint64_t next_rank[KIND_COUNT];
 };
@@ -108,27 +109,41 @@ static bool note_place(struct walk *walk, const struct track *track, struct devi
     return VECTOR_PUSH(&walk->places, ((struct place){track->process, device}));
 }
 
-/* Finds the source's devices. */
-static bool survey(struct walk *walk)
+static bool survey_thread(struct walk *walk, const struct track *thread, struct lane *lane)
 {
-    struct device_view *view = &walk->view;
-    const struct recording *recording = view->recording;
+    if (!lane_unpack(lane))
+        return false;
+    for (size_t i = 0; i < lane->moments.count; i++) {
+        const struct activity *work =
+            timeline_work(walk->view.timeline, walk->recording, thread, &lane->moments.items[i]);
 
-    walk->places.count = 0;
-    for (size_t i = 0; i < recording->lanes.count; i++) {
-        const struct lane *lane = &recording->lanes.items[i];
-        const struct track *track = recording->source->tracks.items[i];
-
-        for (size_t j = 0; j < lane->moments.count; j++) {
-            const struct moment *moment = &lane->moments.items[j];
-            const struct activity *work = timeline_work(view->timeline, recording, track, moment);
-
-            if (work &&
-                !note_place(walk, track, detect_device(&recording->detection, track, work->op)))
-                return false;
-        }
+        if (work &&
+            !note_place(walk, thread, detect_device(&walk->recording->detection, thread, work->op)))
+            return false;
     }
     return true;
+}
+
+/* Finds the source's devices: each accelerator, and each CPU that an op names. */
+static bool survey(struct walk *walk)
+{
+    const struct recording *recording = walk->recording;
+    bool ok = true;
+
+    walk->places.count = 0;
+    for (size_t i = 0; ok && i < recording->detection.processes.count; i++) {
+        const struct detected_process *detected = &recording->detection.processes.items[i];
+        struct place place = {recording->source->processes.items[i],
+                              {detected->kind, detected->ordinal}};
+
+        ok = !device_kind_is_accelerator(detected->kind) || VECTOR_PUSH(&walk->places, place);
+    }
+    for (size_t i = 0; ok && i < recording->lanes.count; i++) {
+        const struct track *thread = recording_thread(recording, i);
+
+        ok = !thread || survey_thread(walk, thread, &recording->lanes.items[i]);
+    }
+    return ok;
 }
 
 /* Each rank of a merged trace numbers its launches for itself. */
@@ -154,29 +169,54 @@ static bool gather_launches(struct device_view *view)
     return true;
 }
 
-static bool gather_lane(struct device_view *view, const struct place *place, size_t index)
+HOT static bool gather_lane(struct device_view *view, bool *is_sorted, const struct place *place,
+                            const struct track *track)
 {
     const struct recording *recording = view->recording;
-    const struct lane *lane = &recording->lanes.items[index];
-    const struct track *track = recording->source->tracks.items[index];
+    const struct lane *lane = &recording->lanes.items[track->id];
+    size_t count = view->work.list.count;
     const struct moment *last = NULL;
+    bool rises = !count;
+    uint64_t overruns = 0;
 
-    for (size_t i = 0; i < lane->moments.count && track->process == place->process; i++) {
+    if (!VECTOR_RESERVE(&view->work.list, count + lane->moments.count))
+        return false;
+    for (size_t i = 0; i < lane->moments.count; i++) {
         const struct moment *moment = &lane->moments.items[i];
         const struct activity *work = timeline_work(view->timeline, recording, track, moment);
 
-        if (!work || !is_at(place, track, detect_device(&recording->detection, track, work->op)))
+        if (!work || (place->device.kind == KIND_CPU &&
+                      !is_at(place, track, detect_device(&recording->detection, track, work->op))))
             continue;
-        if (!VECTOR_PUSH(&view->work.list, moment))
-            return false;
-        view->overruns += last && place->device.kind == KIND_GPU &&
-                          moment->start < moment_end(last) && last->start < moment_end(moment);
+        view->work.list.items[count++] = moment;
+        rises &= !last || last->start < moment->start;
+        overruns += last && moment->start < moment_end(last) && last->start < moment_end(moment);
         last = moment;
     }
+    view->work.list.count = count;
+    view->overruns += place->device.kind == KIND_GPU ? overruns : 0;
+    *is_sorted &= rises || !last;
     return true;
 }
 
-static bool gather(struct walk *walk, const struct place *place)
+static bool gather_work(struct walk *walk, const struct place *place)
+{
+    struct device_view *view = &walk->view;
+    bool is_sorted = true;
+
+    view->work.list.count = view->overruns = 0;
+    for (const struct track *track = place->process->tracks; track; track = track->next) {
+        if (track->id < walk->recording->lanes.count &&
+            !(lane_unpack(&walk->recording->lanes.items[track->id]) &&
+              gather_lane(view, &is_sorted, place, track)))
+            return false;
+    }
+    if (!is_sorted)
+        moments_sort(&view->work);
+    return true;
+}
+
+static bool enter(struct walk *walk, const struct place *place)
 {
     struct device_view *view = &walk->view;
     uint64_t default_rank = walk->next_rank[place->device.kind]++;
@@ -185,15 +225,20 @@ static bool gather(struct walk *walk, const struct place *place)
 
     view->process = place->process;
     view->device = place->device;
-    view->work.list.count = view->overruns = 0;
     if (!detect_rank(place->process, &view->rank))
         view->rank = default_rank;
-    for (size_t i = 0; i < view->recording->lanes.count; i++) {
-        if (!gather_lane(view, place, i))
-            return false;
-    }
-    moments_sort(&view->work);
     return has_launches || gather_launches(view);
+}
+
+/* Frees the lanes of a process; with none, all of the recording's. */
+static void discard(struct recording *recording, const struct process *process)
+{
+    for (size_t i = 0; i < recording->lanes.count; i++) {
+        const struct track *track = recording->source->tracks.items[i];
+
+        if (!process || (track && track->process == process))
+            lane_free(&recording->lanes.items[i]);
+    }
 }
 
 static int compare_places(const void *left, const void *right)
@@ -215,12 +260,21 @@ bool timeline_each_device(struct timeline *timeline, device_visitor *visit, void
     bool ok = true;
 
     for (size_t i = 0; ok && i < timeline->recordings.count; i++) {
-        walk.view.recording = &timeline->recordings.items[i];
+        walk.view.recording = walk.recording = &timeline->recordings.items[i];
         ok = survey(&walk) || FAIL_MEMORY(error);
         VECTOR_SORT(&walk.places, compare_places);
-        for (size_t j = 0; ok && j < walk.places.count; j++)
-            ok = (gather(&walk, &walk.places.items[j]) || FAIL_MEMORY(error)) &&
-                 visit(context, &walk.view, error);
+        for (size_t j = 0; ok && j < walk.places.count; j++) {
+            const struct place *place = &walk.places.items[j];
+
+            ok = gather_work(&walk, place) || FAIL_MEMORY(error);
+            if (ok && walk.view.work.list.count)
+                ok = (enter(&walk, place) || FAIL_MEMORY(error)) &&
+                     visit(context, &walk.view, error);
+            if (timeline->is_packed && place->device.kind != KIND_CPU)
+                discard(walk.recording, place->process);
+        }
+        if (timeline->is_packed)
+            discard(walk.recording, NULL);
     }
     VECTOR_FREE(&walk.places);
     VECTOR_FREE(&walk.view.work.list);

@@ -290,26 +290,53 @@ static void mark_cut(struct step *edge, const struct step *neighbour)
     edge->is_cut = edge->work.events * 100 < neighbour->work.events * WHOLE_PCT;
 }
 
-bool steps_find(struct steps *steps, const struct device_view *view, struct error *error)
-{
-    static const struct {
-        const char *name;
-        bool (*find)(struct steps *steps, const struct device_view *view);
-    } bases[] = {
-        {"device_annotation", from_steps_track},
-        {"host_annotation", from_host},
-        {"module", from_module},
-        {"module", from_modules_track},
-    };
+/* The first two are annotations. */
+static const struct {
+    const char *name;
+    bool (*find)(struct steps *steps, const struct device_view *view);
+} bases[] = {
+    {"device_annotation", from_steps_track},
+    {"host_annotation", from_host},
+    {"module", from_module},
+    {"module", from_modules_track},
+};
 
+static bool find_by(struct steps *steps, const struct device_view *view, size_t basis_count)
+{
     steps->list.count = 0;
-    for (size_t i = 0; i < COUNT_OF(bases) && !steps->list.count; i++) {
+    for (size_t i = 0; i < basis_count && !steps->list.count; i++) {
         steps->basis = bases[i].name;
         steps->is_by_host = bases[i].find == from_host;
         if (!bases[i].find(steps, view))
-            return FAIL_MEMORY(error);
+            return false;
     }
     drop_nested(steps);
+    return true;
+}
+
+bool steps_find_numbered(struct steps *steps, const struct device_view *view, struct error *error)
+{
+    return find_by(steps, view, 2) || FAIL_MEMORY(error);
+}
+
+uint64_t steps_position(const struct steps *steps, const struct device_view *view,
+                        const struct moment *work, bool *is_sure)
+{
+    const struct moment *launch = steps->is_by_host ? view_launch(view, work) : NULL;
+    bool is_earlier = steps->is_by_host && was_launched_earlier(view, work);
+    const struct step *step =
+        is_earlier ? NULL : step_at(steps, launch ? launch->start : work->start);
+
+    *is_sure = launch || is_earlier || !steps->is_by_host;
+    if (!step)
+        return 2 * steps->list.items[0].number;
+    return 2 * step->number + 1 + (launch && launch->start > step->end);
+}
+
+bool steps_find(struct steps *steps, const struct device_view *view, struct error *error)
+{
+    if (!find_by(steps, view, COUNT_OF(bases)))
+        return FAIL_MEMORY(error);
     assign_work(steps, view);
 
     size_t count = steps->list.count;

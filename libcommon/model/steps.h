@@ -32,5 +32,16 @@ struct steps {
 MUST_CHECK bool steps_find(struct steps *steps, const struct device_view *view,
                            struct error *error);
 
+/* Only those that annotations number, which mean the same on every host; and not their work. */
+MUST_CHECK bool steps_find_numbered(struct steps *steps, const struct device_view *view,
+                                    struct error *error);
+
+/*
+ * Among one step or more: 2n + 1 in step n, and 2n between it and the step before. It is not sure
+ * if the step is the host's, and the work's launch is unknown.
+ */
+uint64_t steps_position(const struct steps *steps, const struct device_view *view,
+                        const struct moment *work, bool *is_sure);
+
 /* From when the device was free for the step, until its annotation and its work have ended. */
 int64_t step_duration(const struct step *step);

@@ -1,16 +1,20 @@
 #include "model/timeline.h"
 
 #include "base/text.h"
-#include "model/resolve.h"
 #include "model/steps.h"
 #include "stream/event.h"
 
 /* A correlation id below this is its own link, less one. Larger ones are numbered from here. */
 #define FIRST_LARGE_LINK ((uint32_t)1 << 31)
 
+/* Enough to show how many kernels make a call. */
+#define SAMPLED_EVENTS 8
+
 static bool add_activity(struct timeline *timeline, const struct op *op, uint32_t *place)
 {
-    struct activity activity = {.op = op, .marks_step = op_may_mark_step(op)};
+    struct activity activity = {.op = op,
+                                .marks_step = op_may_mark_step(op),
+                                .is_sampled = timeline->is_sampled && timeline->is_sampled(op)};
 
     *place = (uint32_t)timeline->activities.count + 1;
     return *place && VECTOR_PUSH(&timeline->activities, activity);
@@ -68,30 +72,61 @@ static struct recording *find_recording(struct timeline *timeline, const struct 
     return &timeline->recordings.items[source->index];
 }
 
-bool timeline_add(struct timeline *timeline, const struct event *event, struct error *error)
+static bool enter_lane(struct timeline *timeline, const struct track *track)
 {
-    struct recording *recording = find_recording(timeline, event->track->process->source);
-    struct moment moment = {event->start, event->duration};
+    struct recording *recording = find_recording(timeline, track->process->source);
+
+    if (!recording || !VECTOR_EXTEND(&recording->lanes, track->id + 1))
+        return false;
+    timeline->track = track;
+    timeline->lane = &recording->lanes.items[track->id];
+    return true;
+}
+
+static bool add_mark(struct timeline *timeline, const struct event *event)
+{
+    struct recording *recording = &timeline->recordings.items[event->track->process->source->index];
     struct step_mark mark = {event->track, event->start, event->start + event->duration};
+
+    return !event_step_number(event, &mark.number) || VECTOR_PUSH(&recording->step_marks, mark);
+}
+
+static inline bool has_sample(struct activity *activity, const struct track *track)
+{
+    if (!activity->is_sampled)
+        return false;
+    if (activity->sampled_on != track) {
+        activity->sampled_on = track;
+        activity->sampled_count = 0;
+    }
+    return ++activity->sampled_count > SAMPLED_EVENTS;
+}
+
+HOT bool timeline_add(struct timeline *timeline, const struct event *event, struct error *error)
+{
+    uint32_t link = 0;
 
     if (!event->has_start || event->op->kind & OP_MARK)
         return true;
     /* Two moments' times must be safe to subtract. */
-    if (event->start < INT64_MIN / 2 || mark.end > INT64_MAX / 2)
+    if (event->start < INT64_MIN / 2 || event->start + event->duration > INT64_MAX / 2)
         return FAIL(error, "an event lies too far from its file's origin to be placed in time; "
                            "leave it out with event-filter --from and --to");
 
     uint32_t place = find_op(timeline, event);
 
-    moment.op = place - 1;
-    if (!recording || !place || !find_link(timeline, event, &moment.link) ||
-        !VECTOR_EXTEND(&recording->lanes, event->track->id + 1) ||
-        !VECTOR_PUSH(&recording->lanes.items[event->track->id].moments, moment))
+    if (!place || !find_link(timeline, event, &link) ||
+        (event->track != timeline->track && !enter_lane(timeline, event->track)))
         return FAIL_MEMORY(error);
-    if (timeline->activities.items[moment.op].marks_step &&
-        event_step_number(event, &mark.number) && !VECTOR_PUSH(&recording->step_marks, mark))
+
+    struct lane *lane = timeline->lane;
+    struct moment moment = {event->start, event->duration, place - 1, link};
+    struct activity *activity = &timeline->activities.items[moment.op];
+
+    if (!(timeline->is_packed ? lane_pack(lane, moment) : VECTOR_PUSH(&lane->moments, moment)) ||
+        (activity->marks_step && !add_mark(timeline, event)))
         return FAIL_MEMORY(error);
-    return work_add_event(&timeline->work, event, error);
+    return has_sample(activity, event->track) || work_add_event(&timeline->work, event, error);
 }
 
 bool timeline_end_source(struct timeline *timeline, const struct source *source,
@@ -121,7 +156,8 @@ void timeline_order(struct timeline *timeline)
 bool timeline_resolve(struct timeline *timeline, const struct profile *profile, struct error *error)
 {
     timeline_order(timeline);
-    return work_resolve(&timeline->work, profile, &(struct resolve_hooks){0}, error);
+    return work_resolve(&timeline->work, profile,
+                        timeline->hooks ? timeline->hooks : &(struct resolve_hooks){0}, error);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -130,7 +166,7 @@ void timeline_free(struct timeline *timeline)
         struct recording *recording = &timeline->recordings.items[i];
 
         for (size_t j = 0; j < recording->lanes.count; j++)
-            VECTOR_FREE(&recording->lanes.items[j].moments);
+            lane_free(&recording->lanes.items[j]);
         VECTOR_FREE(&recording->lanes);
         VECTOR_FREE(&recording->step_marks);
         detection_free(&recording->detection);
@@ -155,23 +191,16 @@ static enum use use_of(const struct activity *activity)
     return work->device_kind == KIND_GPU && op_is_transfer(activity->op) ? USE_COPY : USE_COMPUTE;
 }
 
-const struct activity *timeline_work(struct timeline *timeline, const struct recording *recording,
-                                     const struct track *track, const struct moment *moment)
+void activity_resolve(struct activity *activity, const struct timeline *timeline,
+                      const struct source *source)
 {
-    struct activity *activity = &timeline->activities.items[moment->op];
-
-    if (!detect_is_work(&recording->detection, track, activity->op))
-        return NULL;
-    if (activity->known_for != recording->source) {
-        activity->known_for = recording->source;
-        activity->work = work_find(&timeline->work, recording->source, activity->op);
-        if (activity->work) {
-            activity->category =
-                classifier_apply(timeline->classifier, activity->op, activity->work->category);
-            activity->use = use_of(activity);
-        }
+    activity->known_for = source;
+    activity->work = work_find(&timeline->work, source, activity->op);
+    if (activity->work) {
+        activity->category =
+            classifier_apply(timeline->classifier, activity->op, activity->work->category);
+        activity->use = use_of(activity);
     }
-    return activity->work ? activity : NULL;
 }
 
 const struct track *recording_thread(const struct recording *recording, size_t lane)

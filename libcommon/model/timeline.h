@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/classify.h"
-#include "model/work.h"
+#include "model/resolve.h"
 
 /* Times are in the ticks of its source. */
 struct moment {
@@ -27,9 +27,23 @@ struct moments {
 /* By start, and the longer first, so that a parent comes before its children. */
 void moments_sort(struct moments *moments);
 
+/* In a packed timeline, moments wait here, each as its differences from the one before. */
+struct packing {
+    struct chunk *first;
+    struct chunk *last;
+    size_t count;
+    int64_t end;
+    uint32_t link;
+};
+
 struct lane {
     VECTOR(struct moment) moments;
+    struct packing packing;
 };
+
+MUST_CHECK bool lane_pack(struct lane *lane, struct moment moment);
+MUST_CHECK bool lane_unpack(struct lane *lane);
+void lane_free(struct lane *lane);
 
 /* As moments_sort(); of two at the same times, the earlier in the input is the parent. */
 MUST_CHECK bool lane_sort(const struct lane *lane, struct moments *sorted);
@@ -65,15 +79,27 @@ struct activity {
 
     const struct source *known_for;
     bool marks_step;
+    bool is_sampled;
+    const struct track *sampled_on;
+    uint64_t sampled_count;
 };
 
-/* Set `classifier`, or not, and zero the rest. */
+/* Set the first four, or not, and zero the rest. */
 struct timeline {
     const struct classifier *classifier;
+    const struct resolve_hooks *hooks;
+    bool is_packed; /* into 16 bytes an event, for one timeline_each_device() and no more */
+
+    /* For an op that the caller adds up for itself: its row gets only a few events of each track.
+     */
+    bool (*is_sampled)(const struct op *op);
+
     struct work_table work;
     VECTOR(struct recording) recordings; /* by host, once it is resolved */
     VECTOR(struct activity) activities;  /* by a moment's `op` */
 
+    const struct track *track; /* of the latest event */
+    struct lane *lane;
     VECTOR(uint32_t) by_op_index; /* one more than the place among the activities */
     struct map own_names;
     struct map large_links;
@@ -95,9 +121,23 @@ static inline const struct op *timeline_op(const struct timeline *timeline,
     return timeline->activities.items[moment->op].op;
 }
 
+void activity_resolve(struct activity *activity, const struct timeline *timeline,
+                      const struct source *source);
+
 /* NULL unless the moment, which is on that track, is device work. */
-const struct activity *timeline_work(struct timeline *timeline, const struct recording *recording,
-                                     const struct track *track, const struct moment *moment);
+ALWAYS_INLINE const struct activity *timeline_work(struct timeline *timeline,
+                                                   const struct recording *recording,
+                                                   const struct track *track,
+                                                   const struct moment *moment)
+{
+    struct activity *activity = &timeline->activities.items[moment->op];
+
+    if (!detect_is_work(&recording->detection, track, activity->op))
+        return NULL;
+    if (activity->known_for != recording->source)
+        activity_resolve(activity, timeline, recording->source);
+    return activity->work ? activity : NULL;
+}
 
 /* The track of a lane if it is a host's thread; else NULL. */
 const struct track *recording_thread(const struct recording *recording, size_t lane);

@@ -63,7 +63,7 @@ def show_peer(what, run, ours, least):
     demand(f"{what}: speed", ratio >= least)
 
 
-def show_growth(what, runs):
-    ratio = runs[1].seconds / runs[0].seconds / 10
+def show_growth(what, runs, times=10):
+    ratio = runs[1].seconds / runs[0].seconds / times
     show(what, runs[1], f"{ratio:.2f} of linear time")
     demand(f"{what}: linear time", ratio < 1.5)

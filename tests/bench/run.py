@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 from grow import Grower, repeat_trace  # noqa: E402
 from logs import bench_log_growth, bench_log_speed  # noqa: E402
 from measure import BIN, CORPUS, Run, demand, misses, peer, show, show_growth, show_peer  # noqa: E402
+from ranks import bench_ranks  # noqa: E402
 
 EVENTS = 2_000_000
 HOSTS = 256
@@ -157,7 +158,7 @@ def bench_trace_memory(work):
 
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
-BENCHES += bench_log_speed, bench_log_growth
+BENCHES += bench_log_speed, bench_log_growth, bench_ranks
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))

@@ -139,6 +139,11 @@ class Module:
         self.parameters += 1
         return self.add(name, result, "parameter", fields={9: self.parameters - 1})
 
+    @staticmethod
+    def group(count):
+        """A replica group of the first so many devices."""
+        return wire.message({1: list(range(count))})
+
     def end(self, name):
         """Closes a computation, whose root is its last instruction."""
         number = self.ids[name] = len(self.computations) + 1

@@ -282,7 +282,7 @@ size_t floor_before_release(const struct floor *floor)
 {
     const struct floor_point *points = floor->points.items;
     size_t count = floor->points.count;
-    double lows[FLOOR_POINTS];
+    double lows[FLOOR_POINTS] = {0};
 
     for (size_t i = 0; i < count; i++)
         lows[i] = points[i].low;

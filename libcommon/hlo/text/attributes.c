@@ -218,6 +218,40 @@ static bool take_precision(struct reading *reading, struct error *error)
     return true;
 }
 
+/* The devices of a mesh, and the axes of the groups, follow it as if they were another attribute.
+ */
+static bool take_peers(struct reading *reading, struct error *error)
+{
+    struct lexer *lexer = &reading->parser->lexer;
+    struct span peers;
+    struct span rest;
+
+    if (!lexer_skip_value(lexer, &peers, error))
+        return false;
+
+    struct lexer ahead = *lexer;
+
+    if (lexer_accept(&ahead, ',') && lexer_accept_word(&ahead, "device_ids") &&
+        lexer_accept(&ahead, '=')) {
+        *lexer = ahead;
+        if (!lexer_skip_value(lexer, &rest, error))
+            return false;
+        peers.size = (size_t)(rest.data + rest.size - peers.data);
+    }
+    reading->instruction->peers = hlo_module_string(reading->parser->module, peers);
+    return true;
+}
+
+static bool take_flag(struct reading *reading, struct error *error)
+{
+    struct span value;
+
+    if (!lexer_skip_value(&reading->parser->lexer, &value, error))
+        return false;
+    *(bool *)((char *)reading->instruction + reading->argument) = !span_is(value, "false");
+    return true;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): parser_descend() bounds it */
 static bool take_callee(struct reading *reading, struct error *error)
 {
@@ -248,6 +282,7 @@ static bool take_callees(struct reading *reading, struct error *error)
 }
 
 #define DOT_PART(field) take_dot_dimensions, offsetof(struct hlo_dot_dimensions, field)
+#define FLAG(field) take_flag, offsetof(struct hlo_instruction, field)
 
 /* The commonest first. A callee's argument is its place among them. */
 static const struct attribute {
@@ -283,6 +318,11 @@ static const struct attribute {
     {"false_computation", take_callee, 1},
     {"branch_computations", take_callees},
     {"called_computations", take_callees},
+    {"replica_groups", take_peers},
+    {"source_target_pairs", take_peers},
+    {"channel_id", FLAG(has_channel)},
+    {"use_global_device_ids", FLAG(has_global_ids)},
+    {"is_host_transfer", FLAG(is_host_transfer)},
 };
 
 static bool take_attribute(struct reading *reading, struct error *error)

@@ -293,6 +293,20 @@ static bool check_whole(struct parser *parser, bool has_layout, struct error *er
     return true;
 }
 
+/* XLA leaves out a count of 1. */
+static uint64_t header_count(struct span header, const char *name)
+{
+    const char *at = header.size ? memmem(header.data, header.size, name, strlen(name)) : NULL;
+    uint64_t count = 0;
+
+    if (!at)
+        return 1;
+
+    struct lexer lexer = lexer_start(span_after(header, (size_t)(at - header.data) + strlen(name)));
+
+    return text_to_unsigned(lexer.token, &count) && count <= UINT32_MAX ? count : 0;
+}
+
 static bool parse_module(struct parser *parser, struct error *error)
 {
     struct lexer *lexer = &parser->lexer;
@@ -307,7 +321,10 @@ static bool parse_module(struct parser *parser, struct error *error)
     }
 
     struct span header = {start, (size_t)(lexer->token.data - start)};
+    uint64_t devices =
+        header_count(header, "replica_count=") * header_count(header, "num_partitions=");
 
+    parser->module->device_count = devices > 1 ? devices : 0;
     if (!parse_source_tables(parser, error))
         return false;
     while (lexer->kind != TOKEN_END) {

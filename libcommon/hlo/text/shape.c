@@ -63,7 +63,7 @@ static bool at_layout(const struct lexer *lexer)
             (lexer_at(&ahead, '}') && !lexer->follows_space));
 }
 
-/* After the colon, each part is a tag and groups. Only E, the width of an element, matters. */
+/* After the colon, each part is a tag and groups. Only E, an element's width, and S matter. */
 static bool parse_layout_part(struct lexer *lexer, struct hlo_shape *shape, struct error *error)
 {
     struct span group;
@@ -77,6 +77,10 @@ static bool parse_layout_part(struct lexer *lexer, struct hlo_shape *shape, stru
         shape->packed_bits = (uint64_t)bits <= WIDEST_ELEMENT_BITS ? (unsigned)bits : 0;
         return lexer_expect(lexer, ')', error);
     }
+    if (lexer_accept_word(lexer, "S"))
+        return lexer_expect(lexer, '(', error) &&
+               lexer_expect_integer(lexer, &shape->memory_space, error) &&
+               lexer_expect(lexer, ')', error);
     if (lexer->kind != TOKEN_WORD && !lexer_at(lexer, '#') && !lexer_at(lexer, '*'))
         return lexer_expected(lexer, "'}' to end the layout", error);
     lexer_next(lexer);

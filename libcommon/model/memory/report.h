@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/memory/memory.h"
+#include "model/phrase.h"
 #include "stream/filter.h"
 
 /* For an analysis whose state begins with a `struct memory`. */
@@ -23,23 +24,11 @@ void table_level(struct table *table, struct level level);
 MUST_CHECK bool table_end_with_file(struct table *table, const struct series *series,
                                     struct error *error);
 
-/* Texts that are returned by value, so that several can be arguments of one printf(). */
-struct phrase {
-    char text[256];
-};
-
-/* "GPU:0 allocator (host node3, rank 12)" */
+/* "GPU:0 allocator of rank 12 on node3" */
 struct phrase level_phrase(struct level level);
 
-/* "1.5 GB" */
-struct phrase bytes_phrase(double bytes);
-
-/* "2.5 h" */
-struct phrase seconds_phrase(double seconds);
-
-/* Adds a finding about memory. */
-void memory_finding(const struct table *table, enum severity severity, double bytes,
-                    const char *format, ...) PRINTF_LIKE(4, 5);
+#define memory_finding(table, severity, bytes, ...)                                                \
+    add_finding(table, severity, 0, bytes, __VA_ARGS__)
 
 #define HOW_TO_RECORD_READINGS                                                                     \
     "log device.memory_stats() as telemetry2msgpack(1) shows, or nvidia-smi, or profile on a GPU " \

@@ -1,0 +1,143 @@
+/* Sizes from a buffer assignment, for collectives whose HLO is not at hand. */
+#include "analysis/collectives/state.h"
+#include "base/text.h"
+#include "hlo/assignment.h"
+#include "model/modules.h"
+
+/* The values that one instruction of one program defines. */
+struct result {
+    struct program_name program;
+    struct payload payload;
+    uint64_t largest;
+    struct map indexes; /* that have been counted */
+};
+
+struct namesakes {
+    VECTOR(struct result) list;
+};
+
+/* A tuple's own value is its table of pointers, and a start has scalars for its context. */
+static bool is_data(const struct record *record, struct span op)
+{
+    struct span shape = value_text(record_get(record, "shape"));
+    struct span index = value_text(record_get(record, "index"));
+    const char *use = hlo_buffer_use(value_text(record_get(record, "use")));
+    bool has_context = (span_contains(op, "start") && !span_contains(op, "reduce")) ||
+                       collective_is_one_way(collective_named(op));
+
+    return !span_starts_with(shape, "(") && string_compare(use, "thread_local") != 0 &&
+           !(has_context && index.size && span_starts_with(shape, "u32[]"));
+}
+
+static struct result *find_result(struct state *state, struct span op, struct program_name program)
+{
+    struct namesakes *namesakes = map_insert(&state->buffers, op, sizeof *namesakes, NULL);
+    size_t i = 0;
+
+    while (namesakes && i < namesakes->list.count &&
+           !program_is_same(namesakes->list.items[i].program, program))
+        i++;
+    if (!namesakes || !VECTOR_EXTEND(&namesakes->list, i + 1))
+        return NULL;
+    namesakes->list.items[i].program = program;
+    return &namesakes->list.items[i];
+}
+
+/* "reduce.1" and "broadcast.2" are no collectives in HLO. */
+static bool names_collective(struct span op)
+{
+    enum collective kind = collective_named(op);
+
+    return kind != COLLECTIVE_UNKNOWN && kind < COLLECTIVE_REDUCE && !span_contains(op, "fusion") &&
+           !span_contains(op, "-done") &&
+           (kind != COLLECTIVE_BROADCAST || span_starts_with(op, "collective"));
+}
+
+bool buffers_add(struct state *state, const struct record *record, struct error *error)
+{
+    struct span op = value_text(record_get(record, "op"));
+    struct span shape = value_text(record_get(record, "shape"));
+    struct program_name program = {intern(state, value_text(record_get(record, "module")))};
+    uint64_t bytes = COUNT_UNKNOWN;
+    bool fresh = false;
+
+    if (!names_collective(op) || !is_data(record, op))
+        return true;
+    program.has_id = value_to_id(record_get(record, "program_id"), &program.id);
+    value_to_unsigned(record_get(record, "bytes"), &bytes);
+
+    struct result *result = find_result(state, op, program);
+
+    if (!result ||
+        !map_insert(&result->indexes, value_text(record_get(record, "index")), 0, &fresh))
+        return FAIL_MEMORY(error);
+    if (!fresh)
+        return true;
+    result->payload.bytes = count_add(result->payload.bytes, bytes);
+    if (bytes >= result->largest) {
+        result->largest = bytes;
+        result->payload.dtype = intern(state, span_split(&shape, '['));
+    }
+    return true;
+}
+
+/* A file that XLA did not name could be any program's. 0 is no match. */
+static int likeness(struct program_name program, const struct work_key *key)
+{
+    if (string_compare(program.module, key->module) != 0)
+        return !program.has_id;
+    return 2 + (program.has_id && key->has_program_id && program.id == key->program_id);
+}
+
+bool buffers_find(const struct state *state, const struct work_key *key, struct payload *payload)
+{
+    const struct namesakes *namesakes = map_find(&state->buffers, span_from(key->name));
+    bool is_sure = false;
+    int best = 0;
+
+    for (size_t i = 0; namesakes && i < namesakes->list.count; i++) {
+        const struct result *result = &namesakes->list.items[i];
+        int score = likeness(result->program, key);
+
+        if (score > best)
+            *payload = result->payload;
+        if (score && score >= best)
+            is_sure = score > best || (is_sure && result->payload.bytes == payload->bytes);
+        best = MAX(best, score);
+    }
+    return is_sure;
+}
+
+bool buffers_list(struct state *state, struct error *error)
+{
+    for (size_t i = 0; i < state->buffers.values.count; i++) {
+        const struct namesakes *namesakes = state->buffers.values.items[i];
+
+        for (size_t j = 0; j < namesakes->list.count; j++) {
+            const struct result *result = &namesakes->list.items[j];
+            struct row_key key = {result->program.module, intern(state, map_key(namesakes)),
+                                  result->payload.dtype, .bytes = result->payload.bytes,
+                                  .kind = collective_named(map_key(namesakes))};
+            struct row *row = row_find(state, &key, BASIS_BUFFERS);
+
+            if (!row)
+                return FAIL_MEMORY(error);
+            row->has_program_id = result->program.has_id;
+            row->program_id = result->program.id;
+            row->calls = COUNT_UNKNOWN;
+        }
+    }
+    return true;
+}
+
+void buffers_free(struct state *state)
+{
+    for (size_t i = 0; i < state->buffers.values.count; i++) {
+        struct namesakes *namesakes = state->buffers.values.items[i];
+
+        for (size_t j = 0; j < namesakes->list.count; j++)
+            map_free(&namesakes->list.items[j].indexes);
+        VECTOR_FREE(&namesakes->list);
+    }
+    map_free(&state->buffers);
+}

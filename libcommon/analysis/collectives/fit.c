@@ -1,0 +1,214 @@
+/* Table fit: time = latency + size / bandwidth, for each collective and size of group. */
+#include "analysis/collectives/state.h"
+
+#include <gsl/gsl_fit.h>
+#include <gsl/gsl_statistics_double.h>
+
+/* A term counts if it is so many times its standard error, or half of some size's time. */
+#define SIGNIFICANCE 2
+
+/* The largest size must be so many times the smallest. */
+#define LEAST_RANGE 2
+
+static const struct column columns[] = {
+    {"collective", COLUMN_TEXT},
+    {"group_size", COLUMN_INTEGER},
+    {"sizes", COLUMN_INTEGER},
+    {"calls", COLUMN_INTEGER},
+    {"latency_us", COLUMN_REAL, "us"},
+    {"alg_gbytes_per_s", COLUMN_REAL, "GB/s"},
+    {"bus_gbytes_per_s", COLUMN_REAL, "GB/s"},
+    {"crossover_bytes", COLUMN_INTEGER, "bytes"},
+    {"error_pct", COLUMN_REAL, "%"},
+    {"small_calls", COLUMN_INTEGER},
+    {"small_us", COLUMN_REAL, "us"},
+    {"small_pct", COLUMN_REAL, "%"},
+    {"advice", COLUMN_TEXT},
+    {"note", COLUMN_TEXT},
+};
+
+const struct table_spec fit_spec = {"fit", "Latency and bandwidth, fitted over sizes",
+                                    TABLE_COLUMNS(columns)};
+
+/* One for each size, from the smallest. */
+struct points {
+    double *bytes;
+    double *times_us; /* of the mean call; of the quickest, if they include waiting */
+    double *weights;
+    size_t count;
+    bool has_waiting;
+};
+
+/* Either term may be NAN. */
+struct fit {
+    double latency_us;
+    double us_per_byte;
+    const char *note;
+};
+
+static int compare_kinds(const struct row *a, const struct row *b)
+{
+    int order = COMPARE(b->rates.count > 0, a->rates.count > 0);
+
+    order = order ? order : COMPARE(a->key.kind, b->key.kind);
+    return order ? order : COMPARE(a->group_size, b->group_size);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
+    int order = compare_kinds(a, b);
+
+    order = order ? order : COMPARE(a->bytes, b->bytes);
+    return order ? order : COMPARE(a->order, b->order);
+}
+
+/* The weights make errors relative, or the largest size would decide alone. */
+static void find_points(struct points *points, struct row *const *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        points->has_waiting |= rows[i]->remarks[REMARK_ALONE];
+    for (size_t i = 0; i < count; points->count++) {
+        uint64_t bytes = rows[i]->bytes;
+        double calls = 0;
+        double time = 0;
+        double quickest = INFINITY;
+
+        for (; i < count && rows[i]->bytes == bytes; i++) {
+            calls += rows[i]->rates.count;
+            time += rows[i]->transfer;
+            quickest = MIN(quickest, rows[i]->quickest);
+        }
+
+        double time_us = (points->has_waiting ? quickest : time / calls) / PS_PER_US;
+
+        points->bytes[points->count] = (double)bytes;
+        points->times_us[points->count] = time_us;
+        points->weights[points->count] = pow(time_us, -2);
+    }
+}
+
+static struct fit fit_line(const struct points *points, double small_bytes)
+{
+    size_t count = points->count;
+    struct fit fit = {NAN, NAN, "it needs sizes that differ by a factor of two"};
+    double variances[3];
+    double squares;
+
+    if (count < 2 || points->bytes[count - 1] < LEAST_RANGE * points->bytes[0])
+        return fit;
+    gsl_fit_wlinear(points->bytes, 1, points->weights, 1, points->times_us, 1, count,
+                    &fit.latency_us, &fit.us_per_byte, &variances[0], &variances[1], &variances[2],
+                    &squares);
+
+    double scatter = count > 2 ? squares / (double)(count - 2) : 0;
+
+    fit.note = count == 2 ? "two sizes always fit a line" : NULL;
+    if (!(fit.us_per_byte > SIGNIFICANCE * sqrt(scatter * variances[2])) &&
+        !(fit.us_per_byte > 0 &&
+          points->times_us[count - 1] >= 2 * gsl_stats_min(points->times_us, 1, count))) {
+        bool is_small = points->bytes[count - 1] < small_bytes;
+
+        return (struct fit){
+            is_small ? gsl_stats_wmean(points->weights, 1, points->times_us, 1, count) : NAN, NAN,
+            "its time does not clearly grow with its size"};
+    }
+    if (fit.latency_us > SIGNIFICANCE * sqrt(scatter * variances[0]) + 1e-9 * points->times_us[0] ||
+        fit.latency_us >= points->times_us[0] / 2)
+        return fit;
+    gsl_fit_wmul(points->bytes, 1, points->weights, 1, points->times_us, 1, count, &fit.us_per_byte,
+                 &variances[2], &squares);
+    return (struct fit){NAN, fit.us_per_byte, "its latency does not show at these sizes"};
+}
+
+/* The root of the mean square. */
+static double error_pct(const struct points *points, struct fit fit)
+{
+    double sum = 0;
+
+    if (points->count < 3 || (isnan(fit.latency_us) && isnan(fit.us_per_byte)))
+        return NAN;
+    for (size_t i = 0; i < points->count; i++)
+        sum += pow((fmax(fit.latency_us, 0) + fmax(fit.us_per_byte, 0) * points->bytes[i]) /
+                           points->times_us[i] -
+                       1,
+                   2);
+    return rint(1000 * sqrt(sum / (double)points->count)) / 10;
+}
+
+static const char *advice_for(const struct row *row)
+{
+    if (row->basis == BASIS_PYTORCH)
+        return "Combine small tensors: flatten them into one, or raise the size of buckets.";
+    return "Combine small messages: pass many arrays to one collective, or raise "
+           "--xla_gpu_*_combine_threshold_bytes.";
+}
+
+static bool write_kind(const struct state *state, struct table *table, struct points *points,
+                       struct row *const *rows, size_t count, struct error *error)
+{
+    find_points(points, rows, count);
+
+    struct fit fit = fit_line(points, state->settings->small_bytes);
+    double crossover = fit.latency_us / fit.us_per_byte;
+    double small_bytes =
+        isnan(crossover) || points->has_waiting ? state->settings->small_bytes : crossover;
+    struct share small = {0};
+    uint64_t calls = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        calls += rows[i]->calls;
+        rows[i]->is_small = (double)rows[i]->bytes < small_bytes;
+        if (rows[i]->is_small)
+            small = (struct share){small.count + rows[i]->calls, small.time + rows[i]->transfer};
+    }
+
+    double small_pct = 100 * small.time / state->transfer;
+    bool costs_much =
+        small.count > 1 && !points->has_waiting && small_pct >= state->settings->small_pct;
+
+    table_text(table, collective_name(rows[0]->key.kind));
+    table_count(table, rows[0]->group_size);
+    table_count(table, points->count);
+    table_count(table, calls);
+    table_real(table, fit.latency_us);
+    table_real(table, 0.001 / fit.us_per_byte);
+    table_real(table, 0.001 / fit.us_per_byte * row_bus_factor(rows[0]));
+    table_whole(table, crossover < (double)LARGEST_EXACT ? crossover : NAN);
+    table_real(table, error_pct(points, fit));
+    table_count(table, small.count);
+    table_real(table, small.time / PS_PER_US);
+    table_real(table, small_pct);
+    table_text(table, costs_much ? advice_for(rows[0]) : NULL);
+    table_text(table, points->has_waiting && !isnan(fit.us_per_byte)
+                          ? "by the quickest calls, which may include waiting"
+                          : fit.note);
+    if (!table_end_row(table, error))
+        return false;
+    if (costs_much)
+        add_finding(table, SEVERITY_WARNING, small.time / PS_PER_US, 0,
+                    "%" PRIu64
+                    " calls of %s are under %s, and take %.0f%% of all transfer time; combine them",
+                    small.count, collective_name(rows[0]->key.kind), bytes_phrase(small_bytes).text,
+                    small_pct);
+    return true;
+}
+
+bool fit_write(struct state *state, struct error *error)
+{
+    struct table table = table_open(state->writer, &fit_spec);
+    struct row *const *rows = (struct row *const *)state->rows.values.items;
+    size_t count = state->rows.values.count;
+    double *room = ARENA_NEW(&state->arena, double, 3 * count);
+    bool ok = room || FAIL_MEMORY(error);
+
+    VECTOR_SORT(&state->rows.values, compare_rows);
+    for (size_t first = 0, end = 0; ok && first < count && rows[first]->rates.count; first = end) {
+        while (end < count && !compare_kinds(rows[first], rows[end]))
+            end++;
+        ok = write_kind(state, &table, &(struct points){room, room + count, room + 2 * count},
+                        rows + first, end - first, error);
+    }
+    return ok && table_close(&table, error);
+}

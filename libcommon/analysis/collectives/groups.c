@@ -1,0 +1,233 @@
+/* Which ranks of a row take part in one execution. */
+#include "analysis/collectives/pairing.h"
+#include "base/limits.h"
+
+struct member {
+    const struct run *run;
+    size_t source; /* plus 1, if its group is taken to lie within one file; else 0 */
+    uint32_t group;
+};
+
+struct grouping {
+    struct state *state;
+    struct pairing pairing;
+    struct peers peers;
+    VECTOR(struct member) members;
+    VECTOR(const struct run *) runs;
+    VECTOR(const int64_t *) devices; /* in order of the runtime's ids */
+};
+
+static bool find_pytorch_peers(struct peers *peers, struct row *row, struct error *error)
+{
+    if (row->key.peers && !peers_parse(peers, row->key.peers, false, error))
+        return false;
+    row->group_size = row->key.group_size || !row->key.peers ? row->key.group_size : peers->size;
+    /* A long list of ranks is cut short. */
+    return (row->key.peers && peers->size == row->group_size) ||
+           peers_of_all(peers, row->group_size, error);
+}
+
+static bool find_peers(struct peers *peers, struct row *row, struct error *error)
+{
+    enum collective kind = row->key.kind;
+    bool is_of_all = row->basis == BASIS_HLO && kind != COLLECTIVE_PERMUTE;
+    uint64_t count = is_of_all ? row->device_count : 0;
+
+    if (collective_is_one_way(kind)) {
+        row->group_size = 2;
+        return peers_of_all(peers, 0, error);
+    }
+    if (row->basis == BASIS_PYTORCH)
+        return find_pytorch_peers(peers, row, error);
+    if (!row->key.peers && !count && row->runs.count > 1 &&
+        (is_of_all || row->basis == BASIS_BUFFERS)) {
+        count = row->runs.count;
+        row->remarks[REMARK_GROUP_ASSUMED] = true;
+    }
+    if (!(row->key.peers ? peers_parse(peers, row->key.peers, kind == COLLECTIVE_PERMUTE, error)
+                         : peers_of_all(peers, count, error)))
+        return false;
+    row->group_size = peers->size;
+    /* A buffer assignment has the result. */
+    if (row->basis == BASIS_BUFFERS && kind == COLLECTIVE_REDUCE_SCATTER)
+        row->bytes = count_multiply(row->bytes, peers->size ? peers->size : COUNT_UNKNOWN);
+    return true;
+}
+
+static size_t count_devices(const struct grouping *grouping, const struct row *row)
+{
+    return MAX(grouping->peers.group_of.list.count, MIN(row->device_count, LIMIT_DEVICES));
+}
+
+/* Without a mesh that holds them, the devices make one ring. */
+static bool model_ring(const struct grouping *grouping, struct row *row)
+{
+    const struct mesh *mesh = &grouping->state->mesh;
+    size_t count = count_devices(grouping, row);
+    struct mesh ring = {{(uint32_t)count}, 1, count};
+
+    row->remarks[REMARK_OFF_MESH] =
+        mesh->count && mesh->device_count < grouping->peers.group_of.list.count;
+    if (row->key.kind == COLLECTIVE_PERMUTE && !row->key.peers) {
+        row->ring = (struct ring){COUNT_UNKNOWN, COUNT_UNKNOWN};
+        return true;
+    }
+    return ring_model(&row->ring, row->key.kind, row->bytes, &grouping->peers,
+                      mesh->count && !row->remarks[REMARK_OFF_MESH] ? mesh : &ring);
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+    const int64_t *a = *(const int64_t *const *)left;
+    const int64_t *b = *(const int64_t *const *)right;
+
+    return *a != *b ? COMPARE(*a, *b) : COMPARE(a, b);
+}
+
+static bool order_devices(struct grouping *grouping, const struct row *row)
+{
+    grouping->devices.count = 0;
+    for (size_t i = 0; row->devices && grouping->peers.group_count > 1 && i < row->device_count;
+         i++) {
+        if (!VECTOR_PUSH(&grouping->devices, &row->devices[i]))
+            return false;
+    }
+    VECTOR_SORT(&grouping->devices, compare_devices);
+    return true;
+}
+
+/* Ranks go by the runtime's ids, and groups by the program's own numbers. */
+static uint32_t group_at(const struct grouping *grouping, const struct row *row, uint64_t place)
+{
+    const struct ids *groups = &grouping->peers.group_of;
+    uint64_t id = place < grouping->devices.count
+                      ? (uint64_t)(grouping->devices.items[place] - row->devices)
+                      : place;
+
+    return id < groups->list.count ? groups->list.items[id] : NO_GROUP;
+}
+
+/* With hosts missing, or several jobs, a device's place in its job is unknown. */
+static struct member place_run(const struct grouping *grouping, const struct row *row, size_t index)
+{
+    const struct run *run = &row->runs.items[index];
+    const struct rank *rank = run->rank;
+    size_t count = count_devices(grouping, row);
+
+    if (row->basis == BASIS_PYTORCH || !grouping->peers.size ||
+        (grouping->peers.size == count && row->runs.count <= count))
+        return (struct member){run};
+    if (rank->is_given && rank->number < count)
+        return (struct member){run, 0, group_at(grouping, row, rank->number)};
+    if (row->runs.count == count)
+        return (struct member){run, 0, group_at(grouping, row, index)};
+    return (struct member){run, rank->source->index + 1,
+                           group_at(grouping, row, rank->device.ordinal % count)};
+}
+
+static int compare_groups(const struct member *a, const struct member *b)
+{
+    return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(a->group, b->group);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = left;
+    const struct member *b = right;
+    int order = compare_groups(a, b);
+
+    order = order ? order : COMPARE(a->run->rank->number, b->run->rank->number);
+    return order ? order : COMPARE(a->run, b->run);
+}
+
+static bool add_group(struct grouping *grouping, struct row *row, const struct member *members,
+                      size_t count)
+{
+    uint64_t size = grouping->peers.group_count > 1 && members->group != NO_GROUP
+                        ? grouping->peers.sizes.list.items[members->group]
+                        : row->group_size;
+    bool is_repeated = size && count > size;
+
+    grouping->runs.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        is_repeated |= i && members[i].run->rank->number == members[i - 1].run->rank->number;
+        if (!VECTOR_PUSH(&grouping->runs, members[i].run))
+            return false;
+    }
+    /* A device in no pair of a permutation moves nothing. */
+    if (members->group == NO_GROUP && row->key.kind == COLLECTIVE_PERMUTE)
+        return true;
+    if (size == 1 || is_repeated || members->group == NO_GROUP ||
+        collective_is_one_way(row->key.kind)) {
+        row->remarks[REMARK_ALONE] |= size != 1;
+        row->remarks[REMARK_REPEATED] |=
+            is_repeated && size != 1 && !collective_is_one_way(row->key.kind);
+        for (size_t i = 0; i < count; i++)
+            pairing_add_alone(row, members[i].run);
+        return true;
+    }
+    row->remarks[REMARK_MISSING] |= count < size;
+    return pairing_add_group(&grouping->pairing, row, grouping->runs.items, count);
+}
+
+static bool add_groups(struct grouping *grouping, struct row *row)
+{
+    bool ok = order_devices(grouping, row);
+
+    grouping->members.count = 0;
+    for (size_t i = 0; ok && i < row->runs.count; i++)
+        ok = VECTOR_PUSH(&grouping->members, place_run(grouping, row, i));
+    VECTOR_SORT(&grouping->members, compare_members);
+    for (size_t first = 0, end = 0; ok && first < grouping->members.count; first = end) {
+        const struct member *members = grouping->members.items;
+
+        while (end < grouping->members.count && !compare_groups(&members[first], &members[end]))
+            end++;
+        ok = add_group(grouping, row, members + first, end - first);
+    }
+    return ok;
+}
+
+static bool measure(struct grouping *grouping, struct row *row, struct error *error)
+{
+    if (!find_peers(&grouping->peers, row, error))
+        return false;
+    if (!model_ring(grouping, row) || !add_groups(grouping, row))
+        return FAIL_MEMORY(error);
+    row->remarks[REMARK_NO_SIZE] = !count_is_known(row->bytes) || !row->key.kind;
+    row->remarks[REMARK_MISSING] |=
+        row->runs.count && row->runs.count < grouping->peers.member_count;
+    row->remarks[REMARK_NO_GROUP] = !row->group_size;
+    row->remarks[REMARK_GROUP_ASSUMED] |= !row->group_size && row->paired_calls;
+    row->remarks[REMARK_UNEVEN] = row->unpaired > 0;
+    grouping->state->time += row->time;
+    grouping->state->transfer += row->transfer;
+    return true;
+}
+
+/* The rows that ran most show best how hosts are aligned. */
+static int compare_evidence(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
+    int order = COMPARE(b->runs.count ? b->runs.items[0].count : 0,
+                        a->runs.count ? a->runs.items[0].count : 0);
+
+    return order ? order : COMPARE(a->order, b->order);
+}
+
+bool groups_measure(struct state *state, struct error *error)
+{
+    struct grouping grouping = {state, {state}};
+    bool ok = true;
+
+    VECTOR_SORT(&state->rows.values, compare_evidence);
+    for (size_t i = 0; ok && i < state->rows.values.count; i++)
+        ok = measure(&grouping, row_at(state, i), error);
+    pairing_free(&grouping.pairing);
+    peers_free(&grouping.peers);
+    VECTOR_FREE(&grouping.members);
+    VECTOR_FREE(&grouping.runs);
+    VECTOR_FREE(&grouping.devices);
+    return ok;
+}

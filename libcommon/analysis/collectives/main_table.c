@@ -1,0 +1,243 @@
+/* Table collectives. */
+#include "analysis/collectives/state.h"
+#include "base/text.h"
+#include "model/columns.h"
+
+/* Of a longer list of groups, only the start is shown. */
+#define LONGEST_GROUP 60
+
+static const struct column columns[] = {
+    {"module", COLUMN_TEXT},
+    {"op", COLUMN_TEXT},
+    {"collective", COLUMN_TEXT},
+    {"dtype", COLUMN_TEXT},
+    {"group_size", COLUMN_INTEGER},
+    {"size_bytes", COLUMN_INTEGER, "bytes"},
+    {"calls", COLUMN_INTEGER},
+    {"transfer_us", COLUMN_REAL, "us"},
+    {"wait_us", COLUMN_REAL, "us"},
+    {"alg_gbytes_per_s", COLUMN_REAL, "GB/s"},
+    {"bus_gbytes_per_s", COLUMN_REAL, "GB/s"},
+    {"exposed_us", COLUMN_REAL, "us"},
+    {"ring_bytes", COLUMN_INTEGER, "bytes"},
+    {"ring_hops", COLUMN_INTEGER},
+    {"scope", COLUMN_TEXT},
+    {"bound", COLUMN_TEXT},
+    {"wait_pct", COLUMN_REAL, "%"},
+    {"last_rank", COLUMN_INTEGER},
+    {"time_us", COLUMN_REAL, "us"},
+    {"predicted_us", COLUMN_REAL, "us"},
+    {"efficiency_pct", COLUMN_REAL, "%"},
+    {"ranks", COLUMN_INTEGER},
+    {"unpaired", COLUMN_INTEGER},
+    {"group", COLUMN_TEXT},
+    {"program_id", COLUMN_INTEGER},
+    {"source", COLUMN_TEXT},
+    {"note", COLUMN_TEXT},
+};
+
+const struct table_spec collectives_spec = {
+    "collectives", "Transfer, waiting and bandwidth of each collective", TABLE_COLUMNS(columns),
+    .hints = {"bar", "op", "time_us"}};
+
+/* Each has its words in a row, and some have more for a note about the whole table. */
+static const struct {
+    const char *text;
+    const char *remedy;
+    enum note_level level;
+} remarks[REMARK_COUNT] = {
+    [REMARK_NO_SIZE] =
+        {"its size, type or kind is unknown",
+         "read the .xplane.pb, add a dump with hlo-resolve --dump, or record with a later PyTorch",
+         NOTE_INFO},
+    [REMARK_NO_GROUP] = {"its group is unknown", "so it has no bandwidth", NOTE_INFO},
+    [REMARK_GROUP_ASSUMED] = {"the ranks that ran it are taken for one group", "its HLO would tell",
+                              NOTE_DETAIL},
+    [REMARK_ALONE] = {"no other rank can be compared, so its transfer includes waiting",
+                      "its bandwidth is a lower bound", NOTE_DETAIL},
+    [REMARK_MISSING] = {"some of its ranks are missing from the input",
+                        "its transfer may include waiting for them; give the profiles of all hosts",
+                        NOTE_WARNING},
+    [REMARK_REPEATED] = {"more ranks ran it than its group has, or one is in several files",
+                         "give one profile of each rank", NOTE_WARNING},
+    [REMARK_UNEVEN] =
+        {"the ranks' executions differ in count or in step, and those with no match are left out",
+         "profile the same annotated steps on every host", NOTE_WARNING},
+    [REMARK_SPAN] = {"timed from its start to its done, which may be longer than it took"},
+    [REMARK_FUSED] = {"its time includes the work that it is fused with"},
+    [REMARK_NO_TIME] = {"calls that last no time are left out of its bandwidth"},
+    [REMARK_OFF_MESH] = {"its devices do not fit --mesh, and are modelled as one ring",
+                         "check --mesh", NOTE_WARNING},
+    [REMARK_UNKNOWN_TRIPS] = {UNKNOWN_TRIPS_REMARK},
+};
+
+static const char *row_name(const struct row *row)
+{
+    return row->key.op ? row->key.op : "a collective";
+}
+
+static double wait_pct(const struct row *row)
+{
+    return row->paired_calls ? 100 * row->wait / row->time : NAN;
+}
+
+static const char *bound_of(const struct row *row)
+{
+    if (wait_pct(row) > 50)
+        return "waiting";
+    if (!row->rates.count || row->remarks[REMARK_ALONE])
+        return NULL;
+    return row->is_small ? "latency" : "bandwidth";
+}
+
+/* An option that is not given costs nothing, unless neither is. */
+static double predicted_us(const struct collective_settings *settings, const struct row *row)
+{
+    double wire_us = isnan(settings->link_gbytes)
+                         ? 0
+                         : count_to_real(row->ring.bytes) / settings->link_gbytes / 1000;
+    double hops_us = isnan(settings->hop_us) ? 0 : count_to_real(row->ring.hops) * settings->hop_us;
+
+    return isnan(settings->link_gbytes) && isnan(settings->hop_us)
+               ? NAN
+               : (wire_us + hops_us) * count_to_real(row->calls);
+}
+
+static void write_group(struct table *table, struct buffer *text, const char *peers)
+{
+    struct span whole = span_from(peers);
+    struct span shown = {peers, MIN(whole.size, (size_t)LONGEST_GROUP)};
+
+    while (!text_is_clean(shown))
+        shown.size--;
+    text->size = 0;
+    buffer_append_span(text, shown);
+    buffer_append_string(text, shown.size < whole.size ? "..." : "");
+    table_text(table, buffer_string(text));
+}
+
+static void write_remarks(struct table *table, struct buffer *text, const struct row *row)
+{
+    text->size = 0;
+    for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
+        if (row->remarks[remark])
+            buffer_append_item(text, "; ", remarks[remark].text);
+    }
+    table_text(table, buffer_string(text));
+}
+
+static bool write_row(struct state *state, struct table *table, const struct row *row,
+                      struct error *error)
+{
+    bool has_events = state->ranks.count > 0;
+    double per_us = has_events ? 1.0 / PS_PER_US : NAN;
+    double transfer_us = row->calls ? row->transfer * per_us : NAN;
+    double gbytes_per_s =
+        row->rates.count ? 1000 * (double)row->bytes * row->rates.count / row->transfer : NAN;
+
+    table_text(table, row->key.module);
+    table_text(table, row->key.op);
+    table_text(table, collective_name(row->key.kind));
+    table_text(table, row->key.dtype);
+    table_count_if(table, row->group_size, row->group_size);
+    table_cost(table, row->bytes);
+    table_cost(table, row->calls);
+    table_real(table, transfer_us);
+    table_real(table, row->paired_calls || row->group_size == 1 ? row->wait * per_us : NAN);
+    table_real(table, gbytes_per_s);
+    table_real(table, gbytes_per_s * row_bus_factor(row));
+    table_real(table, row->exposed * per_us);
+    table_cost(table, row->ring.bytes);
+    table_cost(table, row->ring.hops);
+    table_text(table, row->scope);
+    table_text(table, bound_of(row));
+    table_real(table, wait_pct(row));
+    table_count_if(table, row->last_rank, row->last_rank ? row->last_rank->number : 0);
+    table_real(table, row->time * per_us);
+    table_real(table, predicted_us(state->settings, row));
+    table_real(table, 100 * predicted_us(state->settings, row) / transfer_us);
+    table_count_if(table, has_events, row->runs.count);
+    table_count_if(table, has_events, row->unpaired);
+    write_group(table, &state->text, row->key.peers);
+    table_count_if(table, row->has_program_id, row->program_id);
+    table_text(table, row->source);
+    write_remarks(table, &state->text, row);
+    return table_end_row(table, error);
+}
+
+/* Of the rows that are mostly waiting, the one with the most. */
+static void remark_on_wait(const struct state *state, const struct table *table)
+{
+    const struct row *worst = NULL;
+
+    for (size_t i = 0; i < state->rows.values.count; i++) {
+        const struct row *row = row_at(state, i);
+
+        if (row->last_rank && wait_pct(row) > 50 && (!worst || row->wait > worst->wait))
+            worst = row;
+    }
+    if (!worst || 100 * worst->wait < state->settings->wait_pct * state->time)
+        return;
+
+    struct phrase size = bytes_phrase(count_to_real(worst->bytes));
+
+    add_finding(table, SEVERITY_WARNING, worst->wait / PS_PER_US, 0,
+                "%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that for "
+                "rank %" PRIu64 "; look at what comes before it, not at the wire",
+                row_name(worst), count_is_known(worst->bytes) ? " of " : "",
+                count_is_known(worst->bytes) ? size.text : "",
+                microseconds_phrase(worst->transfer / PS_PER_US).text,
+                microseconds_phrase(worst->wait / PS_PER_US).text,
+                100 * worst->last_rank_caused / worst->wait, worst->last_rank->number);
+}
+
+static void note_remarks(const struct state *state)
+{
+    for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
+        const struct row *first = NULL;
+        size_t count = 0;
+
+        for (size_t i = 0; remarks[remark].remedy && i < state->rows.values.count; i++) {
+            if (row_at(state, i)->remarks[remark] && !count++)
+                first = row_at(state, i);
+        }
+        if (first)
+            stream_note(state->writer, remarks[remark].level, collectives_spec.name,
+                        "%zu of %zu rows, first %s: %s; %s", count, state->rows.values.count,
+                        row_name(first), remarks[remark].text, remarks[remark].remedy);
+    }
+}
+
+static double volume(const struct row *row)
+{
+    return fmax(count_to_real(row->bytes), 0) * fmax(count_to_real(row->calls), 1);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
+    int order = COMPARE(b->time, a->time);
+
+    order = order ? order : COMPARE(volume(b), volume(a));
+    order = order ? order : string_compare(a->key.module, b->key.module);
+    order = order ? order : string_compare_naturally(a->key.op, b->key.op);
+    return order ? order : COMPARE(a->order, b->order);
+}
+
+bool collectives_write(struct state *state, struct error *error)
+{
+    struct table table = table_open(state->writer, &collectives_spec);
+
+    VECTOR_SORT(&state->rows.values, compare_rows);
+    for (size_t i = 0; i < state->rows.values.count; i++) {
+        if (!write_row(state, &table, row_at(state, i), error))
+            return false;
+    }
+    remark_on_wait(state, &table);
+    note_remarks(state);
+    if (!table.row_count)
+        stream_note(state->writer, NOTE_INFO, collectives_spec.name,
+                    "the input has no collectives");
+    return table_close(&table, error);
+}

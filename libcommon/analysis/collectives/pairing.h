@@ -1,0 +1,28 @@
+/* Splitting the durations of a group's ranks into transfer and waiting. */
+#pragma once
+
+#include "analysis/collectives/state.h"
+
+/* One execution, over all the ranks that have it. */
+struct slot {
+    double shortest;
+    double sum;
+    uint32_t count;
+    uint32_t ties; /* for the shortest */
+};
+
+/* Set `state`, and zero the rest. */
+struct pairing {
+    struct state *state;
+    VECTOR(struct slot) slots;
+    VECTOR(uint32_t) places;
+};
+
+/* Takes each execution for a whole call, with its waiting. */
+void pairing_add_alone(struct row *row, const struct run *run);
+
+/* The runs are those of one group, and are reordered. False if memory runs out. */
+MUST_CHECK bool pairing_add_group(struct pairing *pairing, struct row *row, const struct run **runs,
+                                  size_t count);
+
+void pairing_free(struct pairing *pairing);

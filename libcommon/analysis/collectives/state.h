@@ -1,0 +1,229 @@
+/*
+ * What the parts of collective-bw share. Work is described as rows; each device's executions are
+ * gathered into runs; and the runs of a group are paired. From there on, times are picoseconds.
+ */
+#pragma once
+
+#include "analysis/collectives/collectives.h"
+#include "analysis/collectives/ring.h"
+#include "model/phrase.h"
+#include "model/spread.h"
+#include "model/steps.h"
+
+#define RANGE_COUNT 6
+
+struct rank {
+    const struct source *source;
+    struct device device;
+    uint64_t number;
+    bool is_given; /* by the input */
+
+    bool has_steps;
+    bool has_loose_steps; /* some work could belong to an earlier one */
+    uint64_t first_step;
+    uint64_t last_step;
+
+    /* Without steps: how its clock stands to that of a rank on another host. */
+    const struct rank *aligned_to;
+    double offset;   /* NAN if that is not known */
+    bool is_shifted; /* its profile starts at another execution */
+
+    uint64_t executions;
+    uint64_t paired;
+    uint64_t last_count;
+    double time;
+    double waited;
+    double caused; /* of the others' waiting */
+    const struct row *worst_row;
+    double worst_caused;
+};
+
+struct execution {
+    double end;
+    double duration;
+};
+
+/* What one rank did of one row, in order. */
+struct run {
+    struct rank *rank;
+    struct execution *items;
+    uint32_t *steps; /* as steps_position() has them; or NULL */
+    size_t count;
+};
+
+/* Its strings are interned, and it has no padding. */
+struct row_key {
+    const char *module;
+    const char *op;
+    const char *dtype;
+    const char *peers;
+    uint64_t bytes;
+    uint32_t group_size; /* if PyTorch gives it */
+    uint32_t kind;
+};
+
+enum basis {
+    BASIS_NAME, /* nothing else is known */
+    BASIS_BUFFERS,
+    BASIS_PYTORCH,
+    BASIS_HLO,
+};
+
+enum remark {
+    REMARK_NO_SIZE,
+    REMARK_NO_GROUP,
+    REMARK_GROUP_ASSUMED,
+    REMARK_ALONE,
+    REMARK_MISSING,
+    REMARK_REPEATED,
+    REMARK_UNEVEN,
+    REMARK_SPAN,
+    REMARK_FUSED,
+    REMARK_NO_TIME,
+    REMARK_OFF_MESH,
+    REMARK_UNKNOWN_TRIPS,
+    REMARK_COUNT,
+};
+
+struct share {
+    uint64_t count;
+    double time;
+};
+
+struct row {
+    struct row_key key;
+    size_t order;
+    enum basis basis;
+    const char *scope;
+    const char *source;
+    bool has_program_id;
+    uint64_t program_id;
+    uint64_t device_count;  /* of its program; or 0 */
+    const int64_t *devices; /* the runtime's id of each; or NULL */
+    bool is_async;          /* it lasts from its event to that of its end */
+    bool has_many_kernels;
+    bool remarks[REMARK_COUNT];
+    VECTOR(struct run) runs;
+
+    /* While a device is gathered. */
+    struct run run;
+    size_t event_count;
+    const char *last_kernel;
+    double open; /* the time of the kernels so far, or the start of an async one; or NAN */
+
+    uint64_t bytes;
+    uint64_t group_size; /* 0 if it is unknown */
+    struct ring ring;
+    uint64_t calls;
+    uint64_t paired_calls;
+    uint64_t unpaired; /* executions of single ranks, which are in no call */
+    double time;       /* of all its events */
+    double exposed;
+    double transfer;
+    double quickest; /* of the calls that have a rate */
+    double wait;
+    struct spread rates; /* the algorithm's GB/s in each call */
+    struct share ranges[RANGE_COUNT];
+    const struct rank *last_rank;
+    double last_rank_caused;
+    bool is_small;
+};
+
+/* What an event is to a row. */
+struct part {
+    struct row *row; /* NULL if it is no collective after all */
+    bool is_end;
+    const char *start_name; /* of an end, until its row is found */
+};
+
+struct state {
+    const struct collective_settings *settings;
+    const struct profile *profile;
+    struct stream_writer *writer;
+    struct mesh mesh;
+    struct timeline timeline;
+    struct resolve_hooks hooks;
+
+    struct map rows;
+    VECTOR(struct rank *) ranks;
+    struct map buffers;
+    struct map strings;
+    struct numbers last_devices;
+    struct arena arena;
+    struct buffer text; /* its failure is any string's */
+    double time;        /* of all rows */
+    double transfer;
+    bool is_paired_by_order; /* across hosts, somewhere */
+};
+
+static inline struct row *row_at(const struct state *state, size_t place)
+{
+    return state->rows.values.items[place];
+}
+
+static inline bool row_has_rates(const struct row *row)
+{
+    return count_is_known(row->bytes) && row->group_size && row->key.kind != COLLECTIVE_UNKNOWN;
+}
+
+static inline double row_bus_factor(const struct row *row)
+{
+    return collective_bus_factor(row->key.kind, row->group_size);
+}
+
+/* rows.c */
+
+/* NULL if the text is empty, or if the state's text has failed. */
+const char *intern(struct state *state, struct span text);
+
+/* These return NULL if memory runs out. */
+struct row *row_find(struct state *state, const struct row_key *key, enum basis basis);
+const struct part *part_of_work(struct state *state, const struct work *work);
+
+/* The hook that describes a row of work by its instruction. */
+MUST_CHECK bool row_see_instruction(void *state, struct work *work,
+                                    const struct hlo_instruction *instruction,
+                                    const struct hlo_cost *cost, struct error *error);
+
+/* buffers.c */
+
+MUST_CHECK bool buffers_add(struct state *state, const struct record *record, struct error *error);
+
+/* What a buffer assignment says of the instruction's result, if one leaves no doubt. */
+bool buffers_find(const struct state *state, const struct work_key *key, struct payload *payload);
+
+/* Makes a row for each collective that they name. */
+MUST_CHECK bool buffers_list(struct state *state, struct error *error);
+void buffers_free(struct state *state);
+
+/* pytorch.c */
+
+/* Whether it has the arguments of a collective: on its kernel, or on a call of the host's. */
+bool op_describes_collective(const struct op *op);
+
+/* NULL if memory runs out. */
+const struct part *part_of_description(struct state *state, const struct op *op);
+
+/* Maps the link of each launch that is within such a call, to the call's moment. */
+MUST_CHECK bool descriptions_by_link(const struct device_view *view, struct map *calls);
+
+/* gather.c */
+
+MUST_CHECK bool gather_runs(struct state *state, struct error *error);
+
+/* groups.c */
+
+/* Settles each row's group, its ring model and its times. */
+MUST_CHECK bool groups_measure(struct state *state, struct error *error);
+
+/* The tables, in the order in which they must be made. */
+
+extern const struct table_spec fit_spec, by_size_spec, ranges_spec, collectives_spec,
+    stragglers_spec;
+
+extern const double range_floors[RANGE_COUNT];
+
+MUST_CHECK bool fit_write(struct state *state, struct error *error);
+MUST_CHECK bool sizes_write(struct state *state, struct error *error);
+MUST_CHECK bool collectives_write(struct state *state, struct error *error);
+MUST_CHECK bool stragglers_write(struct state *state, struct error *error);

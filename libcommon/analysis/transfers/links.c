@@ -1,0 +1,273 @@
+#include "analysis/transfers/links.h"
+
+#include "device/identify.h"
+
+/* Unless the user gives its length, a window is the round time that makes at most so many. */
+#define USUAL_WINDOWS 100
+#define MOST_WINDOWS 1000000
+
+/* A smaller copy that happens to come back as large is a scalar of the program's. */
+#define LEAST_BOUNCED_BYTES (4 * KIB)
+
+struct adding {
+    struct links *links;
+    const struct detection *detection;
+    double us_per_tick;
+    double work_us;
+    double first_us;
+    double window_us;
+    struct map departures; /* by size: the copies to the host that have not come back */
+};
+
+struct departures {
+    VECTOR(const struct copy *) list;
+    size_t first;
+};
+
+/* They come in order of their starts. */
+static void traffic_add(struct traffic *traffic, uint64_t bytes, double start_us, double time_us)
+{
+    double free_us = traffic->count++ ? fmax(traffic->busy_until_us, start_us) : start_us;
+
+    traffic->busy_until_us = fmax(free_us, start_us + time_us);
+    traffic->busy_us += free_us == start_us ? time_us : traffic->busy_until_us - free_us;
+    traffic->time_us += time_us;
+    if (!count_is_known(bytes))
+        return;
+    traffic->sized_count++;
+    traffic->bytes += (double)bytes;
+    traffic->timed_bytes += time_us > 0 ? (double)bytes : 0;
+    traffic->sized_us += time_us;
+}
+
+static const struct detected_process *device_of(const struct adding *adding,
+                                                const struct copy *copy)
+{
+    return &adding->detection->processes.items[copy->track->process->id];
+}
+
+static uint32_t ordinal_of(const struct adding *adding, const struct copy *copy)
+{
+    return (uint32_t)MIN(device_of(adding, copy)->ordinal, (uint64_t)HOST_PLACE - 1);
+}
+
+/* ROCm calls a copy to another GPU "device to device" too, and its "dest" is no ordinal. */
+static struct link_key key_of(const struct adding *adding, const struct copy *copy)
+{
+    uint32_t own = ordinal_of(adding, copy);
+    struct link_key key = {copy->track->process->source,
+                           device_of(adding, copy)->kind,
+                           own,
+                           own,
+                           copy->direction,
+                           copy->memory};
+
+    if (copy->direction == DIRECTION_H2D || copy->direction == DIRECTION_H2H)
+        key.from = HOST_PLACE;
+    if (copy->direction == DIRECTION_D2H || copy->direction == DIRECTION_H2H)
+        key.to = HOST_PLACE;
+    if (copy->direction == DIRECTION_MEMSET)
+        key.from = NO_DEVICE;
+    if (copy->direction == DIRECTION_UNKNOWN ||
+        (copy->direction == DIRECTION_D2D && copy->to != NO_DEVICE && copy->to != own))
+        key.to = NO_DEVICE;
+    if (copy->direction == DIRECTION_P2P) {
+        key.from = copy->from != NO_DEVICE || copy->to == own ? copy->from : own;
+        key.to = copy->to;
+    }
+    return key;
+}
+
+/* A copy within a device reads and writes the same memory. */
+static bool find_limit(struct links *links, struct link *link, const struct process *process)
+{
+    const struct link_key *key = &link->key;
+    bool is_within = key->direction == DIRECTION_D2D && key->from == key->to;
+    const struct device_model *model = identify(&links->catalog, process, key->device_kind);
+
+    if (!model)
+        return false;
+    link->memory_gbytes_per_s = model->gbytes_per_s;
+    if (is_within || key->direction == DIRECTION_MEMSET)
+        link->limit_gbytes_per_s =
+            model->gbytes_per_s > 0 ? model->gbytes_per_s / (is_within ? 2 : 1) : NAN;
+    else
+        link->limit_gbytes_per_s =
+            key->direction == DIRECTION_H2H ? NAN : links->settings->link_gbytes;
+    return true;
+}
+
+/* NULL if memory runs out. */
+static struct link *find_link(const struct adding *adding, struct link_key key,
+                              const struct copy *copy)
+{
+    struct links *links = adding->links;
+    bool fresh = false;
+    struct link *link = map_insert(&links->by_key, SPAN_OF(key), sizeof *link, &fresh);
+
+    if (!link || !fresh)
+        return link;
+    *link = (struct link){key,
+                          links->by_key.values.count,
+                          .peak_gbytes_per_s = NAN,
+                          .work_us = adding->work_us,
+                          .first_us = adding->first_us,
+                          .window_us = adding->window_us};
+    return find_limit(links, link, copy->track->process) ? link : NULL;
+}
+
+/* A copy's bytes are spread evenly over its time. */
+static bool add_to_windows(struct link *link, uint64_t bytes, double start_us, double time_us)
+{
+    double from_us = fmax(start_us - link->first_us, 0);
+    double to_us = from_us + time_us;
+    double free_us = link->all.count ? link->all.busy_until_us - link->first_us : 0;
+    size_t first = (size_t)(from_us / link->window_us);
+    size_t end = MAX(first + 1, (size_t)ceil(to_us / link->window_us));
+
+    if (!VECTOR_EXTEND(&link->windows, end))
+        return false;
+    link->windows.items[first].count++;
+    for (size_t i = first; i < end; i++) {
+        struct period *window = &link->windows.items[i];
+        double low_us = fmax(from_us, (double)i * link->window_us);
+        double high_us = fmin(to_us, (double)(i + 1) * link->window_us);
+
+        window->has_unsized |= !count_is_known(bytes);
+        window->busy_us += fmax(high_us - fmax(low_us, free_us), 0);
+        if (count_is_known(bytes))
+            window->bytes += (double)bytes * (end > first + 1 ? (high_us - low_us) / time_us : 1);
+    }
+    return true;
+}
+
+static bool add_copy(const struct adding *adding, const struct copy *copy)
+{
+    struct link *link = find_link(adding, key_of(adding, copy), copy);
+    double start_us = (double)copy->start * adding->us_per_tick;
+    double time_us = (double)copy->duration * adding->us_per_tick;
+    double gbytes_per_s = count_to_real(copy->bytes) / time_us / 1000;
+
+    if (!link || !add_to_windows(link, copy->bytes, start_us, time_us))
+        return false;
+    traffic_add(&link->all, copy->bytes, start_us, time_us);
+    link->has_spans |= copy->is_span;
+    /* Where a profile has lost events, a done may follow another copy's start. */
+    if (copy->is_span && link->memory_gbytes_per_s > 0 &&
+        gbytes_per_s > link->memory_gbytes_per_s) {
+        link->has_false_spans = true;
+    } else if (isfinite(gbytes_per_s)) {
+        spread_add(&link->rates, gbytes_per_s);
+        link->peak_gbytes_per_s = fmax(link->peak_gbytes_per_s, gbytes_per_s);
+    }
+    if (count_is_known(copy->bytes))
+        traffic_add(&link->by_cause[(double)copy->bytes < adding->links->settings->small_bytes
+                                        ? CAUSE_LATENCY
+                                        : CAUSE_BANDWIDTH],
+                    copy->bytes, start_us, time_us);
+    if (copy->memory == MEMORY_PAGEABLE)
+        traffic_add(&link->by_cause[CAUSE_PAGEABLE], copy->bytes, start_us, time_us);
+    if (copy->is_synchronous)
+        traffic_add(&link->by_cause[CAUSE_SYNCHRONOUS], copy->bytes, start_us, time_us);
+    return true;
+}
+
+static bool is_stale(const struct adding *adding, const struct copy *departure,
+                     const struct copy *arrival)
+{
+    double gap_us = ((double)arrival->start - (double)(departure->start + departure->duration)) *
+                    adding->us_per_tick;
+
+    return gap_us > fmax(adding->links->settings->bounce_us,
+                         (double)departure->duration * adding->us_per_tick);
+}
+
+/* A copy to the host, and as soon as it ends one of the same size to another device. */
+static bool follow_bounce(struct adding *adding, const struct copy *copy)
+{
+    if (!count_is_known(copy->bytes) || copy->bytes < LEAST_BOUNCED_BYTES || copy->is_span ||
+        (copy->direction != DIRECTION_D2H && copy->direction != DIRECTION_H2D))
+        return true;
+
+    struct departures *waiting =
+        map_insert(&adding->departures, SPAN_OF(copy->bytes), sizeof *waiting, NULL);
+
+    if (!waiting || copy->direction == DIRECTION_D2H)
+        return waiting && VECTOR_PUSH(&waiting->list, copy);
+    while (waiting->first < waiting->list.count &&
+           is_stale(adding, waiting->list.items[waiting->first], copy))
+        waiting->first++;
+
+    const struct copy *departure =
+        waiting->first < waiting->list.count ? waiting->list.items[waiting->first] : NULL;
+
+    if (!departure || departure->start + departure->duration > copy->start)
+        return true;
+    waiting->first++;
+
+    struct link_key key = key_of(adding, copy);
+
+    key.from = ordinal_of(adding, departure);
+    key.direction = DIRECTION_P2P;
+    key.memory = MEMORY_UNKNOWN;
+    if (key.from == key.to)
+        return true;
+
+    struct link *link = find_link(adding, key, copy);
+
+    if (link)
+        traffic_add(&link->by_cause[CAUSE_BOUNCED], copy->bytes,
+                    (double)departure->start * adding->us_per_tick,
+                    ((double)departure->duration + (double)copy->duration) * adding->us_per_tick);
+    return link != NULL;
+}
+
+static bool choose_windows(struct adding *adding, const struct copies *copies, struct error *error)
+{
+    static const double steps[] = {2, 2.5, 2};
+    double start_us = (double)copies->list.items[0].start * adding->us_per_tick;
+    double end_us = start_us;
+
+    for (size_t i = 0; i < copies->list.count; i++)
+        end_us =
+            fmax(end_us, (double)(copies->list.items[i].start + copies->list.items[i].duration) *
+                             adding->us_per_tick);
+    adding->window_us = adding->links->settings->window_ms * 1000;
+    if (isnan(adding->window_us)) {
+        adding->window_us = 1;
+        for (size_t i = 0; adding->window_us * USUAL_WINDOWS < end_us - start_us; i++)
+            adding->window_us *= steps[i % COUNT_OF(steps)];
+    }
+    adding->first_us = floor(start_us / adding->window_us) * adding->window_us;
+    return (end_us - adding->first_us) / adding->window_us <= MOST_WINDOWS ||
+           FAIL_USAGE(error, "--window-ms would make more than %d windows; give a longer one",
+                      MOST_WINDOWS);
+}
+
+bool links_add(struct links *links, const struct copies *copies, const struct detection *detection,
+               double work_us, struct error *error)
+{
+    if (!copies->list.count)
+        return true;
+
+    const struct source *source = copies->list.items[0].track->process->source;
+    struct adding adding = {links, detection, (double)source->tick_ps / PS_PER_US, work_us};
+    bool ok = choose_windows(&adding, copies, error);
+
+    for (size_t i = 0; ok && i < copies->list.count; i++)
+        ok = (add_copy(&adding, &copies->list.items[i]) &&
+              follow_bounce(&adding, &copies->list.items[i])) ||
+             FAIL_MEMORY(error);
+    for (size_t i = 0; i < adding.departures.values.count; i++)
+        VECTOR_FREE(&((struct departures *)adding.departures.values.items[i])->list);
+    map_free(&adding.departures);
+    return ok;
+}
+
+void links_free(struct links *links)
+{
+    for (size_t i = 0; i < links->by_key.values.count; i++)
+        VECTOR_FREE(&link_at(links, i)->windows);
+    map_free(&links->by_key);
+    catalog_free(&links->catalog);
+}

@@ -1,0 +1,89 @@
+/* What the copies of one host add up to, between each two places. Times are microseconds. */
+#pragma once
+
+#include "analysis/transfers/copies.h"
+#include "analysis/transfers/transfers.h"
+#include "device/catalog.h"
+#include "model/spread.h"
+
+#define HOST_PLACE (NO_DEVICE - 1)
+
+/* It has no padding. */
+struct link_key {
+    const struct source *source;
+    uint32_t device_kind;
+    uint32_t from; /* an ordinal, HOST_PLACE or NO_DEVICE */
+    uint32_t to;
+    uint16_t direction;
+    uint16_t memory;
+};
+
+struct traffic {
+    uint64_t count;
+    double time_us;
+    double busy_us; /* copies that overlap count once */
+    double busy_until_us;
+
+    /* Of those that have a size. */
+    uint64_t sized_count;
+    double bytes;
+    double timed_bytes; /* without those that last no time */
+    double sized_us;
+};
+
+static inline double traffic_gbytes_per_s(struct traffic traffic)
+{
+    return traffic.timed_bytes / traffic.sized_us / 1000;
+}
+
+enum cause {
+    CAUSE_BANDWIDTH,
+    CAUSE_LATENCY,
+    CAUSE_PAGEABLE,
+    CAUSE_SYNCHRONOUS,
+    CAUSE_BOUNCED,
+    CAUSE_COUNT,
+};
+
+struct period {
+    double bytes;
+    double busy_us;
+    uint64_t count; /* of the copies that start in it */
+    bool has_unsized;
+};
+
+struct link {
+    struct link_key key;
+    size_t order;
+    struct traffic all; /* none, if it is only bounced through the host */
+    struct traffic by_cause[CAUSE_COUNT];
+    struct spread rates;
+    double peak_gbytes_per_s;
+    double limit_gbytes_per_s;
+    double memory_gbytes_per_s; /* of its device; 0 if that is unknown */
+    bool has_spans;
+    bool has_false_spans;
+    double work_us; /* from its source's first event on a device to the last */
+
+    double first_us; /* the start of the first window */
+    double window_us;
+    VECTOR(struct period) windows;
+};
+
+/* Set `settings`, load the catalog, and zero the rest. */
+struct links {
+    const struct transfer_settings *settings;
+    struct catalog catalog;
+    struct map by_key;
+};
+
+static inline struct link *link_at(const struct links *links, size_t place)
+{
+    return links->by_key.values.items[place];
+}
+
+/* The copies are those of one source, and are resolved. */
+MUST_CHECK bool links_add(struct links *links, const struct copies *copies,
+                          const struct detection *detection, double work_us, struct error *error);
+
+void links_free(struct links *links);

@@ -1,0 +1,8 @@
+/* A hint to the C library and the kernel, which may both ignore it. */
+#pragma once
+
+/*
+ * Much more is about to be allocated in small pieces, after that one. The heap then grows in huge
+ * pages, which take a fraction of the time to fault in.
+ */
+void heap_expect_growth(void *latest);

@@ -1,0 +1,24 @@
+/* Amounts in words, for findings and notes. */
+#pragma once
+
+#include "stream/table.h"
+
+/* A text that is returned by value, so that several can be arguments of one printf(). */
+struct phrase {
+    char text[256];
+};
+
+/* "1.5 GB" */
+struct phrase bytes_phrase(double bytes);
+
+/* "2.5 h" */
+struct phrase seconds_phrase(double seconds);
+
+static inline struct phrase microseconds_phrase(double time_us)
+{
+    return seconds_phrase(time_us / 1e6);
+}
+
+/* The time and the bytes are those at stake, or 0. */
+void add_finding(const struct table *table, enum severity severity, double time_us, double bytes,
+                 const char *format, ...) PRINTF_LIKE(5, 6);
