@@ -1,0 +1,227 @@
+#!/usr/bin/env bats
+# Collectives: sizes, bandwidth, waiting and stragglers.
+
+load lib/helpers
+
+# shows COLUMNS [TABLE [OPTIONS]] <<EXPECTED: from the stream in.mp.
+shows() {
+    has_rows "collective-bw ${3:-} in.mp" "$1" "${2:-}"
+}
+
+# hosts 'ARGUMENTS' 'ARGUMENTS': of two hosts' profiles, into in.mp.
+hosts() {
+    read -ra one <<<"$1"
+    read -ra other <<<"$2"
+    synth communication.host "${one[@]}" >a.xplane.pb
+    synth communication.host "${other[@]}" >b.xplane.pb
+    xplane2msgpack a.xplane.pb b.xplane.pb >in.mp
+}
+
+@test "MaxText's collectives, and the small one that is all waiting" {
+    needs_corpus
+    check collective_answers maxtext "$CORPUS"
+    xplane2msgpack "$CORPUS"/xplane/h100_maxtext* | collective-bw >out.mp
+    gives 'report-csv out.mp --top 1 --columns op,bound' <<<$'op,bound\nall-reduce-start.4,waiting'
+    report-csv out.mp --table findings | grep '32 bytes moves data for 2.13 ms.* wait in it for 221 ms'
+}
+
+@test "the ring model is JAX's" {
+    needs_corpus
+    check collective_answers rings "$CORPUS"
+}
+
+@test "exposed time adds up to TraceLens's" {
+    needs_corpus
+    check collective_answers exposure "$CORPUS"
+}
+
+@test "a buffer assignment alone gives sizes" {
+    needs_corpus
+    check collective_answers buffers_alone "$CORPUS"
+    hlo2msgpack "$CORPUS"/hlo/*assignment.txt >in.mp
+    shows op,size_bytes,group_size <<<"all-reduce-start,$((2 * 4096 * 14336)),"
+}
+
+@test "84 kernels of RCCL are 21 executions" {
+    needs_corpus
+    trace2msgpack "$CORPUS"/trace/amd_4rank_rccl* >in.mp
+    shows calls,ranks,unpaired <<<"$(yes 3,4,0 | head -n 7)"
+    shows executions stragglers <<<$'21\n21\n21\n21'
+}
+
+@test "an all-gather of 4 x 1 MB in 1 ms is 4 GB/s, and 3 on the bus" {
+    synth communication.four_ranks 1000,1000,1000,1000 | xplane2msgpack >in.mp
+    shows collective,size_bytes,calls,transfer_us,wait_us,alg_gbytes_per_s,bus_gbytes_per_s,last_rank \
+        <<<all-gather,4000000,3,3000,0,4,3,
+    is_silent
+    # A call puts 3 MB on a link of 6 GB/s, in 4 hops of 25 us.
+    shows ring_bytes,ring_hops,predicted_us,efficiency_pct '' '--link-gbytes 6 --hop-us 25' \
+        <<<3000000,4,1800,60
+}
+
+@test "the rank that waits least came last" {
+    synth communication.four_ranks '900,800,100 + 800 * (i == 0),700' | xplane2msgpack >in.mp
+    shows transfer_us,wait_us,last_rank,bound <<<900,4700,2,waiting
+    shows rank,arrived_last,wait_caused_us,waited_us stragglers <<END
+2,2,4200,200
+3,1,500,1200
+0,0,0,1800
+1,0,0,1500
+END
+    collective-bw in.mp | report-csv --table findings | grep 'rank 2 .*came last to 2 of 3'
+}
+
+@test "each group has its own executions, by the program's order of devices" {
+    synth communication.four_ranks 100,300,500,900 '[[0, 1], [2, 3]]' | xplane2msgpack >in.mp
+    shows group_size,calls,transfer_us,wait_us <<<2,6,1800,1800
+    synth communication.four_ranks 100,300,500,900 '[[0, 1], [2, 3]]' '[0, 2, 1, 3]' |
+        xplane2msgpack >in.mp
+    shows calls,transfer_us,wait_us <<<6,1200,3000
+}
+
+@test "an execution that one rank lacks is left out, and no other is paired wrongly" {
+    synth communication.four_ranks '100 + i,300,300,300' '[[0, 1, 2, 3]]' None '0, 1' |
+        xplane2msgpack >in.mp
+    shows calls,transfer_us,unpaired <<<2,202,3
+    says 'differ in count or in step'
+}
+
+@test "missing ranks are told of, and a rank alone has no waiting" {
+    synth communication.four_ranks 500 | xplane2msgpack >in.mp
+    shows calls,transfer_us,wait_us,alg_gbytes_per_s <<<3,1500,,8
+    says 'ranks are missing'
+    shows arrived_last,wait_caused_us stragglers <<<,
+}
+
+@test "hosts are aligned by step, whatever their clocks say" {
+    hosts '100+i 0,5 0 even,marked' '300 2,7 987654 even,marked'
+    shows calls,transfer_us,wait_us,unpaired,last_rank <<<3,309,591,4,0
+    hosts '100 0,3 0 marked' '300 5,8 0 marked'
+    shows calls,transfer_us,wait_us,unpaired <<<3,300,,3
+}
+
+@test "without steps, by the rhythm of their ends" {
+    hosts '100+i 0,8' '300 0,8 987654'
+    shows calls,transfer_us,unpaired <<<8,828,0
+    hosts '100+i 0,8' '300 2,10 987654'
+    shows calls,transfer_us,unpaired <<<6,627,4
+    hosts '100+i 0,10' '300 3,9 5'
+    shows calls,transfer_us,unpaired <<<6,633,4
+    # An even rhythm tells nothing.
+    hosts '100 0,8 0 even' '300 1,7 0 even'
+    shows wait_us,unpaired <<<,6
+    says 'differ in count'
+}
+
+@test "two jobs in one stream are not paired with each other" {
+    synth communication.four_ranks 100,200,200,200 >a.xplane.pb
+    synth communication.four_ranks 500,500,500,400 >b.xplane.pb
+    xplane2msgpack a.xplane.pb b.xplane.pb >in.mp
+    shows calls,transfer_us,wait_us <<<6,1500,1800
+}
+
+@test "a call may be several kernels, and compute hides part of it" {
+    synth communication.overlapped | xplane2msgpack >in.mp
+    shows calls,transfer_us,exposed_us <<<2,200,170
+}
+
+@test "on a TPU it lasts from its start to its done" {
+    synth communication.tpu_async | xplane2msgpack >in.mp
+    shows op,group_size,size_bytes,calls,transfer_us,exposed_us <<<all-gather-start.1,4,16000,1,1000,202
+}
+
+@test "every kind and every spelling of groups, from a dump" {
+    hlo2msgpack "$ROOT/tests/data/hlo/collectives.hlo" | collective-bw --mesh 4x2 >out.mp
+    # Along the mesh's first axis a ring of 4 has 8 hops; a square of 4 has half the bytes.
+    has_rows 'cat out.mp' op,collective,dtype,group_size,size_bytes,ring_bytes,ring_hops,transfer_us \
+        'collectives --sort op' <<END
+a_listed,all-reduce,f32,4,3200,4800,8,
+b_empty,all-reduce,f32,8,3200,2800,16,
+c_replicas,all-reduce,f32,8,3200,2800,16,
+d_iota,all-reduce,f32,4,3200,4800,8,
+e_mesh,all-reduce,f32,4,3200,4800,8,
+f_part,all-reduce,f32,4,3200,4800,8,
+g_moved,all-reduce,f32,4,3200,4800,8,
+h_square,all-reduce,f32,4,3200,2400,8,
+i_combined,all-gather,f32,2,6800,3400,2,
+j_async,reduce-scatter,f32,4,3200,1200,4,
+k_sugar,all-to-all,f32,8,3200,6400,3,
+l_permute,collective-permute,f32,2,3200,6400,1,
+m_broadcast,broadcast,bf16,4,200,,,
+n_send,send,bf16,2,200,,,
+o_recv,recv,f32,2,20,,,
+END
+    fails 2 'is not like 4x2' 'collective-bw --mesh 4x out.mp >again.mp'
+    pipe 'collective-bw --mesh 2x2 out.mp | report-csv'
+    says 'do not fit --mesh'
+}
+
+@test "groups that make no sense are unknown" {
+    for groups in '{{0,1},{1,2}}' '[2,3]<=[4]' '[2,2]<=[2,2]T(0,5)' "mesh['a'=4] {'b'}" \
+        "mesh['a'=4] {'a':(3)2}" '[1,99999999999]<=[99999999999]' '{{-1}}' later; do
+        echo "e { p = f32[8] parameter(0) a = f32[8] all-to-all(p), replica_groups=$groups }" |
+            hlo2msgpack >in.mp
+        shows size_bytes,group_size,ring_bytes <<<32,,
+        says 'its group is unknown'
+    done
+}
+
+@test "PyTorch's ranks, a row for each kind and size" {
+    for rank in 0 1 2 3; do
+        synth communication.kineto $rank "[(1000 + 50 * $rank, '_allgather_base', 250000)] * 2 + \
+            [(10, 'allreduce', 5, 4, 'BFloat16')]" >rank$rank.json
+    done
+    trace2msgpack rank?.json >in.mp
+    shows collective,dtype,size_bytes,calls,transfer_us,wait_us,bus_gbytes_per_s <<END
+all-gather,f32,4000000,2,2000,600,3
+all-reduce,bf16,10,1,10,0,0.0015
+END
+    trace2msgpack rank0.json rank0.json >in.mp
+    shows calls,wait_us <<<$'4,\n2,'
+    says 'one is in several files'
+}
+
+@test "a kernel that says nothing is described by the host's call around its launch" {
+    synth communication.kineto_by_host | trace2msgpack >in.mp
+    shows collective,dtype,size_bytes,group_size,alg_gbytes_per_s <<END
+reduce-scatter,f32,2000,4,0.6666667
+all-to-all,f16,400,,
+send-recv,,,,
+END
+}
+
+@test "an unknown type has no bandwidth, and no time gives no infinity" {
+    synth communication.kineto 0 "[(5, 'allreduce', 8, 4, 'Quux'), (0, 'broadcast', 8)]" |
+        trace2msgpack >in.mp
+    shows dtype,size_bytes,calls,alg_gbytes_per_s <<<$'Quux,,1,\nf32,32,1,'
+    says 'its size, type or kind is unknown'
+}
+
+@test "sizes, ranges and the fit" {
+    # 20 us + size / (100 GB/s): 20.04 us for 4 kB, 60 for 4 MB, 420 for 40 MB.
+    for rank in 0 1; do
+        synth communication.kineto $rank "[(20 + n / 25000, 'allreduce', n, 2)
+            for n in [1000] * 25 + [10**6, 10**7]]" >rank$rank.json
+    done
+    trace2msgpack rank?.json >in.mp
+    shows latency_us,alg_gbytes_per_s,crossover_bytes,small_calls,small_us fit <<<20,100,2000000,25,501
+    collective-bw in.mp | report-csv --table findings | grep '25 calls of all-reduce.*combine them'
+    shows size_bytes,count,time_us,stddev_bus_gbytes_per_s by_size \
+        <<<$'4000,25,501,0\n4000000,1,60,\n40000000,1,420,'
+    shows range,count,time_us bandwidth_ranges <<END
+0-50,25,501
+50-100,2,480
+100-200,0,0
+200-300,0,0
+300-400,0,0
+400+,0,0
+END
+}
+
+@test "a profile with no collectives says so" {
+    synth profiles.small | xplane2msgpack >in.mp
+    for table in collectives by_size bandwidth_ranges stragglers fit; do
+        gives "collective-bw in.mp | report-csv --table $table | wc -l" <<<1
+    done
+    says 'no collectives'
+}

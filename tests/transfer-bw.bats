@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# Copies between memories.
+
+load lib/helpers
+
+# shows COLUMNS [TABLE [OPTIONS]] <<EXPECTED: from the stream in.mp.
+shows() {
+    has_rows "transfer-bw ${3:-} in.mp" "$1" "${2:-}"
+}
+
+@test "TensorFlow's copies" {
+    needs_corpus
+    xplane2msgpack "$CORPUS"/xplane/v100* | transfer-bw | msgpack2json --table transfers >rows
+    gives "jq -sr 'group_by(.direction)[] | [.[0].direction, (map(.count), map(.bytes) | add)] | @tsv' rows" \
+        <<<$'d2h\t24\t73888\nh2d\t202\t81118'
+}
+
+@test "a TPU's offloading has no impossible rate" {
+    needs_corpus
+    xplane2msgpack "$CORPUS"/xplane/tpu* | transfer-bw 2>/dev/null >out.mp
+    gives "msgpack2json out.mp --table transfers | jq -s 'length == 8 and all(.peak_gbytes_per_s < 64)'" <<<true
+    gives "msgpack2json out.mp --table slow_links | jq -s 'length > 0 and all(.time_pct <= 100)'" <<<true
+}
+
+@test "each direction; a copy of unknown size counts in time alone" {
+    synth communication.kineto_copies | trace2msgpack >in.mp
+    # The A100's memory moves 1,555 GB/s, and a copy within it both reads and writes.
+    shows direction,src,dst,memory_kind,count,bytes,time_us,gbytes_per_s,peak_gbytes_per_s,efficiency_pct \
+        '' '--link-gbytes 25' <<END
+h2d,host,GPU:0,pinned,3,4000000,400,20,30,80
+d2h,GPU:0,host,pageable,1,600000,150,4,4,16
+p2p,GPU:0,GPU:3,,1,1000000,50,20,20,80
+d2d,GPU:0,GPU:0,,1,7775000,20,388.75,388.75,50
+memset,,GPU:0,,1,64,0,,,
+END
+    says 'count only in time: 1'
+    shows variability 'transfers --top 1' <<<0.7071068
+}
+
+@test "a copy's bytes are spread over the windows that it spans" {
+    synth communication.kineto_copies | trace2msgpack >in.mp
+    shows start_us,count,bytes,busy_pct,gbytes_per_s 'sustained --top 3' '--window-ms 0.2' <<END
+0,2,2500000,75,12.5
+200,1,1500000,75,7.5
+400,0,,50,
+END
+    fails 2 'give a longer one' 'transfer-bw --window-ms 1e-9 in.mp >out.mp'
+}
+
+@test "links that are busy, pageable or synchronous" {
+    synth communication.kineto_copies | trace2msgpack >in.mp
+    shows direction,cause,time_us,time_pct slow_links '--busy-pct 16' <<END
+h2d,bandwidth,200,20
+d2h,synchronous,150,15
+d2h,pageable,150,15
+END
+}
+
+@test "many small copies, and one that is bounced through the host" {
+    synth communication.xla_copies | xplane2msgpack >in.mp
+    shows src,dst,cause,time_us,count slow_links <<<$'GPU:0,GPU:1,bounced,190,1\nhost,GPU:0,latency,60,30'
+    shows direction,src,dst,memory_kind,bytes <<END
+d2h,GPU:0,host,pinned,1000000
+h2d,host,GPU:1,pinned,1000000
+h2d,host,GPU:0,,120
+p2p,GPU:1,GPU:0,,
+END
+}
+
+@test "a TPU's copy from the host lasts from its start to its done" {
+    synth communication.tpu_copies | xplane2msgpack >in.mp
+    shows direction,dst,bytes,time_us,gbytes_per_s <<<h2d,TPU:0,4000000,400,10
+    says 'lacks their start or their done: 1'
+}
+
+@test "a profile with no copies says so" {
+    synth communication.overlapped | xplane2msgpack >in.mp
+    for table in transfers sustained slow_links; do
+        gives "transfer-bw in.mp | report-csv --table $table | wc -l" <<<1
+    done
+    says 'no copies'
+}
