@@ -223,7 +223,9 @@ static char grouping_mark(const struct csv *csv, struct span cell, enum csv_doub
         return ',';
     if (doubt == DOUBT_BY_STYLE)
         return other;
-    return doubt == DOUBT_WHOLE ? *last : '\0';
+    if (doubt == DOUBT_WHOLE)
+        return *last;
+    return '\0';
 }
 
 /* Marks that group thousands are followed by three digits, and no fourth. */

@@ -31,7 +31,7 @@ static inline uint64_t count_multiply(uint64_t a, uint64_t b)
 
 static inline uint64_t count_divide(uint64_t count, uint64_t divisor)
 {
-    return count_is_known(count) ? count / divisor : COUNT_UNKNOWN;
+    return count_is_known(count) && divisor ? count / divisor : COUNT_UNKNOWN;
 }
 
 /* Never below 0. */

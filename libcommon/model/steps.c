@@ -329,7 +329,7 @@ uint64_t steps_position(const struct steps *steps, const struct device_view *vie
 
     *is_sure = launch || is_earlier || !steps->is_by_host;
     if (!step)
-        return 2 * steps->list.items[0].number;
+        return steps->list.count ? 2 * steps->list.items[0].number : 0;
     return 2 * step->number + 1 + (launch && launch->start > step->end);
 }
 

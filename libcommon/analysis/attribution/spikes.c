@@ -80,8 +80,8 @@ static bool find_baseline(struct spikes *spikes, struct baseline *baseline, stru
         if (!isnan(gap) && !VECTOR_PUSH(&gaps->list, gap))
             return false;
     }
-    if (baseline->series->is_timed &&
-        (double)gaps->list.count >= fmax(spikes->thresholds[THRESHOLD_READINGS], 3))
+    if (baseline->series->is_timed && gaps->list.count >= 3 &&
+        (double)gaps->list.count >= spikes->thresholds[THRESHOLD_READINGS])
         measure(baseline, gaps);
     else
         spikes->short_count += gaps->list.count > 0;

@@ -76,13 +76,13 @@ static const struct part *find_part(struct gathering *gathering, const struct mo
 
 static bool add_compute(struct gathering *gathering, const struct moment *moment)
 {
-    struct stretch *last =
-        gathering->compute.count ? &gathering->compute.items[gathering->compute.count - 1] : NULL;
+    struct stretch *stretches = gathering->compute.items;
+    size_t count = gathering->compute.count;
 
-    if (!last || moment->start > last->end)
+    if (!count || moment->start > stretches[count - 1].end)
         return VECTOR_PUSH(&gathering->compute,
                            ((struct stretch){moment->start, moment_end(moment)}));
-    last->end = MAX(last->end, moment_end(moment));
+    stretches[count - 1].end = MAX(stretches[count - 1].end, moment_end(moment));
     return true;
 }
 

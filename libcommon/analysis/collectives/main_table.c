@@ -108,7 +108,7 @@ static void write_group(struct table *table, struct buffer *text, const char *pe
     struct span whole = span_from(peers);
     struct span shown = {peers, MIN(whole.size, (size_t)LONGEST_GROUP)};
 
-    while (!text_is_clean(shown))
+    while (shown.size && !text_is_clean(shown))
         shown.size--;
     text->size = 0;
     buffer_append_span(text, shown);

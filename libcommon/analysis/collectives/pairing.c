@@ -130,14 +130,14 @@ static double mean_duration(const struct run *run)
 /* With nothing paired, the quickest rank gives the best bound on the transfer. */
 static void add_quickest(struct row *row, const struct run *const *runs, size_t count)
 {
-    const struct run *quickest = NULL;
+    const struct run *quickest = runs[0];
     double least = INFINITY;
 
     for (size_t i = 0; i < count; i++) {
         double mean = mean_duration(runs[i]);
 
         row->unpaired += runs[i]->count;
-        quickest = !quickest || mean < least ? runs[i] : quickest;
+        quickest = mean < least ? runs[i] : quickest;
         least = MIN(least, mean);
     }
     row->unpaired -= quickest->count;

@@ -96,7 +96,7 @@ bool period_find(struct pairs *pairs, const struct period_rule *rule, double *pe
     if (!search(pairs->x.list.items, bytes + count - recent, recent, rule, &lag))
         return false;
     *period = (double)lag;
-    if (lag || group == 1)
+    if (lag || group <= 1)
         return true;
     for (size_t i = 0; i < count / group; i++)
         bytes[i] = gsl_stats_mean(bytes + i * group, 1, group);

@@ -127,12 +127,12 @@ static bool add_to_windows(struct link *link, uint64_t bytes, double start_us, d
 
     if (!VECTOR_EXTEND(&link->windows, end))
         return false;
-    link->windows.items[first].count++;
     for (size_t i = first; i < end; i++) {
         struct period *window = &link->windows.items[i];
         double low_us = fmax(from_us, (double)i * link->window_us);
         double high_us = fmin(to_us, (double)(i + 1) * link->window_us);
 
+        window->count += i == first;
         window->has_unsized |= !count_is_known(bytes);
         window->busy_us += fmax(high_us - fmax(low_us, free_us), 0);
         if (count_is_known(bytes))

@@ -14,7 +14,7 @@
 #define SERIAL_EPOCH_NS (25569 * DAY_NS)
 
 /* 2109: no time is later, so that any two can be subtracted. */
-#define LATEST_NS (44 * (int64_t)(WALL_CLOCK_NS / 10))
+#define LATEST_NS ((int64_t)4400000000000000000)
 
 /* The C library takes a zone that it does not know for UTC, and says nothing. */
 static bool zone_exists(const char *name)

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-#define SECONDS(count) .ns = (int64_t)(count)*NS_PER_S
+#define SECONDS(count) ((int64_t)(count)*NS_PER_S)
 
 const struct unit known_units[] = {
     {"mib", 1L << 20, 1L << 20},
@@ -24,15 +24,15 @@ const struct unit known_units[] = {
     {"us", .ns = 1000},
     {"ms", .ns = 1000000},
     {"milliseconds", .ns = 1000000},
-    {"seconds", SECONDS(1)},
-    {"secs", SECONDS(1)},
-    {"sec", SECONDS(1)},
-    {"minutes", SECONDS(60)},
-    {"min", SECONDS(60)},
-    {"hours", SECONDS(3600)},
-    {"days", SECONDS(SECONDS_PER_DAY)},
-    {"h", SECONDS(3600)},
-    {"s", SECONDS(1)},
+    {"seconds", .ns = SECONDS(1)},
+    {"secs", .ns = SECONDS(1)},
+    {"sec", .ns = SECONDS(1)},
+    {"minutes", .ns = SECONDS(60)},
+    {"min", .ns = SECONDS(60)},
+    {"hours", .ns = SECONDS(3600)},
+    {"days", .ns = SECONDS(SECONDS_PER_DAY)},
+    {"h", .ns = SECONDS(3600)},
+    {"s", .ns = SECONDS(1)},
     {0},
 };
 
