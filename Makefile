@@ -77,6 +77,7 @@ SAMPLE := tests/data/sample
 CORPUS ?= ../shared/corpus
 PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+ANALYZER_NODES ?= 37500
 C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats)
 
@@ -113,8 +114,10 @@ lint: $(BUILD)/venv/lint/ready
 	$(<D)/bin/ruff format --quiet --diff tests
 	mandoc -Tlint -Wwarning man/*
 
+# The analyser's default budget for a function is six times this, and too slow for CI.
 tidy/%:
-	@clang-tidy --quiet $* -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(SOURCE_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format: $(BUILD)/venv/lint/ready
 	clang-format -i $(C_FILES)
