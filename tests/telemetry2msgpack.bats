@@ -53,7 +53,7 @@ END
     for case in nvidia amd rocm 'stormlog '{jsonl,json,csv} 'plain 10+i/50 200 0.25'; do
         # shellcheck disable=SC2086
         synth logs.$case >log
-        check saved_logs log
+        check saved_files log log
     done
 }
 

@@ -20,8 +20,8 @@ static const struct {
     [FORMAT_JSON] =
         {"JSON", "read a Chrome trace with trace2msgpack, or a memory log with telemetry2msgpack"},
     [FORMAT_ARCHIVE] = {"an archive, or compressed otherwise than by gzip", "unpack it first"},
-    [FORMAT_TEXT] = {"text",
-                     "check that it is the right file; telemetry2msgpack reads memory logs"},
+    [FORMAT_TEXT] = {"text", "check that it is the right file; telemetry2msgpack reads memory "
+                             "logs, and counters2msgpack hardware counters"},
 };
 
 static const struct {

@@ -29,16 +29,24 @@ static struct span stated_name(const struct process *process)
     return name.size ? name : value_text(value_get(&process->attributes, "device_type_string"));
 }
 
+/* Kineto gives only the name. */
+static enum vendor find_vendor(const struct process *process)
+{
+    struct span vendor = value_text(value_get(&process->attributes, "device_vendor"));
+    struct span name = stated_name(process);
+
+    if (!vendor.size)
+        vendor = span_split(&name, ' ');
+    if (csv_cell_is(vendor, "nvidia") || csv_cell_is(vendor, "tesla"))
+        return VENDOR_NVIDIA;
+    return csv_cell_is(vendor, "amd") ? VENDOR_AMD : VENDOR_UNKNOWN;
+}
+
 /* Fills in place, so that the padding stays zero and the whole can be a map's key. */
 static void read_stated(struct device_model *stated, const struct process *process)
 {
-    struct span vendor = value_text(value_get(&process->attributes, "device_vendor"));
-
     memset(stated, 0, sizeof *stated);
-    if (csv_cell_is(vendor, "nvidia"))
-        stated->vendor = VENDOR_NVIDIA;
-    if (csv_cell_is(vendor, "amd"))
-        stated->vendor = VENDOR_AMD;
+    stated->vendor = find_vendor(process);
     stated->major = (uint64_t)figure(process, "compute_cap_major");
     stated->minor = (uint64_t)figure(process, "compute_cap_minor");
     stated->units = (uint64_t)figure(process, "core_count");

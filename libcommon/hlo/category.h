@@ -1,6 +1,8 @@
 /* The kinds of device work. A fusion has the last of the kinds that it holds. */
 #pragma once
 
+#include <stdbool.h>
+
 enum category {
     CATEGORY_NONE, /* no work at all: a parameter, a tuple */
     CATEGORY_CONTROL,
@@ -27,3 +29,8 @@ enum category {
 };
 
 const char *category_name(enum category category);
+
+static inline bool category_is_matrix_work(enum category category)
+{
+    return category >= CATEGORY_GEMM && category < CATEGORY_COMMUNICATION;
+}

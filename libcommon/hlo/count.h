@@ -45,6 +45,13 @@ static inline double count_to_real(uint64_t count)
     return count_is_known(count) ? (double)count : NAN;
 }
 
+/* A sum is NAN until something known is added. */
+static inline void add_if_known(double *sum, double part)
+{
+    if (!isnan(part))
+        *sum = isnan(*sum) ? part : *sum + part;
+}
+
 /* A list of dimensions, or of their sizes. */
 struct numbers {
     const int64_t *items;

@@ -99,6 +99,35 @@ static enum category classify_name(const char *name)
     return CATEGORY_UNCATEGORIZED;
 }
 
+enum ceiling classify_matrix_mode(const struct op *op)
+{
+    /* The first that matches counts. Tensile's "_S_B" and "_SB_" are single precision. */
+    static const struct {
+        const char *pattern;
+        enum ceiling mode;
+    } modes[] = {
+        {"*bf16*", CEILING_BF16},
+        {"*[!b]f16*", CEILING_FP16},
+        {"*fp16*", CEILING_FP16},
+        {"*half*", CEILING_FP16},
+        {"*tf32*", CEILING_TF32},
+        {"*tensorop_s1688*", CEILING_TF32},
+        {"Cijk_*_S_B*", CEILING_FP32_MATRIX},
+        {"Cijk_*_SB_*", CEILING_FP32_MATRIX},
+        {"igemm_*_fp32_*", CEILING_FP32_MATRIX},
+        {"*[sc]gemm*", CEILING_FP32_VECTOR},
+        {"*scudnn*", CEILING_FP32_VECTOR},
+        {"*f32f32_f32f32*", CEILING_FP32_VECTOR},
+        {"*grad*_engine<float*", CEILING_FP32_VECTOR},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        if (fnmatch(modes[i].pattern, op->name, 0) == 0)
+            return modes[i].mode;
+    }
+    return CEILING_COUNT;
+}
+
 bool op_is_transfer(const struct op *op)
 {
     static const char *const names[] = {"Memcpy*", "__amd_rocclr_copy*", "Copy*To*"};

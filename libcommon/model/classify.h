@@ -1,11 +1,15 @@
 /* The one classifier of device work: by the user's rules, the instruction, or the kernel's name. */
 #pragma once
 
+#include "device/catalog.h"
 #include "hlo/category.h"
 #include "stream/profile.h"
 
 /* For a kernel whose instruction is not known. */
 enum category classify_kernel(const struct op *op);
+
+/* The units that a library's matrix kernel says that it runs on; CEILING_COUNT if it does not. */
+enum ceiling classify_matrix_mode(const struct op *op);
 
 /* Whether it moves data between memories, as opposed to a kernel that happens to copy. */
 bool op_is_transfer(const struct op *op);

@@ -42,7 +42,7 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
     bool has_inferred = false;
     struct buffer reasons = {0};
 
-    if (table->is_listing)
+    if (table->is_listing || table->is_of_counters)
         return;
     if (!table->rows.count) {
         stream_note(writer, NOTE_WARNING, table_name, NO_WORK_REMARK);

@@ -6,18 +6,27 @@
 
 #define FINDING_SIZE 1024
 
+struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
 struct phrase bytes_phrase(double bytes)
 {
     static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
-    struct phrase phrase;
     size_t unit = 0;
 
     if (isnan(bytes))
         return (struct phrase){"an unknown amount"};
     for (; fabs(bytes) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         bytes /= 1000;
-    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", bytes, units[unit]);
-    return phrase;
+    return phrase_of("%.3g %s", bytes, units[unit]);
 }
 
 struct phrase seconds_phrase(double seconds)
@@ -28,14 +37,11 @@ struct phrase seconds_phrase(double seconds)
         const char *name;
     } units[] = {{172800, 86400, "days"}, {7200, 3600, "h"},       {120, 60, "min"},
                  {0.9995, 1, "s"},        {0.0009995, 1e-3, "ms"}, {0, 1e-6, "us"}};
-    struct phrase phrase;
     size_t unit = 0;
 
     while (unit + 1 < COUNT_OF(units) && seconds < units[unit].from_s)
         unit++;
-    (void)snprintf(phrase.text, sizeof phrase.text, "%.3g %s", seconds / units[unit].size_s,
-                   units[unit].name);
-    return phrase;
+    return phrase_of("%.3g %s", seconds / units[unit].size_s, units[unit].name);
 }
 
 void add_finding(const struct table *table, enum severity severity, double time_us, double bytes,

@@ -8,6 +8,9 @@ struct phrase {
     char text[256];
 };
 
+/* What does not fit is cut off. */
+struct phrase phrase_of(const char *format, ...) PRINTF_LIKE(1, 2);
+
 /* "1.5 GB" */
 struct phrase bytes_phrase(double bytes);
 

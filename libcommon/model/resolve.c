@@ -224,7 +224,9 @@ static bool resolve_rows(struct resolver *resolver, struct error *error)
                           : resolve_by_name(resolver, rows[i], error)))
             return false;
     }
-    return true;
+    return !resolver->hooks->rows || !module->entry ||
+           resolver->hooks->rows(resolver->hooks->context, &resolver->decoded.costs, rows,
+                                 resolver->row_count, error);
 }
 
 static int compare_modules(const void *left, const void *right)

@@ -20,6 +20,10 @@ struct resolve_hooks {
     /* For each module that is decoded. Only the key's module, program id and content are set. */
     bool (*module)(void *context, const struct work_key *key, const struct hlo_totals *totals,
                    struct error *error);
+
+    /* After all the rows of a module, some of which may be dropped or lack their instruction. */
+    bool (*rows)(void *context, const struct hlo_costs *costs, struct work *const *rows,
+                 size_t count, struct error *error);
 };
 
 MUST_CHECK bool work_resolve(struct work_table *table, const struct profile *profile,

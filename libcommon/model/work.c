@@ -4,15 +4,6 @@
 #include "device/identify.h"
 #include "model/modules.h"
 
-/* Totals come by process and then by module, so the last look-up usually serves the next. */
-struct fold {
-    struct work_table *table;
-    const struct process *process;
-    const struct device_model *model;
-    const struct op *op;
-    const struct module *module;
-};
-
 struct work *work_add(struct work_table *table, const struct work_key *key, const struct work *part,
                       struct error *error)
 {
@@ -32,6 +23,7 @@ struct work *work_add(struct work_table *table, const struct work_key *key, cons
     work->kernels += part->kernels;
     work->calls += part->calls;
     work->encloses |= part->encloses;
+    work->is_untimed |= part->is_untimed;
     work->has_rough_calls |= part->has_rough_calls;
     work->match = MIN(work->match, part->match);
     if (part->longest_ps > work->longest_ps) {
@@ -49,26 +41,6 @@ struct work *work_move(struct work_table *table, struct work *work, const struct
     work->is_dropped = true;
     work->moved_to = joined;
     return joined;
-}
-
-static bool place_on_device(struct fold *fold, const struct tally_total *total,
-                            struct work_key *key, struct error *error)
-{
-    struct work_table *table = fold->table;
-
-    if (table->grouping == WORK_BY_INSTRUCTION)
-        return true;
-    if (fold->process != total->process) {
-        fold->process = total->process;
-        fold->model = identify(table->catalog, total->process, total->device.kind);
-    }
-    key->model = fold->model;
-    if (table->grouping == WORK_BY_DEVICE) {
-        key->host = total->process->source->host;
-        key->device_kind = total->device.kind;
-        key->device_ordinal = total->device.ordinal;
-    }
-    return key->model || FAIL_MEMORY(error);
 }
 
 /* `module` is the source's own for the op, or NULL. */
@@ -93,47 +65,71 @@ const struct work *work_find(const struct work_table *table, const struct source
                              const struct op *op)
 {
     struct work_key key = key_of(op, module_find(source, program_of(op)));
-    const struct work *work = map_find(&table->by_key, SPAN_OF(key));
+    struct work *work = map_find(&table->by_key, SPAN_OF(key));
 
-    while (work && work->moved_to)
-        work = work->moved_to;
+    work = work ? work_final(work) : NULL;
     return work && !work->is_dropped ? work : NULL;
+}
+
+static bool place(struct work_table *table, const struct process *process, struct device device,
+                  const struct op *op, struct work_key *key, struct error *error)
+{
+    struct work_cache *cache = &table->cache;
+
+    if (!cache->op || !program_is_same(program_of(cache->op), program_of(op)))
+        cache->module = module_find(process->source, program_of(op));
+    cache->op = op;
+    *key = key_of(op, cache->module);
+    if (table->grouping == WORK_BY_INSTRUCTION)
+        return true;
+    if (cache->process != process) {
+        cache->process = process;
+        cache->model = identify(table->catalog, process, device.kind);
+    }
+    key->model = cache->model;
+    if (table->grouping == WORK_BY_DEVICE) {
+        key->host = process->source->host;
+        key->device_kind = device.kind;
+        key->device_ordinal = device.ordinal;
+    }
+    return key->model || FAIL_MEMORY(error);
+}
+
+bool work_place(struct work_table *table, const struct track *track, const struct op *op,
+                struct work_key *key, struct error *error)
+{
+    return place(table, track->process, detect_device(&table->detection, track, op), op, key,
+                 error);
 }
 
 static bool add_total(void *context, const struct tally_total *total, struct error *error)
 {
-    struct fold *fold = context;
-    const struct op *op = total->op;
-    struct program_name program = program_of(op);
+    struct work_table *table = context;
     struct work part = {.time_ps = total->time_ps,
                         .kernels = total->kernels,
                         .calls = total->calls,
-                        .op = op,
+                        .op = total->op,
                         .longest_ps = total->longest_ps,
                         .device_kind = total->device.kind,
                         .encloses = total->encloses,
                         .has_rough_calls = total->has_rough_calls,
                         .flops = COUNT_UNKNOWN,
                         .bytes = COUNT_UNKNOWN};
+    struct work_key key;
 
-    if (!fold->op || !program_is_same(program_of(fold->op), program))
-        fold->module = module_find(total->process->source, program);
-    fold->op = op;
-    if (fold->module)
-        part.match = module_match(fold->module, program);
-
-    struct work_key key = key_of(op, fold->module);
-
-    return place_on_device(fold, total, &key, error) && work_add(fold->table, &key, &part, error);
+    if (!place(table, total->process, total->device, total->op, &key, error))
+        return false;
+    if (table->cache.module)
+        part.match = module_match(table->cache.module, program_of(total->op));
+    return work_add(table, &key, &part, error);
 }
 
 bool work_end_source(struct work_table *table, const struct source *source, struct error *error)
 {
-    struct fold fold = {.table = table};
-
+    table->cache = (struct work_cache){0};
     table->has_events |= table->tally.cells.values.count > 0;
     return detect(&table->detection, source, error) &&
-           tally_fold(&table->tally, &table->detection, add_total, &fold, error);
+           tally_fold(&table->tally, &table->detection, add_total, table, error);
 }
 
 bool work_keep_string(struct work_table *table, struct buffer *text, const char **string,

@@ -54,11 +54,13 @@ struct work {
     enum device_kind device_kind;
     bool encloses;
     bool has_rough_calls;
+    bool is_untimed; /* it is known only from counters that give no time */
+    bool is_stray;   /* or from counters that fit nothing in the profile */
     enum work_match match;
 
     /* Set by work_resolve(). Strings are NULL, and counts unknown, where nothing gives them. */
-    bool is_dropped;             /* its time is in other rows */
-    const struct work *moved_to; /* the one that it is in, if it is one */
+    bool is_dropped;       /* its time is in other rows */
+    struct work *moved_to; /* the one that it is in, if it is one */
     enum category category;
     const char *opcode;
     const char *target;
@@ -75,9 +77,19 @@ struct work {
     const char *cost_source;
     const char *note;
 
+    struct kernel *first_kernel; /* set by kernels_resolve() */
+
     /* The analysis's own. */
     void *extra;
     double weight; /* orders the rows of equal time, heaviest first */
+};
+
+/* Totals come by process and then by module, so the last look-up usually serves the next. */
+struct work_cache {
+    const struct process *process;
+    const struct device_model *model;
+    const struct op *op;
+    const struct module *module;
 };
 
 /* Set `grouping`, and `catalog` if that needs models; zero the rest. */
@@ -88,11 +100,13 @@ struct work_table {
     VECTOR(struct work *) rows; /* after work_resolve(): longest first, none dropped */
     picoseconds total_ps;
     bool is_listing;      /* the rows are from modules alone, and have no time */
+    bool is_of_counters;  /* or from hardware counters alone */
     struct map novelties; /* its keys say which opcodes and types are unknown */
 
     bool has_events;
     struct tally tally;
     struct detection detection;
+    struct work_cache cache;
     struct map by_key;
     struct map strings;
 };
@@ -105,6 +119,10 @@ MUST_CHECK static inline bool work_add_event(struct work_table *table, const str
 
 MUST_CHECK bool work_end_source(struct work_table *table, const struct source *source,
                                 struct error *error);
+
+/* After that, and until the next source ends: the key of the row for an op on one of its tracks. */
+MUST_CHECK bool work_place(struct work_table *table, const struct track *track, const struct op *op,
+                           struct work_key *key, struct error *error);
 
 /* Adds the amounts of `part` to the row with the key, which is made if need be; or NULL. */
 MUST_CHECK struct work *work_add(struct work_table *table, const struct work_key *key,
@@ -121,9 +139,29 @@ MUST_CHECK bool work_keep_string(struct work_table *table, struct buffer *text, 
 /* Fills `rows` and `total_ps`. */
 MUST_CHECK bool work_list_rows(struct work_table *table, struct error *error);
 
+/* False for modules alone, and for counters that give no time. */
+static inline bool work_table_is_timed(const struct work_table *table)
+{
+    return !table->is_listing && (table->total_ps || !table->is_of_counters);
+}
+
 static inline struct device work_device(const struct work *work)
 {
     return (struct device){work->key.device_kind, work->key.device_ordinal};
+}
+
+/* The row that has its time. */
+static inline struct work *work_final(struct work *work)
+{
+    while (work->moved_to)
+        work = work->moved_to;
+    return work;
+}
+
+/* NAN if it is unknown. */
+static inline double work_time_us(const struct work *work)
+{
+    return work->is_untimed || work->match == MATCH_LISTED ? NAN : microseconds_from(work->time_ps);
 }
 
 static inline bool work_is_costed(const struct work *work)

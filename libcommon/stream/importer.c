@@ -1,10 +1,39 @@
 #include "stream/importer.h"
 
+/* More bad rows than this are only counted. */
+#define NAMED_ROWS 100
+
 void import_note_count(const struct import *import, uint64_t count, const char *what)
 {
     if (count)
         stream_note(import->writer, NOTE_WARNING, NULL, "%s: %s: %" PRIu64, import->input->name,
                     what, count);
+}
+
+bool import_skip_row(struct import *import, size_t line, const struct error *why,
+                     struct error *error)
+{
+    struct error named = *why;
+
+    if (why->kind != ERROR_FAILED) {
+        *error = named;
+        return false;
+    }
+    if (!strstr(why->message, "(line "))
+        error_set(&named, ERROR_FAILED, "%s (line %zu)", why->message, line);
+    if (!import->counts.skipped)
+        import->first_fault = named;
+    /* Until a row has been read, the fault may be the whole file's, which gets one message. */
+    if (++import->counts.skipped <= NAMED_ROWS)
+        stream_note(import->writer, import->counts.events ? NOTE_WARNING : NOTE_DETAIL, NULL,
+                    "%s: skipped a row: %s", import->input->name, named.message);
+    return stream_commit(import->writer, error);
+}
+
+bool import_before_read(struct import *import, struct error *error)
+{
+    progress_show(&import->writer->progress, import->input->name, import->input->filled, 0);
+    return stream_flush(import->writer, error);
 }
 
 static bool list_files(const struct importer *importer, struct import *import,

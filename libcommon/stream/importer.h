@@ -19,10 +19,18 @@ struct import {
     const char *path;
     struct input *input;
     struct stream_counts counts;
+    struct error first_fault; /* of the rows that were skipped */
 };
 
 /* Warns of so many of something in the file, unless there are none. */
 void import_note_count(const struct import *import, uint64_t count, const char *what);
+
+/* Counts a bad row of text, and names the first few. Fails only if `why` is not the row's fault. */
+MUST_CHECK bool import_skip_row(struct import *import, size_t line, const struct error *why,
+                                struct error *error);
+
+/* Shows the progress, and sends on what has been written. */
+MUST_CHECK bool import_before_read(struct import *import, struct error *error);
 
 struct importer {
     /* Checks the settings, before any input is read. May be NULL. */

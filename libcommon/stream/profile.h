@@ -16,12 +16,15 @@ enum op_kind {
     OP_KERNEL = 1 << 0,
     OP_COPY = 1 << 1,
     OP_MEMSET = 1 << 2,
-    OP_CPU = 1 << 3,     /* an instruction that ran on a numbered CPU device */
-    OP_CPU_OLD = 1 << 4, /* named after its instruction, with no device and no launch */
-    OP_ASIDE = 1 << 5,   /* no work, even on a stream: an annotation, a wait, a mark */
-    OP_MARK = 1 << 6,    /* a moment or a counter's reading, not a span */
+    OP_CPU = 1 << 3,      /* an instruction that ran on a numbered CPU device */
+    OP_CPU_OLD = 1 << 4,  /* named after its instruction, with no device and no launch */
+    OP_ASIDE = 1 << 5,    /* no work, even on a stream: an annotation, a wait, a mark */
+    OP_MARK = 1 << 6,     /* a moment or a counter's reading, not a span */
+    OP_COUNTERS = 1 << 7, /* its values are the hardware counters of one launch of a kernel */
     OP_GPU_WORK = OP_KERNEL | OP_COPY | OP_MEMSET,
 };
+
+#define COUNTERS_CATEGORY "counters"
 
 /* By the "cat" of a trace's event; 0 if that tells nothing. */
 unsigned op_kind_of_category(struct span category);

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 from grow import Grower, repeat_trace  # noqa: E402
 from logs import bench_log_growth, bench_log_speed  # noqa: E402
 from measure import BIN, CORPUS, Run, demand, misses, peer, show, show_growth, show_peer  # noqa: E402
-from ranks import bench_ranks  # noqa: E402
+from ranks import alone, bench_ranks  # noqa: E402
 
 EVENTS = 2_000_000
 HOSTS = 256
@@ -62,6 +62,28 @@ def bench_events(work):
         grower.write(path, times)
         what = f"{times} times the events, {path.stat().st_size / 2**30:.2f} GiB"
         show_scaled(what, main_pipe(path, repeats=2), times * EVENTS, ours, times)
+
+
+def bench_advice(work):
+    stream = work / "stream.mp"
+    grower = Grower((CORPUS / "xplane/mi355x_fused_attention.xplane.pb").read_bytes(), EVENTS)
+    maxtext = CORPUS / "xplane/h100_maxtext_rebuilt.xplane.pb"
+    sizes = []
+    print("kernel-advise against roofline")
+    for times in (1, 10):
+        grower.write(work / f"{times}.xplane.pb", times)
+    for title, paths in (
+        (f"{EVENTS:,} events", [work / "1.xplane.pb"]),
+        (f"{10 * EVENTS:,} events", [work / "10.xplane.pb"]),
+        ("MaxText as 32 hosts", [maxtext] * 32),
+    ):
+        Run(["sh", "-c", 'exec "$@" >"$0"', stream, BIN / "xplane2msgpack", *paths])
+        base, ours = alone("roofline", stream), alone("kernel-advise", stream)
+        show(f"roofline, {title}", base)
+        show(f"kernel-advise, {title}", ours, f"{ours.seconds / base.seconds:.2f} of that")
+        demand(f"kernel-advise, {title}: twice roofline's time", ours.seconds <= 2 * base.seconds)
+        sizes.append(ours.mib)
+    demand("kernel-advise: flat memory", sizes[1] < sizes[0] + 1)
 
 
 def bench_hosts(work):
@@ -158,7 +180,7 @@ def bench_trace_memory(work):
 
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
-BENCHES += bench_log_speed, bench_log_growth, bench_ranks
+BENCHES += bench_log_speed, bench_log_growth, bench_ranks, bench_advice
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))

@@ -90,12 +90,12 @@ static bool see(struct roofline *roofline, struct work *work,
     kept->flops = arrays.flops;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         hlo_shape_print(&roofline->text, shapes[i]);
-        if (!work_keep_string(&roofline->work, &roofline->text, &kept->shapes[i], error))
+        if (!work_keep_string(&roofline->kernels.work, &roofline->text, &kept->shapes[i], error))
             return false;
     }
     for (enum window_part part = 0; part < PART_COUNT; part++) {
         print_part(&roofline->text, &matrix->window, part);
-        if (!work_keep_string(&roofline->work, &roofline->text, &kept->window[part], error))
+        if (!work_keep_string(&roofline->kernels.work, &roofline->text, &kept->window[part], error))
             return false;
     }
     return true;

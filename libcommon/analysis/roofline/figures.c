@@ -9,7 +9,7 @@ struct figures roofline_figures(const struct roofline *roofline, const struct wo
     struct figures figures = {
         .roof = roofs_time(&roofline->roofs, work),
         .calls = count_to_real(work->calls),
-        .time_us = roofline->work.is_listing ? NAN : microseconds_from(work->time_ps),
+        .time_us = work_time_us(work),
     };
 
     figures.roof_us = figures.roof.call_us * figures.calls;
@@ -17,12 +17,6 @@ struct figures roofline_figures(const struct roofline *roofline, const struct wo
     figures.recoverable_us = work->time_ps ? figures.time_us - figures.roof_us : NAN;
     figures.calls_per_us = work->is_async || !work->time_ps ? NAN : figures.calls / figures.time_us;
     return figures;
-}
-
-void add_if_known(double *sum, double part)
-{
-    if (!isnan(part))
-        *sum = isnan(*sum) ? part : *sum + part;
 }
 
 void table_speed(struct table *table, const struct roofline *roofline, const struct work *work,

@@ -55,7 +55,7 @@ static bool read_epilogue(struct roofline *roofline, struct gemm_detail *kept, s
     kept->bias = factor != 0 || strstr(epilogue.first, "BIAS") ? "yes" : "no";
     for (const char *c = epilogue.first; strcmp(epilogue.first, "DEFAULT") != 0 && *c; c++)
         buffer_append_char(&roofline->text, (char)tolower((unsigned char)*c));
-    return work_keep_string(&roofline->work, &roofline->text, &kept->epilogue, error);
+    return work_keep_string(&roofline->kernels.work, &roofline->text, &kept->epilogue, error);
 }
 
 static bool see(struct roofline *roofline, struct work *work,
@@ -73,7 +73,7 @@ static bool see(struct roofline *roofline, struct work *work,
     kept->tile = tile_find(work->op->name, instruction, matrix);
     for (size_t i = 0; i < COUNT_OF(kept->tile.sizes) && kept->tile.sizes[i]; i++)
         buffer_printf(&roofline->text, "%s%" PRIu64, i ? "x" : "", kept->tile.sizes[i]);
-    if (!work_keep_string(&roofline->work, &roofline->text, &kept->tile_name, error))
+    if (!work_keep_string(&roofline->kernels.work, &roofline->text, &kept->tile_name, error))
         return false;
     if (matrix->kind->rule == RULE_LIBRARY_GEMM)
         return read_epilogue(roofline, kept, matrix->config, error);

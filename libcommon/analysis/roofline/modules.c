@@ -90,7 +90,9 @@ static bool write_row(struct table *table, struct roofline *roofline,
     table_cost(table, totals->bytes);
     table_cost(table, totals->unfused_bytes);
     table_cost(table, totals->unknown_count);
-    table_real(table, roofline->work.is_listing ? NAN : microseconds_from(program->time_ps));
+    table_real(table, work_table_is_timed(&roofline->kernels.work)
+                          ? microseconds_from(program->time_ps)
+                          : NAN);
     table_real(table, percent_of(program->costed_ps, program->time_ps));
     table_real(table, program->roof_us);
     table_text(table, buffer_string(note));
@@ -100,8 +102,8 @@ static bool write_row(struct table *table, struct roofline *roofline,
 
 static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
 {
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        const struct work *work = roofline->work.rows.items[i];
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        const struct work *work = roofline->kernels.work.rows.items[i];
 
         if (!work->key.module && !work->key.has_program_id && !work->key.content)
             continue;

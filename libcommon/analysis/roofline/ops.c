@@ -47,6 +47,8 @@ const struct table_spec roofline_spec = {
 
 static const char *explain_excess(const struct work *work, const struct figures *figures)
 {
+    if (work->is_untimed)
+        return "the counters give no time";
     if (!work->time_ps && work->kernels)
         return "its events last no time, so it has no rate";
     if (!(figures->roof_pct > 100))
@@ -74,9 +76,9 @@ static bool write_row(struct table *table, const struct roofline *roofline, cons
     table_text(table, category_name(work->category));
     table_text(table, work->dtype);
     table_cost(table, work->calls);
-    table_count_if(table, !roofline->work.is_listing, work->kernels);
+    table_count_if(table, !roofline->kernels.work.is_listing, work->kernels);
     table_real(table, figures.time_us);
-    table_real(table, percent_of(work->time_ps, roofline->work.total_ps));
+    table_real(table, 100 * figures.time_us / microseconds_from(roofline->kernels.work.total_ps));
     table_cost(table, work->flops);
     table_cost(table, work->bytes);
     table_real(table, count_to_real(work->flops) / count_to_real(work->bytes));
@@ -96,16 +98,16 @@ static bool write_row(struct table *table, const struct roofline *roofline, cons
 static void write_finding(const struct table *table, const struct roofline *roofline,
                           struct buffer *text)
 {
-    double total_us = microseconds_from(roofline->work.total_ps);
+    double total_us = microseconds_from(roofline->kernels.work.total_ps);
     struct figures most = {.recoverable_us = total_us * FINDING_PCT / 100};
     const struct work *worst = NULL;
 
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        struct figures figures = roofline_figures(roofline, roofline->work.rows.items[i]);
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        struct figures figures = roofline_figures(roofline, roofline->kernels.work.rows.items[i]);
 
         if (figures.recoverable_us > most.recoverable_us) {
             most = figures;
-            worst = roofline->work.rows.items[i];
+            worst = roofline->kernels.work.rows.items[i];
         }
     }
     if (!worst)
@@ -122,8 +124,9 @@ static void write_finding(const struct table *table, const struct roofline *roof
 
 static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
 {
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        if (!write_row(table, roofline, roofline->work.rows.items[i], &roofline->text, error))
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        if (!write_row(table, roofline, roofline->kernels.work.rows.items[i], &roofline->text,
+                       error))
             return false;
     }
     write_finding(table, roofline, &roofline->text);

@@ -1,6 +1,5 @@
 #include "analysis/roofline/tables.h"
 #include "model/coverage.h"
-#include "model/resolve.h"
 
 #include <math.h>
 
@@ -20,8 +19,9 @@ static bool start(struct filter *filter, struct error *error)
     struct roofline *roofline = filter->state;
 
     roofline->settings = settings;
-    roofline->work.grouping = strcmp(settings->by, "device") == 0 ? WORK_BY_DEVICE : WORK_BY_MODEL;
-    roofline->work.catalog = &roofline->roofs.catalog;
+    roofline->kernels.work.grouping =
+        strcmp(settings->by, "device") == 0 ? WORK_BY_DEVICE : WORK_BY_MODEL;
+    roofline->kernels.work.catalog = &roofline->roofs.catalog;
     return roofs_start(&roofline->roofs, &settings->roofs, error) &&
            (!settings->costs || cost_overrides_load(&roofline->overrides, settings->costs, error));
 }
@@ -30,14 +30,14 @@ static bool see_event(struct filter *filter, const struct event *event, struct e
 {
     struct roofline *roofline = filter->state;
 
-    return work_add_event(&roofline->work, event, error);
+    return kernels_add_event(&roofline->kernels, event, error);
 }
 
 static bool end_source(struct filter *filter, struct source *source, struct error *error)
 {
     struct roofline *roofline = filter->state;
 
-    return work_end_source(&roofline->work, source, error);
+    return kernels_end_source(&roofline->kernels, source, error);
 }
 
 static bool see_row(void *roofline, struct work *work, const struct hlo_instruction *instruction,
@@ -53,8 +53,8 @@ static bool see_row(void *roofline, struct work *work, const struct hlo_instruct
 /* With no times to go by, the roof time orders the rows; or with no roofs, the work. */
 static bool order_listing(struct roofline *roofline, struct error *error)
 {
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        struct work *work = roofline->work.rows.items[i];
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        struct work *work = roofline->kernels.work.rows.items[i];
         struct figures figures = roofline_figures(roofline, work);
         double amount =
             fmax(count_to_real(work->flops), count_to_real(work->bytes)) * figures.calls;
@@ -62,7 +62,7 @@ static bool order_listing(struct roofline *roofline, struct error *error)
         /* Rows with no roof time come after all that have one. */
         work->weight = isnan(figures.roof_us) ? -1 / (1 + fmax(amount, 0)) : figures.roof_us;
     }
-    return work_list_rows(&roofline->work, error);
+    return work_list_rows(&roofline->kernels.work, error);
 }
 
 static bool write_table(struct roofline *roofline, const struct roofline_table *kind,
@@ -72,8 +72,8 @@ static bool write_table(struct roofline *roofline, const struct roofline_table *
 
     if (kind->write_rows)
         return kind->write_rows(&table, roofline, error) && table_close(&table, error);
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        const struct work *work = roofline->work.rows.items[i];
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        const struct work *work = roofline->kernels.work.rows.items[i];
         const struct detail *detail = work->extra;
 
         if (!detail || detail->table != kind->spec)
@@ -107,13 +107,14 @@ static bool finish(struct filter *filter, struct error *error)
     struct roofline *roofline = filter->state;
     struct resolve_hooks hooks = {roofline, &roofline->overrides, see_row, roofline_see_module};
 
-    if (!work_resolve(&roofline->work, filter->profile, &hooks, error))
+    if (!kernels_resolve(&roofline->kernels, filter->profile, &hooks, error))
         return false;
-    roofs_see_work(&roofline->roofs, &roofline->work);
-    if (roofline->work.is_listing && !order_listing(roofline, error))
+    roofs_see_work(&roofline->roofs, &roofline->kernels.work);
+    if (roofline->kernels.work.is_listing && !order_listing(roofline, error))
         return false;
-    work_note_coverage(&roofline->work, filter->writer, roofline_spec.name, false);
-    work_note_unknown_costs(&roofline->work, filter->writer, roofline_spec.name);
+    work_note_coverage(&roofline->kernels.work, filter->writer, roofline_spec.name, false);
+    work_note_unknown_costs(&roofline->kernels.work, filter->writer, roofline_spec.name);
+    kernels_note_strays(&roofline->kernels, filter->writer, roofline_spec.name);
     note_unused_costs(roofline, filter->writer);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (!write_table(roofline, tables[i], filter->writer, error))
@@ -126,7 +127,7 @@ static void release(void *state)
 {
     struct roofline *roofline = state;
 
-    work_table_free(&roofline->work);
+    kernel_table_free(&roofline->kernels);
     roofs_free(&roofline->roofs);
     cost_overrides_free(&roofline->overrides);
     arena_free(&roofline->details);

@@ -79,8 +79,8 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
     struct map seen = {0};
     bool ok = true;
 
-    for (size_t i = 0; ok && i < roofline->work.rows.count; i++) {
-        const struct work *work = roofline->work.rows.items[i];
+    for (size_t i = 0; ok && i < roofline->kernels.work.rows.count; i++) {
+        const struct work *work = roofline->kernels.work.rows.items[i];
         uintptr_t model = (uintptr_t)roofs_model(&roofline->roofs, work);
         bool fresh = false;
 

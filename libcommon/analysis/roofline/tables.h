@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/roofline/roofline.h"
-#include "hlo/plan.h"
+#include "model/kernels.h"
 
 struct roofline {
     const struct roofline_settings *settings;
     struct roofs roofs;
     struct cost_overrides overrides;
-    struct work_table work;
+    struct kernel_table kernels;
 
     struct arena details; /* what the tables keep of an instruction, as a row's `extra` */
     struct map totals;    /* of each module, by its content */
@@ -28,9 +28,6 @@ struct figures {
 };
 
 struct figures roofline_figures(const struct roofline *roofline, const struct work *work);
-
-/* A sum is NAN until something known is added. */
-void add_if_known(double *sum, double part);
 
 /* clang-format off */
 #define SPEED_COLUMNS                                                                              \

@@ -80,7 +80,7 @@ static void write_amount(struct table *table, const struct amount *amount)
 static bool write_row(struct table *table, const struct work_table *work, const struct sum *sum,
                       struct error *error)
 {
-    double time_us = work->is_listing ? NAN : microseconds_from(sum->time_ps);
+    double time_us = work_table_is_timed(work) ? microseconds_from(sum->time_ps) : NAN;
 
     table_text(table, sum->name);
     table_count(table, sum->ops);
@@ -115,8 +115,8 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
     for (enum category i = 0; i <= CATEGORY_COUNT; i++)
         sums[i] = (struct sum){i < CATEGORY_COUNT ? category_name(i) : "total", .roof_us = NAN,
                                .flops.timed = NAN, .bytes.timed = NAN};
-    for (size_t i = 0; i < roofline->work.rows.count; i++) {
-        const struct work *work = roofline->work.rows.items[i];
+    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
+        const struct work *work = roofline->kernels.work.rows.items[i];
         struct figures figures = roofline_figures(roofline, work);
 
         add_row(&sums[work->category], work, &figures);
@@ -124,7 +124,7 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
     }
     qsort(sums, CATEGORY_COUNT, sizeof *sums, compare_sums);
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        if (sums[i].ops && !write_row(table, &roofline->work, &sums[i], error))
+        if (sums[i].ops && !write_row(table, &roofline->kernels.work, &sums[i], error))
             return false;
     }
     return true;

@@ -1,13 +1,10 @@
 /* A log as CSV. Titles may come before its header, which may be repeated, or missing. */
-#include "base/limits.h"
+#include "base/csv_input.h"
 #include "base/text.h"
 #include "import/telemetry/log.h"
 #include "import/telemetry/metadata.h"
 
 #include <ctype.h>
-
-/* A quote that has not closed by then never will. */
-#define LONGEST_QUOTED_BYTES MIB
 
 /* amd-smi says this at the top when it watches. */
 #define WATCH_HINT "to stop watching"
@@ -163,7 +160,8 @@ static bool take_stray(struct table *table, struct error *error)
     table->has_layout = outcome == ROW_TAKEN;
     if (outcome == ROW_FAILED)
         return fail_here(table, error);
-    return outcome == ROW_TAKEN || log_skip(table->log, table->csv.line, error, error);
+    return outcome == ROW_TAKEN ||
+           import_skip_row(table->log->import, table->csv.line, error, error);
 }
 
 static bool take_row(struct table *table, struct error *error)
@@ -180,55 +178,27 @@ static bool take_row(struct table *table, struct error *error)
     /* Before the first reading, words are a title, unless the header is beyond doubt. */
     if (!table->log->import->counts.events && !table->csv.delimiter && !has_figures(table))
         return true;
-    return log_skip(table->log, table->csv.line, error, error);
+    return import_skip_row(table->log->import, table->csv.line, error, error);
 }
 
-static bool take_rows(struct table *table, struct error *error)
+static bool take_rows(void *context, struct error *error)
 {
+    struct table *table = context;
     enum next next;
 
     while ((next = csv_next(&table->csv, error)) != NEXT_END) {
-        if (next == NEXT_ITEM ? !take_row(table, error)
-                              : (table->has_layout || error->kind != ERROR_FAILED) &&
-                                    !log_skip(table->log, table->csv.line, error, error))
+        if (next == NEXT_ITEM
+                ? !take_row(table, error)
+                : (table->has_layout || error->kind != ERROR_FAILED) &&
+                      !import_skip_row(table->log->import, table->csv.line, error, error))
             return false;
     }
     return true;
 }
 
-/* A CR at the very end may be the first half of a CRLF. */
-static size_t whole_lines_size(struct span text)
+static bool before_read(void *table, struct error *error)
 {
-    size_t size = text.size - span_ends_with(text, "\r");
-
-    while (size && text.data[size - 1] != '\n' && text.data[size - 1] != '\r')
-        size--;
-    return size;
-}
-
-static bool read_all(struct table *table, struct error *error)
-{
-    struct input *input = table->log->import->input;
-    size_t left = 0;
-
-    for (enum next next = NEXT_ITEM; next != NEXT_ERROR; next = input_fill(input, error)) {
-        size_t size = next == NEXT_END ? input->unread.size : whole_lines_size(input->unread);
-
-        table->csv.rest = (struct span){input->unread.data, size};
-        table->csv.has_more = next == NEXT_ITEM && left < LONGEST_QUOTED_BYTES;
-        if (!take_rows(table, error))
-            return false;
-        if (next == NEXT_END)
-            return true;
-        left = table->csv.rest.size;
-        input->unread = span_after(input->unread, size - left);
-        if (input->unread.size > LIMIT_STRING_BYTES)
-            return FAIL(error, "line %zu passes the limit of %zu MiB", table->csv.lines_read + 1,
-                        LIMIT_STRING_BYTES / MIB);
-        if (!log_before_read(table->log, error))
-            return false;
-    }
-    return false;
+    return import_before_read(((struct table *)table)->log->import, error);
 }
 
 static bool use_given_header(struct table *table, struct error *error)
@@ -256,8 +226,10 @@ static bool check_layout(const struct table *table, struct error *error)
 bool log_read_csv(struct log *log, struct error *error)
 {
     struct table table = {.log = log};
+    struct csv_hooks hooks = {&table, take_rows, before_read};
     bool ok = (!has_given_header(&table) || use_given_header(&table, error)) &&
-              read_all(&table, error) && check_layout(&table, error);
+              csv_read_input(&table.csv, log->import->input, &hooks, error) &&
+              check_layout(&table, error);
 
     csv_close(&table.csv);
     buffer_free(&table.stamp);

@@ -96,7 +96,8 @@ static bool end_row(struct document *document, struct error *error)
     if (outcome == ROW_TAKEN)
         outcome = log_add(document->log, &row, error);
     return outcome == ROW_TAKEN ||
-           (outcome == ROW_BAD && log_skip(document->log, document->row_line, error, error));
+           (outcome == ROW_BAD &&
+            import_skip_row(document->log->import, document->row_line, error, error));
 }
 
 static void begin_row(struct document *document)
@@ -164,7 +165,7 @@ HOT static bool take(void *context, struct json_token token, struct error *error
         document->list_depth = 1;
     } else {
         (void)FAIL(error, "it is no object");
-        return log_skip(document->log, document->line, error, error);
+        return import_skip_row(document->log->import, document->line, error, error);
     }
     return true;
 }
@@ -177,7 +178,7 @@ static bool recover(struct document *document, struct error *error)
     document->depth = document->row_depth = document->list_depth = 0;
     document->is_lost = true;
     json_parser_close(&document->parser);
-    return log_skip(document->log, line, error, error) &&
+    return import_skip_row(document->log->import, line, error, error) &&
            json_parser_open(&document->parser, &document->reading, error);
 }
 
@@ -246,7 +247,7 @@ static bool pass_over(struct document *document, struct span piece, struct error
     if (document->is_mid_line || !span_trim(piece).size || is_title)
         return true;
     (void)FAIL(error, "it is no JSON object");
-    return log_skip(document->log, document->line, error, error);
+    return import_skip_row(document->log->import, document->line, error, error);
 }
 
 static bool take_piece(struct document *document, struct span piece, struct error *error)
@@ -281,7 +282,7 @@ static bool read_all(struct document *document, struct error *error)
         document->is_mid_line = !end;
         document->line += end != NULL;
         input->unread = span_after(input->unread, piece.size);
-        if (!input->unread.size && (!log_before_read(document->log, error) ||
+        if (!input->unread.size && (!import_before_read(document->log->import, error) ||
                                     !json_parser_fill(&document->parser, input, error)))
             return false;
     }

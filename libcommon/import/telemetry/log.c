@@ -10,9 +10,6 @@
 
 #define ZONE_CHUNK_SIZE KIB
 
-/* More bad rows than this are only counted. */
-#define NAMED_ROWS 100
-
 /* A last figure that is so many times smaller than the one before it has lost digits. */
 #define CUT_RATIO 5
 
@@ -361,33 +358,6 @@ HOT enum row_outcome log_add(struct log *log, const struct row *row, struct erro
     return write_row(log, row, &entry, device, error) ? ROW_TAKEN : ROW_FAILED;
 }
 
-bool log_skip(struct log *log, size_t line, const struct error *why, struct error *error)
-{
-    struct error named = *why;
-
-    if (why->kind != ERROR_FAILED) {
-        *error = named;
-        return false;
-    }
-    if (!strstr(why->message, "(line "))
-        error_set(&named, ERROR_FAILED, "%s (line %zu)", why->message, line);
-    if (!log->import->counts.skipped)
-        log->first_fault = named;
-    /* Until a row has been read, the fault may be the whole file's, which gets one message. */
-    if (++log->import->counts.skipped <= NAMED_ROWS)
-        stream_note(log->import->writer, log->import->counts.events ? NOTE_WARNING : NOTE_DETAIL,
-                    NULL, "%s: skipped a row: %s", log->import->input->name, named.message);
-    return stream_commit(log->import->writer, error);
-}
-
-bool log_before_read(struct log *log, struct error *error)
-{
-    struct import *import = log->import;
-
-    progress_show(&import->writer->progress, import->input->name, import->input->filled, 0);
-    return stream_flush(import->writer, error);
-}
-
 static void note_times(const struct log *log)
 {
     const struct clock *clock = &log->clock;
@@ -443,14 +413,14 @@ bool log_finish(struct log *log, struct error *error)
     const struct stream_counts *counts = &import->counts;
 
     if (counts->events == log->blank_count && counts->skipped)
-        return FAIL(error, "no row is a usable reading: %s", log->first_fault.message);
+        return FAIL(error, "no row is a usable reading: %s", log->import->first_fault.message);
     if (counts->events == log->blank_count)
         return FAIL(error, "no row is a usable reading: %s; check the program that wrote it",
                     counts->events ? "all their memory is unknown" : "it has no rows");
     if (counts->skipped)
         stream_note(import->writer, NOTE_WARNING, NULL,
                     "%s: %" PRIu64 " bad row%s skipped, first: %s", import->input->name,
-                    counts->skipped, plural(counts->skipped), log->first_fault.message);
+                    counts->skipped, plural(counts->skipped), log->import->first_fault.message);
     if (log->blank_count)
         stream_note(import->writer, NOTE_DETAIL, NULL, "%s: rows whose memory is unknown: %" PRIu64,
                     import->input->name, log->blank_count);

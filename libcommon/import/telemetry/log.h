@@ -23,7 +23,6 @@ struct log {
 
     uint64_t blank_count;    /* of rows that give no figure */
     uint64_t overfull_count; /* of rows in which more is used than there is */
-    struct error first_fault;
 
     int64_t written_origin_ns;
     struct map processes;
@@ -55,14 +54,6 @@ enum row_outcome {
 };
 
 MUST_CHECK enum row_outcome log_add(struct log *log, const struct row *row, struct error *error);
-
-/* Counts a row that could not be read, and names it. The reason may have "(line N)" in it already.
- */
-MUST_CHECK bool log_skip(struct log *log, size_t line, const struct error *why,
-                         struct error *error);
-
-/* Sends on what has been written, if more input has to be waited for. */
-MUST_CHECK bool log_before_read(struct log *log, struct error *error);
 
 /* Fails if there was no reading. */
 MUST_CHECK bool log_finish(struct log *log, struct error *error);

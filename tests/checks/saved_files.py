@@ -1,4 +1,4 @@
-"""A log that is saved in another way gives the same tables. Usage: saved_logs.py FILE"""
+"""A file that is saved in another way gives the same tables. Usage: saved_files.py FILE KIND"""
 
 import csv
 import gzip
@@ -9,7 +9,11 @@ import sys
 from pathlib import Path
 from pipes import run, table
 
-CLEAN = Path(sys.argv[1]).read_text()
+PIPE, TABLES = {
+    "log": ("telemetry2msgpack leakdetect gapclassify alloc-stats", "leaks gaps pressure"),
+    "counters": ("counters2msgpack kernel-advise", "access occupancy advice"),
+}[sys.argv[2]]
+CLEAN = Path(sys.argv[1]).read_text().split("to process 7\n")[-1]
 LINES = CLEAN.splitlines()
 IS_JSON = CLEAN[0] in "[{"
 DATE = r"(\d{4})/(\d\d)/(\d\d) (\d\d):(\S+)(?=,)"
@@ -37,8 +41,9 @@ def variants():
     yield "gzip", gzip.compress(CLEAN.encode())
     for encoding in "utf-8", "utf-16-le", "utf-16-be":
         yield f"{encoding} with a BOM", ("\ufeff" + CLEAN).encode(encoding)
-    if CLEAN.count("VRAM") < 2 and CLEAN[0] != "[":
-        yield "rows out of order", shuffled(0 if IS_JSON else 1 + ("CTRL" in CLEAN))
+    if CLEAN.count("VRAM") < 2 and CLEAN[0] != "[" and CLEAN.count('"ID"') < 2:
+        headers = 1 + ("CTRL" in CLEAN or LINES[1].startswith('""'))
+        yield "rows out of order", shuffled(0 if IS_JSON else headers)
     if IS_JSON:
         yield (
             "upper-case keys",
@@ -50,6 +55,12 @@ def variants():
     yield "tabs", respell("\t")
     yield "all quoted", respell(",", quoting=csv.QUOTE_ALL)
     yield "rows of delimiters", CLEAN.replace("\n", "\n,,,\n")
+    if "Kernel" in LINES[0]:
+        rows = list(csv.reader(LINES))
+        text = io.StringIO()
+        csv.writer(text).writerows((row + [""] * 9)[: len(rows[0])][::-1] for row in rows)
+        yield "columns reversed", text.getvalue()
+        yield "a header in words", CLEAN.replace("_", " ", LINES[0].count("_"))
     if "phase" not in CLEAN:
         yield "upper case", CLEAN.upper()
         yield "lower case", CLEAN.lower()
@@ -65,13 +76,14 @@ def variants():
 
 def tables(data):
     data = data.encode() if isinstance(data, str) else data
-    stream = run(["telemetry2msgpack"], ["leakdetect"], ["gapclassify"], ["alloc-stats"], data=data)
+    stream = run(*([name] for name in PIPE.split()), data=data)
     assert not [row for row in table(name="notes", data=stream) if row["level"] == "warning"]
-    return [table(name=name, data=stream) for name in ("leaks", "gaps", "pressure")]
+    rows = [table(name=name, data=stream) for name in TABLES.split()]
+    return str(rows).lower() if sys.argv[2] == "counters" else rows
 
 
 wanted = tables(CLEAN)
-assert wanted[0]
+assert not str(wanted).startswith("[[]")
 for name, data in variants():
     print(name)
     assert tables(data) == wanted

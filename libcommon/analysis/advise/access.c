@@ -1,0 +1,259 @@
+/* Table access. */
+#include "analysis/advise/state.h"
+#include "base/text.h"
+
+/* A warp has 32 threads and a sector 32 bytes: a request needs a sector for each byte of width. */
+#define WIDEST_LOAD_BYTES 16
+#define WIDEST_LOAD_BYTES_SINCE_10 32
+#define SECTOR_BYTES 32
+#define ONE_SECTOR 1.5
+
+#define HIGH_CONFLICT_FACTOR 3
+#define THRASHING_RATIO 2
+#define THRASHING_HIT_PCT 50
+
+static const struct column columns[] = {
+    KERNEL_COLUMNS,
+    {"count", COLUMN_INTEGER},
+    {"time_us", COLUMN_REAL, "us"},
+    {"sectors_per_request", COLUMN_REAL},
+    {"coalescing_pct", COLUMN_REAL, "%"},
+    {"access_bytes", COLUMN_REAL, "B"},
+    {"pattern", COLUMN_TEXT},
+    {"store_sectors_per_request", COLUMN_REAL},
+    {"l1_hit_pct", COLUMN_REAL, "%"},
+    {"l2_hit_pct", COLUMN_REAL, "%"},
+    {"dram_bytes", COLUMN_INTEGER, "B"},
+    {"traffic_ratio", COLUMN_REAL},
+    {"thrashing", COLUMN_TEXT},
+    {"bank_conflicts", COLUMN_INTEGER},
+    {"bank_conflict_pct", COLUMN_REAL, "%"},
+    {"bank_conflict_severity", COLUMN_TEXT},
+    {"warp_efficiency_pct", COLUMN_REAL, "%"},
+    {"achieved_occupancy_pct", COLUMN_REAL, "%"},
+    {"instruction_mix", COLUMN_TEXT},
+    {"fp16_flops", COLUMN_INTEGER, "FLOP"},
+    {"fp32_flops", COLUMN_INTEGER, "FLOP"},
+    {"fp64_flops", COLUMN_INTEGER, "FLOP"},
+    {"matrix_flops", COLUMN_INTEGER, "FLOP"},
+    OWNER_COLUMNS,
+    {"note", COLUMN_TEXT},
+};
+
+const struct table_spec access_spec = {
+    .name = "access", .title = "Memory access, by hardware counters", TABLE_COLUMNS(columns)};
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+/* Counters of different passes may disagree a little. */
+static double share_pct(double part, double whole)
+{
+    double pct = 100 * ratio(part, whole);
+
+    return pct > 100 ? 100 : pct;
+}
+
+static double either(double preferred, double other)
+{
+    return isnan(preferred) ? other : preferred;
+}
+
+/* The use of a sector reads 0 for loads that go straight to shared memory. */
+static void find_coalescing(struct access *access, const struct advise *advise,
+                            const struct kernel *kernel)
+{
+    const double *of = kernel->counters->of;
+    double sectors = access->sectors_per_request;
+    double given = advise->settings->access_bytes > 0 ? advise->settings->access_bytes : NAN;
+    double use_pct = of[METRIC_SECTOR_USE_PCT] > 0 ? fmin(of[METRIC_SECTOR_USE_PCT], 100) : NAN;
+    double ideal_pct = share_pct(of[METRIC_IDEAL_SECTORS], of[METRIC_SECTORS]);
+    bool is_new = roofs_model(&advise->roofs, kernel->work)->major >= 10;
+
+    access->coalescing_pct = either(share_pct(given, sectors), either(use_pct, ideal_pct));
+    access->width_bytes = either(given, sectors * access->coalescing_pct / 100);
+    if (sectors < ONE_SECTOR && (given > 1 || use_pct < 50)) {
+        access->pattern = "broadcast";
+        access->coalescing_pct = 100;
+        access->width_bytes = either(given, SECTOR_BYTES * use_pct / 100);
+    }
+    access->most_coalescing_pct =
+        either(access->coalescing_pct,
+               share_pct(is_new ? WIDEST_LOAD_BYTES_SINCE_10 : WIDEST_LOAD_BYTES, sectors));
+    if (access->pattern)
+        return;
+    if (access->most_coalescing_pct < advise->settings->efficiency_pct)
+        access->pattern = "strided";
+    else if (!isnan(access->width_bytes))
+        access->pattern = "sequential";
+}
+
+static void find_conflicts(struct access *access, const double *of)
+{
+    double conflicts = of[METRIC_BANK_CONFLICTS];
+    /* Instructions are counted for each of a wavefront's lanes, and take a cycle at the least. */
+    double least_cycles = conflicts + of[METRIC_SHARED_INSTRUCTIONS] / 64;
+
+    access->conflict_pct =
+        either(share_pct(conflicts, of[METRIC_BANK_CYCLES]), of[METRIC_BANK_CONFLICT_PCT]);
+    if (conflicts == 0)
+        access->conflict_pct = 0;
+    if (isnan(access->conflict_pct)) {
+        access->conflict_pct = share_pct(conflicts, least_cycles);
+        access->is_conflict_bound = !isnan(access->conflict_pct);
+    }
+    access->avoidable_conflict_pct = either(
+        100 - share_pct(of[METRIC_IDEAL_WAVEFRONTS], of[METRIC_WAVEFRONTS]), access->conflict_pct);
+}
+
+struct access access_of(const struct advise *advise, const struct kernel *kernel)
+{
+    const double *of = kernel->counters->of;
+    struct access access = {
+        .sectors_per_request =
+            either(ratio(of[METRIC_LOAD_SECTORS], of[METRIC_LOAD_REQUESTS]),
+                   of[METRIC_SECTORS_PER_REQUEST] > 0 ? of[METRIC_SECTORS_PER_REQUEST] : NAN)};
+
+    find_coalescing(&access, advise, kernel);
+    find_conflicts(&access, of);
+    return access;
+}
+
+static const char *conflict_severity(const struct advise *advise, double pct)
+{
+    if (isnan(pct))
+        return NULL;
+    if (pct >= HIGH_CONFLICT_FACTOR * advise->settings->conflict_pct)
+        return "high";
+    if (pct >= advise->settings->conflict_pct)
+        return "medium";
+    return pct > 0 ? "low" : "none";
+}
+
+/* A stream misses the cache too, so a low hit rate alone shows nothing. */
+static const char *thrashing(double traffic_ratio, double hit_pct)
+{
+    if (hit_pct >= THRASHING_HIT_PCT || traffic_ratio < THRASHING_RATIO)
+        return "no";
+    return traffic_ratio >= THRASHING_RATIO ? "yes" : NULL;
+}
+
+static double traffic_ratio(const struct kernel *kernel)
+{
+    const struct instruction_facts *facts = kernel->work->extra;
+
+    if (!facts || isnan(metrics_dram_bytes(kernel->counters)) ||
+        !span_contains(span_from(kernel->work->cost_source), "counters"))
+        return NAN;
+    return ratio(count_to_real(kernel->work->bytes), count_to_real(facts->needed_bytes));
+}
+
+static void write_mix(struct table *table, struct buffer *text, const double *of)
+{
+    const struct {
+        const char *name;
+        double count;
+    } parts[] = {
+        {"fp16", of[METRIC_FP16_PLAIN] + of[METRIC_FP16_FUSED]},
+        {"fp32", of[METRIC_FP32_PLAIN] + of[METRIC_FP32_FUSED]},
+        {"fp64", of[METRIC_FP64_PLAIN] + of[METRIC_FP64_FUSED]},
+        {"matrix", of[METRIC_MATRIX_INSTRUCTIONS]},
+        {"scalar", of[METRIC_SCALAR_INSTRUCTIONS]},
+        {"global", of[METRIC_GLOBAL_INSTRUCTIONS]},
+        {"shared", of[METRIC_SHARED_INSTRUCTIONS]},
+        {"branch", of[METRIC_BRANCH_INSTRUCTIONS]},
+    };
+    double total = of[METRIC_INSTRUCTIONS];
+    double counted = 0;
+    size_t known_count = 0;
+
+    text->size = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        add_if_known(&counted, parts[i].count);
+        known_count += isnan(parts[i].count) ? 0 : 1;
+    }
+    for (size_t i = 0; i < COUNT_OF(parts) && (total > 0 || known_count > 1); i++) {
+        if (parts[i].count > 0)
+            buffer_printf(text, "%s%s %.3g%%", text->size ? ", " : "", parts[i].name,
+                          100 * parts[i].count / fmax(total, counted));
+    }
+    if (text->size && total > counted)
+        buffer_printf(text, ", other %.3g%%", 100 - 100 * counted / total);
+    if (text->size && isnan(total))
+        buffer_append_string(text, " of those counted");
+    table_text(table, buffer_string(text));
+}
+
+static void write_note(struct table *table, struct buffer *text, const struct kernel *kernel,
+                       const struct access *access)
+{
+    text->size = 0;
+    if (kernel->work->is_stray)
+        buffer_append_item(text, "; ", "it is not in the profile");
+    if (isnan(access->sectors_per_request) && isnan(access->coalescing_pct))
+        buffer_append_item(text, "; ", "no sectors were counted");
+    else if (isnan(access->coalescing_pct))
+        buffer_append_item(text, "; ", "the width of its loads is unknown: give --access-bytes");
+    if (access->is_conflict_bound)
+        buffer_append_item(text, "; ", "the share of bank conflicts is an upper bound");
+    if (access->conflict_pct > 0 && access->avoidable_conflict_pct == 0)
+        buffer_append_item(text, "; ", "its addresses cause none of the bank conflicts");
+    table_text(table, buffer_string(text));
+}
+
+static void write_row(struct table *table, struct advise *advise, const struct kernel *kernel)
+{
+    const double *of = kernel->counters->of;
+    struct access access = access_of(advise, kernel);
+    double l2_hit_pct =
+        either(of[METRIC_L2_HIT_PCT],
+               share_pct(of[METRIC_L2_HITS], of[METRIC_L2_HITS] + of[METRIC_L2_MISSES]));
+
+    table_kernel(table, kernel);
+    table_count(table, kernel->count);
+    table_real(table, kernel_time_us(kernel));
+    table_real(table, access.sectors_per_request);
+    table_real(table, access.coalescing_pct);
+    table_real(table, access.width_bytes);
+    table_text(table, access.pattern);
+    table_real(table, ratio(of[METRIC_STORE_SECTORS], of[METRIC_STORE_REQUESTS]));
+    table_real(table, of[METRIC_L1_HIT_PCT]);
+    table_real(table, l2_hit_pct);
+    table_whole(table, metrics_dram_bytes(kernel->counters));
+    table_real(table, traffic_ratio(kernel));
+    table_text(table, thrashing(traffic_ratio(kernel), l2_hit_pct));
+    table_whole(table, of[METRIC_BANK_CONFLICTS]);
+    table_real(table, access.conflict_pct);
+    table_text(table, conflict_severity(advise, access.conflict_pct));
+    table_real(table, of[METRIC_WARP_PCT]);
+    table_real(table, of[METRIC_OCCUPANCY_PCT]);
+    write_mix(table, &advise->text, of);
+    table_whole(table, metrics_flops(kernel->counters, METRIC_FP16_PLAIN));
+    table_whole(table, metrics_flops(kernel->counters, METRIC_FP32_PLAIN));
+    table_whole(table, metrics_flops(kernel->counters, METRIC_FP64_PLAIN));
+    table_whole(table, metrics_matrix_flops(kernel->counters));
+    table_owner(table, advise, kernel);
+    write_note(table, &advise->text, kernel, &access);
+}
+
+bool advise_write_access(struct advise *advise, struct error *error)
+{
+    struct table table = table_open(advise->writer, &access_spec);
+
+    for (size_t i = 0; i < advise->kernels.rows.count; i++) {
+        if (!advise->kernels.rows.items[i]->counters)
+            continue;
+        write_row(&table, advise, advise->kernels.rows.items[i]);
+        if (!table_end_row(&table, error))
+            return false;
+    }
+    stream_note(advise->writer, NOTE_DETAIL, access_spec.name,
+                "%s `ncu --set full --csv --page raw` or `rocprofv3 --pmc`, and add them with "
+                "counters2msgpack, which lists what to count",
+                table.row_count
+                    ? "to fill the empty cells of table access, record counters with"
+                    : "table access is empty: it needs hardware counters; record them with");
+    return table_close(&table, error);
+}

@@ -1,0 +1,237 @@
+/* Tables advice and kernel_summary. */
+#include "analysis/advise/state.h"
+#include "model/coverage.h"
+
+#define FINDING_COUNT 3
+#define WARNING_PCT 10
+#define UNSEEN_PCT 25
+
+static const struct column advice_columns[] = {
+    {"op", COLUMN_TEXT},
+    {"kernel", COLUMN_TEXT},
+    {"kind", COLUMN_TEXT},
+    {"evidence", COLUMN_TEXT},
+    {"action", COLUMN_TEXT},
+    {"saving_us", COLUMN_REAL, "us"},
+    {"saving_pct", COLUMN_REAL, "%"},
+    {"effort", COLUMN_TEXT},
+    {"scope", COLUMN_TEXT},
+    {"source", COLUMN_TEXT},
+    {"time_us", COLUMN_REAL, "us"},
+    {"module", COLUMN_TEXT},
+    {"program_id", COLUMN_INTEGER},
+};
+
+static const struct column summary_columns[] = {
+    {"kernels", COLUMN_INTEGER},
+    {"opportunities", COLUMN_INTEGER},
+    {"fusion_opportunities", COLUMN_INTEGER},
+    {"time_us", COLUMN_REAL, "us"},
+    {"at_stake_us", COLUMN_REAL, "us"},
+    {"at_stake_pct", COLUMN_REAL, "%"},
+    {"score", COLUMN_REAL},
+    {"seen_pct", COLUMN_REAL, "%"},
+};
+
+const struct table_spec advice_spec = {
+    .name = "advice", .title = "What to fix first", TABLE_COLUMNS(advice_columns)};
+
+const struct table_spec kernel_summary_spec = {.name = "kernel_summary",
+                                               .title = "The time that the advice might save",
+                                               TABLE_COLUMNS(summary_columns)};
+
+static const struct {
+    const char *name;
+    const char *effort;
+} kinds[ADVICE_COUNT] = {
+    [ADVICE_LAYOUT] = {"layout", "low"},
+    [ADVICE_FUSION] = {"fusion", "medium"},
+    [ADVICE_PRECISION] = {"precision", "low"},
+    [ADVICE_TILE_WASTE] = {"tile_waste", "medium"},
+    [ADVICE_WAVE_WASTE] = {"wave_waste", "medium"},
+    [ADVICE_BLOCK_SIZE] = {"block_size", "low"},
+    [ADVICE_GRID_TOO_SMALL] = {"grid_too_small", "medium"},
+    [ADVICE_REGISTERS] = {"registers", "high"},
+    [ADVICE_SHARED_MEMORY] = {"shared_memory", "high"},
+    [ADVICE_COALESCING] = {"coalescing", "high"},
+    [ADVICE_BANK_CONFLICTS] = {"bank_conflicts", "medium"},
+    [ADVICE_DIVERGENCE] = {"divergence", "high"},
+    [ADVICE_LAUNCH_OVERHEAD] = {"launch_overhead", "medium"},
+    [ADVICE_BELOW_ROOF] = {"below_roof", "high"},
+};
+
+/* Claims are made in an order that depends on nothing but the input. */
+static int compare_advice(const void *left, const void *right)
+{
+    const struct advice *a = left;
+    const struct advice *b = right;
+
+    if (a->saving_us != b->saving_us)
+        return COMPARE(b->saving_us, a->saving_us);
+    return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->first_claim, b->first_claim);
+}
+
+static void write_row(struct table *table, const struct advise *advise, const struct advice *advice)
+{
+    static const struct work many = {0};
+    const struct work *work = advice->work ? advice->work : &many;
+    double time_us = 0;
+
+    for (size_t i = 0; i < advice->claim_count; i++)
+        time_us += work_time_us(advise->claims.items[advice->first_claim + i].work);
+    table_text(table, work->key.name);
+    table_text(table, advice->kernel ? advice->kernel->name : NULL);
+    table_text(table, kinds[advice->kind].name);
+    table_text(table, advice->evidence.text);
+    table_text(table, advice->action);
+    table_real(table, advice->saving_us);
+    table_real(table, 100 * advice->saving_us / device_time_us(advise));
+    table_text(table, kinds[advice->kind].effort);
+    table_text(table, work->scope);
+    table_text(table, work->source);
+    table_real(table, advice->work ? work_time_us(work) : time_us);
+    table_text(table, work->key.module);
+    table_count_if(table, work->key.has_program_id, work->key.program_id);
+}
+
+static void write_finding(const struct table *table, struct advise *advise,
+                          const struct advice *advice)
+{
+    double pct = 100 * advice->saving_us / device_time_us(advise);
+
+    add_finding(table, pct >= WARNING_PCT ? SEVERITY_WARNING : SEVERITY_INFO, advice->saving_us, 0,
+                "Up to %.2g%% of device time%s%s: %s; %s.", fmin(pct, 99),
+                advice->work ? " in " : "",
+                advice->work ? name_phrase(advise, advice->work->key.name).text : "",
+                advice->evidence.text, advice->action);
+}
+
+/* Shares of device time on which there is little or nothing to say. */
+struct unseen {
+    double blind_pct;   /* in ops with neither a roof nor counters */
+    double foreign_pct; /* in collectives and transfers */
+};
+
+static struct unseen find_unseen(const struct advise *advise)
+{
+    const struct work_table *table = &advise->kernels.work;
+    picoseconds blind_ps = 0;
+    picoseconds foreign_ps = 0;
+
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct work *work = table->rows.items[i];
+
+        if (!work_is_advisable(work))
+            foreign_ps += work->time_ps;
+        else if (isnan(work_roof_pct(advise, work)) &&
+                 !(work->first_kernel && work->first_kernel->counters))
+            blind_ps += work->time_ps;
+    }
+    return (struct unseen){percent_of(blind_ps, table->total_ps),
+                           percent_of(foreign_ps, table->total_ps)};
+}
+
+static void write_notes(const struct advise *advise, bool is_empty)
+{
+    const struct work_table *table = &advise->kernels.work;
+    const char *name = advice_spec.name;
+    struct unseen unseen = find_unseen(advise);
+
+    if (!table->rows.count || table->is_listing)
+        stream_note(advise->writer, NOTE_WARNING, name, NO_WORK_REMARK);
+    else if (!table->total_ps)
+        stream_note(advise->writer, NOTE_WARNING, name,
+                    "the input gives no times, so no advice can be ranked; see table access, and "
+                    "add a profile or record times (rocprof --timestamp on)");
+    else if (is_empty)
+        stream_note(advise->writer, NOTE_INFO, name,
+                    "the input shows nothing that would save %g%% of device time",
+                    advise->settings->least_pct);
+    if (unseen.foreign_pct >= UNSEEN_PCT)
+        stream_note(advise->writer, NOTE_INFO, name,
+                    "%.0f%% of device time is in collectives and copies; see collective-bw and "
+                    "transfer-bw",
+                    unseen.foreign_pct);
+    if (unseen.blind_pct >= UNSEEN_PCT)
+        stream_note(advise->writer, NOTE_INFO, name,
+                    "%.0f%% of device time is in ops with neither a roof nor counters, where less "
+                    "can be seen; see roofline and counters2msgpack",
+                    unseen.blind_pct);
+}
+
+bool advise_write_advice(struct advise *advise, struct error *error)
+{
+    struct table table = table_open(advise->writer, &advice_spec);
+
+    VECTOR_SORT(&advise->advice, compare_advice);
+    for (size_t i = 0; i < advise->advice.count; i++) {
+        write_row(&table, advise, &advise->advice.items[i]);
+        if (!table_end_row(&table, error))
+            return false;
+    }
+    for (size_t i = 0; i < MIN(advise->advice.count, FINDING_COUNT); i++)
+        write_finding(&table, advise, &advise->advice.items[i]);
+    write_notes(advise, !table.row_count);
+    return table_close(&table, error);
+}
+
+/* Two pieces of advice on one op may save the same time, so only its largest claim counts. */
+static bool sum_stakes(const struct advise *advise, double *total_us)
+{
+    struct map by_work = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < advise->advice.count; i++) {
+        const struct advice *advice = &advise->advice.items[i];
+
+        for (size_t j = 0; ok && j < advice->claim_count; j++) {
+            const struct claim *claim = &advise->claims.items[advice->first_claim + j];
+            double *most_us = map_insert(&by_work, SPAN_OF(claim->work), sizeof *most_us, NULL);
+
+            ok = most_us != NULL;
+            if (ok)
+                *most_us = fmax(*most_us, claim->time_us);
+        }
+    }
+    for (size_t i = 0; i < by_work.values.count; i++)
+        *total_us += *(const double *)by_work.values.items[i];
+    map_free(&by_work);
+    return ok;
+}
+
+/* On a CPU or a TPU, each op is a kernel. */
+static uint64_t count_kernels(const struct kernel_table *kernels)
+{
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < kernels->rows.count; i++)
+        count += kernel_is_launched(kernels->rows.items[i]);
+    for (size_t i = 0; !kernels->work.is_listing && i < kernels->work.rows.count; i++)
+        count += !kernels->work.rows.items[i]->first_kernel;
+    return count;
+}
+
+bool advise_write_summary(struct advise *advise, struct error *error)
+{
+    struct table table = table_open(advise->writer, &kernel_summary_spec);
+    double stake_us = isnan(device_time_us(advise)) ? NAN : 0;
+    struct unseen unseen = find_unseen(advise);
+    uint64_t fusion_count = 0;
+
+    if (!sum_stakes(advise, &stake_us))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < advise->advice.count; i++)
+        fusion_count += advise->advice.items[i].kind == ADVICE_FUSION;
+
+    double stake_pct = 100 * stake_us / device_time_us(advise);
+
+    table_count(&table, count_kernels(&advise->kernels));
+    table_count(&table, advise->advice.count);
+    table_count(&table, fusion_count);
+    table_real(&table, device_time_us(advise));
+    table_real(&table, stake_us);
+    table_real(&table, stake_pct);
+    table_real(&table, fdim(100, stake_pct));
+    table_real(&table, fdim(100, unseen.blind_pct + unseen.foreign_pct));
+    return table_end_row(&table, error) && table_close(&table, error);
+}

@@ -1,0 +1,215 @@
+/* Outside jax.jit, each operation is a program of its own. This finds runs of such programs. */
+#include "analysis/advise/state.h"
+#include "base/text.h"
+
+/* After a longer pause, the host was doing something else. */
+#define LONGEST_PAUSE_PS (5000 * (int64_t)PS_PER_US)
+
+/* Any script begins with a few, to make its arrays. */
+#define FEWEST_FOLLOWERS 8
+
+#define NAMED_PROGRAMS 3
+
+struct eager_track {
+    const struct op *op; /* of the latest event that named an instruction */
+    int64_t end;
+};
+
+/* How often an op came straight after one of another program, or after itself. */
+struct succession {
+    const struct track *track;
+    const struct op *ops[2];
+    struct work *rows[2]; /* in place of those, once the source has ended */
+    uint64_t count;
+    double pause_us;
+};
+
+struct eager_program {
+    const struct work *work; /* NULL if it has several */
+    uint64_t follower_count;
+};
+
+bool eager_add_event(struct eager *eager, const struct event *event, struct error *error)
+{
+    const struct op *op = event->op;
+
+    if (!op->hlo_module || !op->hlo_op || !event->has_start)
+        return true;
+    if (!VECTOR_EXTEND(&eager->tracks, event->track->id + 1))
+        return FAIL_MEMORY(error);
+
+    struct eager_track *track = &eager->tracks.items[event->track->id];
+    struct eager_track last = *track;
+
+    *track = (struct eager_track){op, event->start + event->duration};
+    if (!last.op || (last.op != op && last.op->hlo_module == op->hlo_module &&
+                     last.op->program_id == op->program_id))
+        return true;
+
+    picoseconds pause_ps =
+        ((picoseconds)event->start - last.end) * event->track->process->source->tick_ps;
+
+    if (pause_ps > LONGEST_PAUSE_PS || pause_ps < -LONGEST_PAUSE_PS)
+        return true;
+
+    const void *key[] = {event->track, last.op, op};
+    struct succession *succession =
+        map_insert(&eager->changes, SPAN_OF(key), sizeof *succession, NULL);
+
+    if (!succession)
+        return FAIL_MEMORY(error);
+    *succession =
+        (struct succession){event->track,
+                            {last.op, op},
+                            .count = succession->count + 1,
+                            .pause_us = succession->pause_us + microseconds_from(MAX(pause_ps, 0))};
+    return true;
+}
+
+static bool fold(struct eager *eager, struct work_table *work, struct succession *change,
+                 struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(change->ops); i++) {
+        struct work_key key;
+
+        if (!detect_is_work(&work->detection, change->track, change->ops[i]))
+            return true;
+        if (!work_place(work, change->track, change->ops[i], &key, error))
+            return false;
+        if (!(change->rows[i] = map_find(&work->by_key, SPAN_OF(key))))
+            return true;
+    }
+
+    struct succession *pair = map_insert(&eager->pairs, SPAN_OF(change->rows), sizeof *pair, NULL);
+
+    if (!pair)
+        return FAIL_MEMORY(error);
+    memcpy(pair->rows, change->rows, sizeof pair->rows);
+    pair->count += change->count;
+    pair->pause_us += change->pause_us;
+    return true;
+}
+
+bool eager_end_source(struct eager *eager, struct work_table *work, struct error *error)
+{
+    for (size_t i = 0; i < eager->changes.values.count; i++) {
+        if (!fold(eager, work, eager->changes.values.items[i], error))
+            return false;
+    }
+    map_free(&eager->changes);
+    eager->tracks.count = 0;
+    return true;
+}
+
+void eager_free(struct eager *eager)
+{
+    VECTOR_FREE(&eager->tracks);
+    map_free(&eager->changes);
+    map_free(&eager->pairs);
+}
+
+static bool list_programs(const struct work_table *table, struct map *programs)
+{
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct work *work = table->rows.items[i];
+        struct work_key key = work_program_key(&work->key);
+        bool fresh = false;
+        struct eager_program *program = map_insert(programs, SPAN_OF(key), sizeof *program, &fresh);
+
+        if (!program)
+            return false;
+        program->work = fresh ? work : NULL;
+    }
+    return true;
+}
+
+/* NULL unless the row is all of a tiny program. */
+static struct eager_program *find_tiny(const struct advise *advise, const struct map *programs,
+                                       struct work *work)
+{
+    work = work_final(work);
+
+    struct work_key key = work_program_key(&work->key);
+    struct eager_program *program = map_find(programs, SPAN_OF(key));
+
+    return program && program->work == work && work->category != CATEGORY_COMMUNICATION &&
+                   work_time_us(work) < advise->settings->tiny_us * (double)work->calls
+               ? program
+               : NULL;
+}
+
+/* A function that compiles to one op may be called in a loop. JAX's own are named after their op.
+ */
+static bool is_named_after_op(const struct work *work)
+{
+    struct span name = span_without_prefix(span_from(work->key.module), "jit_");
+    struct phrase opcode = phrase_of("%.*s", SPAN_PRINTF(span_without_prefix(name, "_")));
+
+    return hlo_kind_find(opcode.text, NULL)->rule != RULE_UNKNOWN ||
+           span_ends_with(span_from(work->scope), phrase_of("/%s", opcode.text).text);
+}
+
+static void count_followers(const struct advise *advise, const struct map *programs,
+                            struct fusion *run, double *pause_us)
+{
+    for (size_t i = 0; i < advise->eager.pairs.values.count; i++) {
+        const struct succession *pair = advise->eager.pairs.values.items[i];
+        struct eager_program *before = find_tiny(advise, programs, pair->rows[0]);
+        struct eager_program *after = find_tiny(advise, programs, pair->rows[1]);
+
+        if (!before || !after || (before == after && !is_named_after_op(after->work)))
+            continue;
+        after->follower_count += pair->count;
+        run->calls += pair->count;
+        *pause_us += pair->pause_us;
+    }
+}
+
+/* If each run were one program, all but its first launch might go. */
+static bool add_run(struct advise *advise, const struct map *programs, struct map *named)
+{
+    struct fusion run = {.written_bytes = NAN, .first_claim = advise->claims.count};
+    double pause_us = 0;
+
+    count_followers(advise, programs, &run, &pause_us);
+    if (run.calls < FEWEST_FOLLOWERS)
+        return true;
+    advise->text.size = 0;
+    for (size_t i = 0; i < programs->values.count; i++) {
+        const struct eager_program *program = programs->values.items[i];
+        const struct work *work = program->work;
+        bool fresh = false;
+
+        if (!program->follower_count)
+            continue;
+
+        double share = fmin((double)program->follower_count / (double)work->calls, 1);
+        struct claim claim = {work, share * work_time_us(work)};
+
+        if (!VECTOR_PUSH(&advise->claims, claim) ||
+            !map_insert(named, span_from(work->key.module), 0, &fresh))
+            return false;
+        if (fresh && named->values.count <= NAMED_PROGRAMS)
+            buffer_append_item(&advise->text, ", ", work->key.module);
+        run.claim_count++;
+        run.time_us += work_time_us(work);
+        run.saving_us += claim.time_us;
+    }
+    run.evidence = phrase_of(
+        "%" PRIu64 " tiny one-op programs (%.120s%s) each follow another, with %s of "
+        "idle time between them",
+        run.calls, buffer_string(&advise->text),
+        named->values.count > NAMED_PROGRAMS ? ", ..." : "", microseconds_phrase(pause_us).text);
+    return VECTOR_PUSH(&advise->fusions, run);
+}
+
+bool eager_find_runs(struct advise *advise, struct error *error)
+{
+    struct map programs = {0};
+    struct map named = {0};
+    bool ok = list_programs(&advise->kernels.work, &programs) && add_run(advise, &programs, &named);
+
+    map_free(&programs);
+    map_free(&named);
+    return ok || FAIL_MEMORY(error);
+}

@@ -1,0 +1,76 @@
+/* The figures and the cells that several tables have. */
+#include "analysis/advise/state.h"
+#include "model/classify.h"
+#include "model/short_name.h"
+
+void table_kernel(struct table *table, const struct kernel *kernel)
+{
+    char name[SHAPE_NAME_SIZE];
+
+    table_text(table, kernel->op->name);
+    table_text(table, launch_shape_name(kernel->launch.grid, name));
+    table_text(table, launch_shape_name(kernel->launch.block, name));
+}
+
+void table_owner(struct table *table, const struct advise *advise, const struct kernel *kernel)
+{
+    table_text(table, kernel->work->key.module);
+    table_text(table, kernel->work->key.is_instruction ? kernel->work->key.name : NULL);
+    table_text(table, roofs_model(&advise->roofs, kernel->work)->name);
+}
+
+struct phrase name_phrase(struct advise *advise, const char *name)
+{
+    advise->text.size = 0;
+    short_name_append(&advise->text, name);
+    return phrase_of("%s", buffer_string(&advise->text));
+}
+
+struct phrase lanes_phrase(const struct metrics *counters)
+{
+    return phrase_of("%.0f%% of a warp's threads are active on average",
+                     counters->of[METRIC_WARP_PCT]);
+}
+
+double device_time_us(const struct advise *advise)
+{
+    return advise->kernels.work.total_ps ? microseconds_from(advise->kernels.work.total_ps) : NAN;
+}
+
+double work_roof_pct(const struct advise *advise, const struct work *work)
+{
+    double roof_us = roofs_time(&advise->roofs, work).call_us * count_to_real(work->calls);
+
+    return work->time_ps ? 100 * roof_us / work_time_us(work) : NAN;
+}
+
+double kernel_busy_pct(const struct advise *advise, const struct kernel *kernel)
+{
+    const struct metrics *counters = kernel->counters;
+    double roof_pct = work_roof_pct(advise, kernel->work);
+
+    if (!counters)
+        return roof_pct;
+
+    double counted_pct =
+        fmax(fmax(counters->of[METRIC_COMPUTE_PCT], counters->of[METRIC_MATRIX_PCT]),
+             counters->of[METRIC_MEMORY_PCT]);
+    bool is_whole = !isnan(counters->of[METRIC_COMPUTE_PCT] + counters->of[METRIC_MEMORY_PCT]);
+
+    /* One side alone can show that it is busy, but not that it is idle. */
+    return is_whole || counted_pct >= advise->settings->near_pct ? fmax(counted_pct, roof_pct)
+                                                                 : roof_pct;
+}
+
+bool kernel_is_short(const struct advise *advise, const struct kernel *kernel)
+{
+    return kernel_time_us(kernel) < advise->settings->short_us * (double)kernel->count;
+}
+
+bool work_is_advisable(const struct work *work)
+{
+    return work->category != CATEGORY_COMMUNICATION && work->category != CATEGORY_CALLBACK &&
+           !work->is_async && work->match != MATCH_LISTED &&
+           (work->match != MATCH_NONE ||
+            !(op_is_transfer(work->op) || work->category == CATEGORY_MEMSET));
+}

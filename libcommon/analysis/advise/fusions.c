@@ -1,0 +1,147 @@
+/* Table fusions. */
+#include "analysis/advise/state.h"
+
+static const struct column columns[] = {
+    {"kind", COLUMN_TEXT},
+    {"module", COLUMN_TEXT},
+    {"producer", COLUMN_TEXT},
+    {"consumer", COLUMN_TEXT},
+    {"calls", COLUMN_INTEGER},
+    {"time_us", COLUMN_REAL, "us"},
+    {"saving_bytes", COLUMN_INTEGER, "B"},
+    {"saving_us", COLUMN_REAL, "us"},
+    {"saving_pct", COLUMN_REAL, "%"},
+    {"evidence", COLUMN_TEXT},
+    {"scope", COLUMN_TEXT},
+    {"source", COLUMN_TEXT},
+};
+
+const struct table_spec fusions_spec = {
+    .name = "fusions", .title = "Ops that might run as one", TABLE_COLUMNS(columns)};
+
+/* With no roofs to go by: no device's ridge is below one FLOP a byte. */
+static bool is_memory_bound(const struct advise *advise, const struct work *work)
+{
+    enum bound side = roofs_time(&advise->roofs, work).side;
+
+    return work_is_costed(work) && work->bytes &&
+           (side ? side == BOUND_MEMORY : work->flops <= work->bytes);
+}
+
+/* A consumer may reduce, but it needs the whole result of a producer that does. */
+static bool can_fuse(const struct advise *advise, const struct work *work, enum category last)
+{
+    const struct instruction_facts *facts = work->extra;
+
+    return work_is_advisable(work) && work->time_ps && !work->target && !work->is_matrix_work &&
+           work->category >= CATEGORY_COPY && work->category <= last && !facts->keeps_layout &&
+           is_memory_bound(advise, work);
+}
+
+/* At the op's own pace, unless that is so slow that its bytes cannot be what it spends time on. */
+static double time_for(const struct advise *advise, const struct work *work, double bytes,
+                       uint64_t calls)
+{
+    double share = fmin(bytes / (double)work->bytes, 1) * (double)calls / (double)work->calls;
+    double roof_pct = work_roof_pct(advise, work);
+
+    return share * work_time_us(work) * (roof_pct < advise->settings->far_pct ? roof_pct / 100 : 1);
+}
+
+static bool weigh(struct advise *advise, struct fusion *fusion)
+{
+    const struct work *producer = fusion->producer;
+    const struct work *consumer = fusion->consumer;
+
+    if (!can_fuse(advise, producer, CATEGORY_GATHER_SCATTER) ||
+        !can_fuse(advise, consumer, CATEGORY_REDUCTION) || !(fusion->read_bytes > 0) ||
+        isnan(fusion->written_bytes))
+        return true;
+    fusion->calls = MIN(producer->calls, consumer->calls);
+
+    struct claim written = {producer,
+                            time_for(advise, producer, fusion->written_bytes, fusion->calls)};
+    struct claim read = {consumer, time_for(advise, consumer, fusion->read_bytes, fusion->calls)};
+    double longer_us = fmax(work_time_us(producer), work_time_us(consumer));
+    double scale = fmin(longer_us / (written.time_us + read.time_us), 1);
+
+    written.time_us *= scale;
+    read.time_us *= scale;
+    fusion->time_us = work_time_us(producer) + work_time_us(consumer);
+    fusion->saving_us = fmin(written.time_us + read.time_us, longer_us);
+    fusion->first_claim = advise->claims.count;
+    fusion->claim_count = 2;
+
+    struct phrase from = name_phrase(advise, producer->key.name);
+
+    fusion->evidence =
+        phrase_of("%s reads back %s that %s %s", name_phrase(advise, consumer->key.name).text,
+                  bytes_phrase(fusion->read_bytes).text, from.text,
+                  fusion->written_bytes > 0 ? "writes only for it" : "has just written");
+    return VECTOR_PUSH(&advise->claims, written) && VECTOR_PUSH(&advise->claims, read);
+}
+
+static int compare_fusions(const void *left, const void *right)
+{
+    const struct fusion *a = left;
+    const struct fusion *b = right;
+
+    if (a->saving_us != b->saving_us)
+        return COMPARE(b->saving_us, a->saving_us);
+    if (!a->producer || !b->producer)
+        return COMPARE(a->producer != NULL, b->producer != NULL);
+    return work_compare_keys(&a->producer->key, &b->producer->key);
+}
+
+bool advise_find_fusions(struct advise *advise, struct error *error)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < advise->fusions.count; i++) {
+        if (!weigh(advise, &advise->fusions.items[i]))
+            return FAIL_MEMORY(error);
+        if (advise->fusions.items[i].saving_us > 0)
+            advise->fusions.items[count++] = advise->fusions.items[i];
+    }
+    advise->fusions.count = count;
+    if (!eager_find_runs(advise, error))
+        return false;
+    VECTOR_SORT(&advise->fusions, compare_fusions);
+    return true;
+}
+
+static void write_row(struct table *table, const struct advise *advise, const struct fusion *fusion)
+{
+    static const struct work none = {0};
+    const struct work *producer = fusion->producer ? fusion->producer : &none;
+    const struct work *consumer = fusion->consumer ? fusion->consumer : &none;
+
+    table_text(table, fusion->producer ? "producer_consumer" : "missing_jit");
+    table_text(table, producer->key.module);
+    table_text(table, producer->key.name);
+    table_text(table, consumer->key.name);
+    table_count(table, fusion->calls);
+    table_real(table, fusion->time_us);
+    table_whole(table, fusion->written_bytes + fusion->read_bytes);
+    table_real(table, fusion->saving_us);
+    table_real(table, 100 * fusion->saving_us / device_time_us(advise));
+    table_text(table, fusion->evidence.text);
+    table_text(table, consumer->scope ? consumer->scope : producer->scope);
+    table_text(table, consumer->source ? consumer->source : producer->source);
+}
+
+bool advise_write_fusions(struct advise *advise, struct error *error)
+{
+    struct table table = table_open(advise->writer, &fusions_spec);
+
+    for (size_t i = 0; i < advise->fusions.count; i++) {
+        write_row(&table, advise, &advise->fusions.items[i]);
+        if (!table_end_row(&table, error))
+            return false;
+    }
+    if (!table.row_count)
+        stream_note(advise->writer, NOTE_DETAIL, fusions_spec.name,
+                    "table fusions is empty: no memory-bound op feeds another, or the input lacks "
+                    "the HLO (hlo-resolve --dump adds it)");
+    return table_close(&table, error);
+}

@@ -1,0 +1,164 @@
+/* The advice that a kernel's name, launch or counters show. */
+#include "analysis/advise/rules.h"
+#include "model/classify.h"
+
+#include <fnmatch.h>
+
+/* A block size is worth a change if it raises the occupancy so many times. */
+#define LEAST_GAIN 1.5
+
+/* Where the HLO does not say: PyTorch's kernels, and the helpers of a library's call. */
+static struct hint layout(struct advise *advise, const struct kernel *kernel)
+{
+    const char *name = kernel->op->name;
+
+    if (kernel->work->match != MATCH_NONE && !kernel->work->target)
+        return NO_HINT;
+    if (strstr(name, "direct_copy_kernel"))
+        return (struct hint){ADVICE_LAYOUT, 1, phrase_of("by its name, it only copies or casts"),
+                             "avoid .contiguous(), .clone() and .to() on large tensors"};
+    if (classify_kernel(kernel->op) != CATEGORY_DATA_MOVEMENT ||
+        (fnmatch("*transpose*", name, FNM_CASEFOLD) != 0 &&
+         fnmatch("*n[ch][hw][wc]Ton*", name, FNM_CASEFOLD) != 0))
+        return NO_HINT;
+    return (struct hint){
+        ADVICE_LAYOUT, 1,
+        phrase_of("by its name, %s only rearranges an array", name_phrase(advise, name).text),
+        "store the array in the order in which it is used; for convolutions that is channels "
+        "last (torch.channels_last, NHWC)"};
+}
+
+static struct hint precision(struct advise *advise, const struct kernel *kernel)
+{
+    const struct work *work = kernel->work;
+    enum ceiling mode = classify_matrix_mode(kernel->op);
+
+    if (work->precision != PRECISION_NONE || !category_is_matrix_work(work->category) ||
+        kernel_is_short(advise, kernel) ||
+        !(mode == CEILING_TF32 || mode == CEILING_FP32_MATRIX || mode == CEILING_FP32_VECTOR))
+        return NO_HINT;
+
+    double ratio = roofs_ceiling(&advise->roofs, work, mode).rate /
+                   roofs_ceiling(&advise->roofs, work, half_precision(advise, work)).rate;
+
+    return (struct hint){ADVICE_PRECISION, 1 - ratio,
+                         phrase_of("have the names of f32 matrix kernels"), PRECISION_ACTION};
+}
+
+static struct hint overhead(struct advise *advise, const struct kernel *kernel)
+{
+    if (!kernel_is_launched(kernel) || !kernel_is_short(advise, kernel) ||
+        kernel_busy_pct(advise, kernel) >= advise->settings->near_pct)
+        return NO_HINT;
+    return (struct hint){ADVICE_LAUNCH_OVERHEAD, 1, phrase_of("do little but start and end"),
+                         "launch fewer and larger kernels: compile more in one piece (jax.jit, "
+                         "torch.compile), batch the work (vmap, foreach), or use CUDA graphs"};
+}
+
+/* More warps cannot help a kernel that is busy, or that is over before they would matter. */
+static bool wants_warps(const struct advise *advise, const struct kernel *kernel)
+{
+    return !kernel_is_short(advise, kernel) &&
+           !(kernel_busy_pct(advise, kernel) >= advise->settings->near_pct);
+}
+
+static struct hint grid(struct advise *advise, const struct kernel *kernel)
+{
+    const struct instruction_facts *facts = kernel->work->extra;
+    struct fit fit = fit_of(advise, kernel);
+
+    /* The waves of a GEMM with a known tile say the same. */
+    if (!wants_warps(advise, kernel) || !fit_leaves_units_idle(advise, &fit) ||
+        (facts && facts->tile.m))
+        return NO_HINT;
+    return (struct hint){ADVICE_GRID_TOO_SMALL, 1 - fit.filled_pct / 100, grid_phrase(&fit),
+                         "give it more to do at once: a larger batch, smaller blocks, or a split "
+                         "of the dimension that it sums over"};
+}
+
+static struct hint occupancy(struct advise *advise, const struct kernel *kernel)
+{
+    struct fit fit = fit_of(advise, kernel);
+    double enough_pct = advise->settings->occupancy_pct;
+
+    if (!wants_warps(advise, kernel) || !fit_is_cramped(advise, kernel, &fit))
+        return NO_HINT;
+
+    struct phrase evidence = occupancy_phrase(&fit);
+    enum limiter limiter = fit.occupancy.limiter;
+
+    if (fit.best_pct >= LEAST_GAIN * fit.pct && limiter != LIMITER_SHARED_MEMORY)
+        return (struct hint){ADVICE_BLOCK_SIZE, 1 - fit.pct / fmin(fit.best_pct, enough_pct),
+                             phrase_of("%s; blocks of %" PRIu64 " would allow %.3g%%",
+                                       evidence.text, fit.best_threads, fit.best_pct),
+                             "launch it with that block size"};
+    if (limiter == LIMITER_REGISTERS)
+        return (struct hint){
+            ADVICE_REGISTERS, 1 - fit.pct / enough_pct, evidence,
+            fit.is_tied
+                ? "use fewer registers and less shared memory: smaller tiles, or fewer stages"
+                : "use fewer registers: less unrolling, smaller tiles, launch bounds, or "
+                  "two kernels"};
+    if (limiter == LIMITER_SHARED_MEMORY)
+        return (struct hint){ADVICE_SHARED_MEMORY, 1 - fit.pct / enough_pct, evidence,
+                             "use less shared memory for each thread: smaller tiles, fewer stages, "
+                             "or larger blocks"};
+    return NO_HINT;
+}
+
+static struct hint coalescing(struct advise *advise, const struct kernel *kernel)
+{
+    if (!kernel->counters)
+        return NO_HINT;
+
+    struct access access = access_of(advise, kernel);
+    struct phrase sectors = {""};
+
+    if (!(access.most_coalescing_pct < advise->settings->efficiency_pct))
+        return NO_HINT;
+    if (!isnan(access.sectors_per_request))
+        sectors = phrase_of(", at %.3g sectors a request", access.sectors_per_request);
+    return (struct hint){ADVICE_COALESCING, 1 - access.most_coalescing_pct / 100,
+                         phrase_of("it uses %s%.3g%% of the bytes that it fetches%s",
+                                   isnan(access.coalescing_pct) ? "at most " : "",
+                                   access.most_coalescing_pct, sectors.text),
+                         "let neighbouring threads read neighbouring addresses, if need be through "
+                         "shared memory"};
+}
+
+static struct hint bank_conflicts(struct advise *advise, const struct kernel *kernel)
+{
+    if (!kernel->counters)
+        return NO_HINT;
+
+    struct access access = access_of(advise, kernel);
+
+    if (!(access.avoidable_conflict_pct >= advise->settings->conflict_pct))
+        return NO_HINT;
+    return (struct hint){ADVICE_BANK_CONFLICTS, fmin(access.avoidable_conflict_pct / 100, 1),
+                         phrase_of("bank conflicts take %s%.3g%% of shared memory's cycles",
+                                   access.is_conflict_bound ? "up to " : "",
+                                   access.avoidable_conflict_pct),
+                         "pad or swizzle the rows of its shared arrays"};
+}
+
+static struct hint divergence(struct advise *advise, const struct kernel *kernel)
+{
+    const struct metrics *counters = kernel->counters;
+
+    /* Idle lanes cost nothing while memory is the limit. */
+    if (!counters || !(counters->of[METRIC_WARP_PCT] < advise->settings->efficiency_pct) ||
+        counters->of[METRIC_MEMORY_PCT] >=
+            fmax(advise->settings->near_pct, counters->of[METRIC_COMPUTE_PCT]))
+        return NO_HINT;
+    return (struct hint){ADVICE_DIVERGENCE, 1 - counters->of[METRIC_WARP_PCT] / 100,
+                         lanes_phrase(counters),
+                         "let the threads of a warp take the same branch: sort the work, or select "
+                         "in place of branching"};
+}
+
+kernel_rule *const kernel_rules[] = {
+    layout, grid, occupancy, coalescing, bank_conflicts, divergence, NULL,
+};
+
+kernel_rule *const pooled_rules[] = {precision, overhead, NULL};

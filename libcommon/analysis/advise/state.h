@@ -1,0 +1,198 @@
+/* What the parts of kernel-advise share. Throughout, NAN is unknown. */
+#pragma once
+
+#include "analysis/advise/advise.h"
+#include "device/occupancy.h"
+#include "model/kernels.h"
+#include "model/phrase.h"
+#include "model/tiling.h"
+
+/* What is kept of an instruction, as its row's `extra`. */
+struct instruction_facts {
+    const char *moves;            /* from which shape to which, if it only transposes or copies */
+    bool keeps_layout;            /* then: it is a plain copy */
+    const struct work *neighbour; /* the longest op that feeds it, or that it feeds; or NULL */
+    bool follows_neighbour;
+    uint64_t needed_bytes; /* by the HLO, whatever was measured */
+    struct hlo_gemm gemm;
+    struct tile tile;
+};
+
+/* Time that one piece of advice might take off one row of work. */
+struct claim {
+    const struct work *work;
+    double time_us;
+};
+
+/* Two ops that might be one, or the eager programs that might. */
+struct fusion {
+    const struct work *producer; /* both NULL for eager programs */
+    const struct work *consumer;
+    double written_bytes; /* in each call, that need not be */
+    double read_bytes;
+    uint64_t calls;
+    double time_us;
+    double saving_us;
+    size_t first_claim;
+    size_t claim_count;
+    struct phrase evidence;
+};
+
+enum advice_kind {
+    ADVICE_LAYOUT,
+    ADVICE_FUSION,
+    ADVICE_PRECISION,
+    ADVICE_TILE_WASTE,
+    ADVICE_WAVE_WASTE,
+    ADVICE_BLOCK_SIZE,
+    ADVICE_GRID_TOO_SMALL,
+    ADVICE_REGISTERS,
+    ADVICE_SHARED_MEMORY,
+    ADVICE_COALESCING,
+    ADVICE_BANK_CONFLICTS,
+    ADVICE_DIVERGENCE,
+    ADVICE_LAUNCH_OVERHEAD,
+    ADVICE_BELOW_ROOF,
+    ADVICE_COUNT,
+};
+
+struct advice {
+    enum advice_kind kind;
+    const struct work *work; /* NULL if it is about many */
+    const struct op *kernel; /* the one with most at stake; or NULL */
+    double saving_us;
+    size_t first_claim;
+    size_t claim_count;
+    struct phrase evidence;
+    const char *action;
+};
+
+/* One-op programs, and which followed which. */
+struct eager {
+    VECTOR(struct eager_track) tracks; /* of the current source, by id */
+    struct map changes;                /* likewise, by track and ops */
+    struct map pairs;                  /* by rows of work */
+};
+
+struct advise {
+    const struct advise_settings *settings;
+    struct stream_writer *writer;
+    struct roofs roofs;
+    struct architectures architectures;
+    const struct architecture *chosen; /* by --arch */
+    struct kernel_table kernels;
+    struct eager eager;
+
+    struct arena facts;
+    VECTOR(struct fusion) fusions;
+    VECTOR(struct advice) advice;
+    VECTOR(struct claim) claims;
+    struct buffer text;
+};
+
+extern const struct table_spec advice_spec, kernel_summary_spec, occupancy_spec, access_spec,
+    bottlenecks_spec, fusions_spec;
+
+/* clang-format off */
+#define KERNEL_COLUMNS {"kernel", COLUMN_TEXT}, {"grid", COLUMN_TEXT}, {"block", COLUMN_TEXT}
+#define OWNER_COLUMNS {"module", COLUMN_TEXT}, {"op", COLUMN_TEXT}, {"model", COLUMN_TEXT}
+/* clang-format on */
+
+/* figures.c */
+
+void table_kernel(struct table *table, const struct kernel *kernel);
+void table_owner(struct table *table, const struct advise *advise, const struct kernel *kernel);
+
+/* The name of an op, or of a kernel without its arguments. */
+struct phrase name_phrase(struct advise *advise, const char *name);
+
+/* The evidence of divergence. */
+struct phrase lanes_phrase(const struct metrics *counters);
+
+double device_time_us(const struct advise *advise);
+double work_roof_pct(const struct advise *advise, const struct work *work);
+
+/* How busy the busier of memory and arithmetic is: by its counters, or else by its op's roof. */
+double kernel_busy_pct(const struct advise *advise, const struct kernel *kernel);
+
+bool kernel_is_short(const struct advise *advise, const struct kernel *kernel);
+
+static inline bool work_is_of_matrices(const struct work *work)
+{
+    return work->is_matrix_work || category_is_matrix_work(work->category);
+}
+
+/* Neither a collective nor a transfer, which other programs explain. */
+bool work_is_advisable(const struct work *work);
+
+/* occupancy.c */
+
+/* How a kernel's launch fits its device. */
+struct fit {
+    const struct architecture *architecture; /* may be NULL */
+    struct launch launch;                    /* vetted */
+    struct occupancy occupancy;              /* all zeros if there is no architecture or block */
+    double pct;                              /* if that is exact */
+    bool is_tied; /* registers limit it, and shared memory allows no more */
+    double best_pct;
+    uint64_t best_threads;
+    double units;
+    double waves;
+    double filled_pct; /* of the units, by one block each */
+};
+
+struct fit fit_of(const struct advise *advise, const struct kernel *kernel);
+
+/* Whether its grid is too small, or its occupancy too low; and the evidence for each. */
+bool fit_leaves_units_idle(const struct advise *advise, const struct fit *fit);
+bool fit_is_cramped(const struct advise *advise, const struct kernel *kernel,
+                    const struct fit *fit);
+struct phrase grid_phrase(const struct fit *fit);
+struct phrase occupancy_phrase(const struct fit *fit);
+
+MUST_CHECK bool advise_write_occupancy(struct advise *advise, struct error *error);
+
+/* access.c */
+
+struct access {
+    double sectors_per_request;
+    double coalescing_pct;
+    double most_coalescing_pct; /* whatever the width */
+    double width_bytes;
+    const char *pattern;
+    double conflict_pct;
+    double avoidable_conflict_pct; /* that the addresses cause */
+    bool is_conflict_bound;        /* the share is an upper bound */
+};
+
+/* The kernel must have counters. */
+struct access access_of(const struct advise *advise, const struct kernel *kernel);
+MUST_CHECK bool advise_write_access(struct advise *advise, struct error *error);
+
+/* bottlenecks.c */
+MUST_CHECK bool advise_write_bottlenecks(struct advise *advise, struct error *error);
+
+/* graph.c: the hooks that see a module. */
+MUST_CHECK bool advise_see_row(void *advise, struct work *work,
+                               const struct hlo_instruction *instruction,
+                               const struct hlo_cost *cost, struct error *error);
+MUST_CHECK bool advise_see_rows(void *advise, const struct hlo_costs *costs,
+                                struct work *const *rows, size_t count, struct error *error);
+
+/* eager.c. The source ends after it has for the kernels; the last adds to the fusions. */
+MUST_CHECK bool eager_add_event(struct eager *eager, const struct event *event,
+                                struct error *error);
+MUST_CHECK bool eager_end_source(struct eager *eager, struct work_table *work, struct error *error);
+MUST_CHECK bool eager_find_runs(struct advise *advise, struct error *error);
+void eager_free(struct eager *eager);
+
+/* fusions.c: weighs the pairs that the graph gave, and keeps those that would save something. */
+MUST_CHECK bool advise_find_fusions(struct advise *advise, struct error *error);
+MUST_CHECK bool advise_write_fusions(struct advise *advise, struct error *error);
+
+/* rules.c: fills `advice`, once the fusions are found. */
+MUST_CHECK bool advise_apply_rules(struct advise *advise, struct error *error);
+
+/* advice.c */
+MUST_CHECK bool advise_write_advice(struct advise *advise, struct error *error);
+MUST_CHECK bool advise_write_summary(struct advise *advise, struct error *error);

@@ -1,0 +1,162 @@
+#include "device/metrics.h"
+
+#include "base/sheet.h"
+#include "base/text.h"
+
+#include <math.h>
+
+#define KEY_SIZE ((size_t)128)
+
+static const char built_in[] =
+#include "metrics.tsv.inc"
+    ;
+
+/* In the order of the enum. */
+/* clang-format off */
+static const char *const metric_names[] = {
+    "time_ns", "cycles", "launches", "major", "minor", "units", "memory_bytes", "blocks",
+    "threads", "registers", "scalar_registers", "shared_bytes", "shared_limit", "compute_pct",
+    "memory_pct", "matrix_pct", "occupancy_pct", "warp_pct", "stall_cycles", "sync_stall_cycles",
+    "memory_stall_cycles", "read_bytes", "write_bytes", "dram_bytes", "load_requests",
+    "load_sectors", "store_requests", "store_sectors", "sectors_per_request", "sector_use_pct",
+    "sectors", "ideal_sectors", "l1_hit_pct", "l2_hit_pct", "l2_hits", "l2_misses",
+    "bank_conflicts", "bank_cycles", "bank_conflict_pct", "wavefronts", "ideal_wavefronts",
+    "instructions", "global_instructions", "shared_instructions", "branch_instructions",
+    "scalar_instructions", "matrix_instructions", "fp16_plain", "fp16_fused", "fp32_plain",
+    "fp32_fused", "fp64_plain", "fp64_fused", "matrix_fp8", "matrix_fp16", "matrix_bf16",
+    "matrix_fp32", "matrix_fp64",
+};
+/* clang-format on */
+
+_Static_assert(COUNT_OF(metric_names) == METRIC_COUNT, "every metric has a name");
+
+struct metric_term {
+    enum metric metric;
+    uint64_t choice;
+    double factor;
+    enum metric times; /* METRIC_COUNT for none */
+    double figure;
+};
+
+enum {
+    FIELD_NAME,
+    FIELD_CHOICE,
+    FIELD_FACTOR,
+    FIELD_TIMES,
+    FIELD_METRICS,
+};
+
+static enum metric find_metric(struct span name)
+{
+    enum metric metric = 0;
+
+    while (metric < METRIC_COUNT && !span_is(name, metric_names[metric]))
+        metric++;
+    return metric;
+}
+
+/* A name that is too long is cut, and then matches none of ours. */
+static struct span make_key(struct span name, char key[KEY_SIZE])
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < name.size && size < KEY_SIZE; i++) {
+        if (!strchr(" _-.", name.data[i]))
+            key[size++] = name.data[i];
+    }
+    text_lower(key, size);
+    if (!span_starts_with((struct span){key, size}, "smsp"))
+        return (struct span){key, size};
+    key[3] = 'm';
+    return (struct span){key + 2, size - 2};
+}
+
+static bool is_header(const struct sheet *sheet)
+{
+    return sheet_has(sheet, FIELD_METRICS);
+}
+
+static bool read_row(void *context, const struct sheet *sheet, struct error *error)
+{
+    struct metric_table *table = context;
+    struct metric_term *term = ARENA_NEW(&table->arena, struct metric_term, 1);
+
+    if (!term || !VECTOR_PUSH(&table->terms, term))
+        return FAIL_MEMORY(error);
+    term->metric = find_metric(sheet_cell(sheet, FIELD_NAME));
+    term->times = find_metric(sheet_cell(sheet, FIELD_TIMES));
+    term->figure = NAN;
+    if (term->metric == METRIC_COUNT ||
+        !text_to_unsigned(sheet_cell(sheet, FIELD_CHOICE), &term->choice) ||
+        !text_to_real(sheet_cell(sheet, FIELD_FACTOR), &term->factor))
+        return sheet_reject(sheet, FIELD_NAME, "one of ours, with a choice and a factor", error);
+    for (struct span rest = sheet_cell(sheet, FIELD_METRICS); rest.data;) {
+        char room[KEY_SIZE];
+        struct span key = make_key(span_split(&rest, '|'), room);
+        struct metric_term **slot = map_insert(&table->by_name, key, sizeof *slot, NULL);
+
+        if (!slot)
+            return FAIL_MEMORY(error);
+        *slot = term;
+    }
+    return true;
+}
+
+bool metric_table_load(struct metric_table *table, struct error *error)
+{
+    static const char *const names[] = {"name", "choice", "factor", "times", "metrics"};
+    static const struct sheet_form form = {names, COUNT_OF(names), is_header, "metrics", read_row};
+
+    return table->terms.count || sheet_read(&form, span_from(built_in), table, error);
+}
+
+struct metric_term *metric_table_find(const struct metric_table *table, struct span name)
+{
+    char room[KEY_SIZE];
+    struct span key = make_key(name, room);
+    struct metric_term **slot = map_find(&table->by_name, key);
+
+    if (!slot)
+        slot = map_find(&table->by_name, span_split(&key, '['));
+    return slot ? *slot : NULL;
+}
+
+void metric_term_set(struct metric_term *term, double figure)
+{
+    if (term && isnan(term->figure) && figure >= 0)
+        term->figure = figure;
+}
+
+/* The table has a metric before those that are multiplied by it, and choices in order. */
+struct metrics metric_table_take(struct metric_table *table)
+{
+    struct metrics metrics;
+    uint64_t chosen[METRIC_COUNT] = {0};
+
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        metrics.of[i] = NAN;
+    for (size_t i = 0; i < table->terms.count; i++) {
+        struct metric_term *term = table->terms.items[i];
+        double *sum = &metrics.of[term->metric];
+        double part = term->figure * term->factor *
+                      (term->times == METRIC_COUNT ? 1 : metrics.of[term->times]);
+
+        term->figure = NAN;
+        if (!isfinite(part))
+            continue;
+        if (isnan(*sum)) {
+            *sum = part;
+            chosen[term->metric] = term->choice;
+        } else if (chosen[term->metric] == term->choice) {
+            *sum += part;
+        }
+    }
+    return metrics;
+}
+
+void metric_table_free(struct metric_table *table)
+{
+    VECTOR_FREE(&table->terms);
+    map_free(&table->by_name);
+    arena_free(&table->arena);
+}

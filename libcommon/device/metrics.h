@@ -1,0 +1,109 @@
+/* Hardware counters under names of our own, by schemas/metrics.tsv. */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+
+/* Each is of one launch, and is called in the table as here. */
+enum metric {
+    METRIC_TIME_NS,
+    METRIC_CYCLES,
+    METRIC_LAUNCHES, /* that the figures are the mean of */
+
+    /* Of the device. */
+    METRIC_MAJOR,
+    METRIC_MINOR,
+    METRIC_UNITS,
+    METRIC_MEMORY_BYTES,
+
+    /* As in a struct launch. */
+    METRIC_BLOCKS,
+    METRIC_THREADS,
+    METRIC_REGISTERS,
+    METRIC_SCALAR_REGISTERS,
+    METRIC_SHARED_BYTES,
+    METRIC_SHARED_LIMIT,
+
+    /* Shares of what the hardware could do. */
+    METRIC_COMPUTE_PCT,
+    METRIC_MEMORY_PCT,
+    METRIC_MATRIX_PCT,
+    METRIC_OCCUPANCY_PCT,
+    METRIC_WARP_PCT,
+
+    /* For each instruction that a warp issues. */
+    METRIC_STALL_CYCLES,
+    METRIC_SYNC_STALL_CYCLES,
+    METRIC_MEMORY_STALL_CYCLES,
+
+    METRIC_READ_BYTES,
+    METRIC_WRITE_BYTES,
+    METRIC_DRAM_BYTES,
+    METRIC_LOAD_REQUESTS,
+    METRIC_LOAD_SECTORS,
+    METRIC_STORE_REQUESTS,
+    METRIC_STORE_SECTORS,
+    METRIC_SECTORS_PER_REQUEST,
+    METRIC_SECTOR_USE_PCT,
+    METRIC_SECTORS, /* that the addresses touch, and the fewest that would hold their data */
+    METRIC_IDEAL_SECTORS,
+    METRIC_L1_HIT_PCT,
+    METRIC_L2_HIT_PCT,
+    METRIC_L2_HITS,
+    METRIC_L2_MISSES,
+
+    METRIC_BANK_CONFLICTS,
+    METRIC_BANK_CYCLES, /* in which shared memory worked, those of conflicts included */
+    METRIC_BANK_CONFLICT_PCT,
+    METRIC_WAVEFRONTS, /* that the addresses call for, and that would do with no conflict */
+    METRIC_IDEAL_WAVEFRONTS,
+
+    METRIC_INSTRUCTIONS,
+    METRIC_GLOBAL_INSTRUCTIONS,
+    METRIC_SHARED_INSTRUCTIONS,
+    METRIC_BRANCH_INSTRUCTIONS,
+    METRIC_SCALAR_INSTRUCTIONS,
+    METRIC_MATRIX_INSTRUCTIONS,
+    METRIC_FP16_PLAIN, /* instructions of one FLOP */
+    METRIC_FP16_FUSED, /* and of two */
+    METRIC_FP32_PLAIN,
+    METRIC_FP32_FUSED,
+    METRIC_FP64_PLAIN,
+    METRIC_FP64_FUSED,
+
+    /* FLOPs of the matrix units. */
+    METRIC_MATRIX_FP8,
+    METRIC_MATRIX_FP16,
+    METRIC_MATRIX_BF16,
+    METRIC_MATRIX_FP32,
+    METRIC_MATRIX_FP64,
+    METRIC_COUNT,
+};
+
+/* NAN is not measured. */
+struct metrics {
+    double of[METRIC_COUNT];
+};
+
+/* One row of the table. */
+struct metric_term;
+
+/* All zeros until it is loaded. */
+struct metric_table {
+    VECTOR(struct metric_term *) terms;
+    struct map by_name;
+    struct arena arena;
+};
+
+MUST_CHECK bool metric_table_load(struct metric_table *table, struct error *error);
+
+/* By a vendor's name, which may end in a unit: "Duration [ns]". NULL if it is not ours. */
+struct metric_term *metric_table_find(const struct metric_table *table, struct span name);
+
+/* Gives one figure of the launch in hand. `term` may be NULL. */
+void metric_term_set(struct metric_term *term, double figure);
+
+/* What the figures given since the last call make. */
+struct metrics metric_table_take(struct metric_table *table);
+
+void metric_table_free(struct metric_table *table);

@@ -1,0 +1,265 @@
+#include "import/counters/launches.h"
+
+#include "base/limits.h"
+#include "stream/record.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static bool is_amd(const struct counted_launch *launch)
+{
+    return launch->has[ROLE_WORKGROUP];
+}
+
+static bool has_times(const struct counted_launch *launch)
+{
+    return launch->has[ROLE_START] && launch->has[ROLE_END] && launch->end_ns > launch->start_ns;
+}
+
+struct counted_launch *launch_find(struct launches *launches, struct span key, size_t line)
+{
+    struct counted_launch *launch = map_insert(&launches->pending, key, sizeof *launch, NULL);
+
+    if (launch && !launch->line)
+        launch->line = line;
+    return launch;
+}
+
+/* Nsight Compute repeats a metric in several sections; rocprof may give one for each instance. */
+static void merge_repeats(struct counted_launch *launch, uint64_t number)
+{
+    struct value *values = launch->values.items;
+    size_t count = 0;
+
+    for (size_t i = 0; i < launch->values.count; i++) {
+        struct field *field = values[i].field;
+
+        if (field->seen_in != number) {
+            field->seen_in = number;
+            field->place = count;
+            values[count++] = values[i];
+        } else if (is_amd(launch)) {
+            values[field->place].number += values[i].number;
+        }
+    }
+    launch->values.count = count;
+}
+
+static void pack_number(struct buffer *out, double number)
+{
+    if (number >= 0 && number < (double)LARGEST_EXACT && number == floor(number))
+        pack_unsigned(out, (uint64_t)number);
+    else
+        pack_real(out, number);
+}
+
+/* The id of what `scratch` describes, and whether it is new; false if memory runs out. */
+static bool find_id(struct launches *launches, struct map *known, uint64_t *id, bool *fresh)
+{
+    uint64_t *slot = map_insert(known, buffer_span(&launches->scratch), sizeof *slot, fresh);
+
+    if (!slot || launches->scratch.failed)
+        return false;
+    if (*fresh)
+        *slot = known->values.count - 1;
+    *id = *slot;
+    return true;
+}
+
+/* Under XLA's names, by which the library knows them. */
+static void pack_device(struct buffer *out, const struct counted_launch *launch,
+                        const struct metrics *metrics)
+{
+    bool has_version = launch->has[ROLE_VERSION];
+    const struct {
+        const char *name;
+        double figure;
+    } facts[] = {
+        {"compute_cap_major", has_version ? (double)launch->major : metrics->of[METRIC_MAJOR]},
+        {"compute_cap_minor", has_version ? (double)launch->minor : metrics->of[METRIC_MINOR]},
+        {"core_count", metrics->of[METRIC_UNITS]},
+        {"memory_size", metrics->of[METRIC_MEMORY_BYTES]},
+    };
+
+    pack_map(out, COUNT_OF(facts) + 2);
+    pack_string(out, "device_vendor");
+    pack_string(out, is_amd(launch) ? "AMD" : "NVIDIA");
+    pack_string(out, "gpu_device_name");
+    pack_string(out, launch->device_name);
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        pack_string(out, facts[i].name);
+        if (isnan(facts[i].figure))
+            pack_nil(out);
+        else
+            pack_number(out, facts[i].figure);
+    }
+}
+
+/* A device is a process with one track, and both have this id. */
+static bool find_track(struct launches *launches, const struct counted_launch *launch,
+                       const struct metrics *metrics, uint64_t *id)
+{
+    struct buffer *out = stream_buffer(launches->import->writer);
+    struct buffer *key = &launches->scratch;
+    char name[sizeof "GPU 18446744073709551615"];
+    bool fresh = false;
+
+    key->size = 0;
+    pack_unsigned(key, launch->device);
+    pack_device(key, launch, metrics);
+    if (!find_id(launches, &launches->devices, id, &fresh))
+        return false;
+    if (!fresh)
+        return true;
+    (void)snprintf(name, sizeof name, "GPU %" PRIu64, launch->device);
+
+    struct draft process = draft_open(out, "process");
+
+    pack_unsigned(draft_field(&process, "id"), *id);
+    pack_unsigned(draft_field(&process, "pid"), launch->device);
+    draft_string(&process, "name", name);
+    pack_device(draft_field(&process, "attributes"), launch, metrics);
+
+    struct draft track = draft_open(out, "track");
+
+    pack_unsigned(draft_field(&track, "id"), *id);
+    pack_unsigned(draft_field(&track, "process"), *id);
+    draft_string(&track, "name", COUNTERS_CATEGORY);
+    return true;
+}
+
+static void pack_shape(struct buffer *out, const char *name, struct launch_shape shape)
+{
+    pack_string(out, name);
+    pack_array(out, COUNT_OF(shape.sizes));
+    for (size_t i = 0; i < COUNT_OF(shape.sizes); i++)
+        pack_unsigned(out, shape.sizes[i]);
+}
+
+static void pack_attributes(struct buffer *out, const struct counted_launch *launch)
+{
+    struct launch_shape grid =
+        is_amd(launch) ? launch_grid_in_blocks(launch->grid, launch->block) : launch->grid;
+
+    pack_map(out, 1U + (grid.sizes[0] != 0) + (launch->block.sizes[0] != 0));
+    pack_string(out, "cat");
+    pack_string(out, COUNTERS_CATEGORY);
+    if (grid.sizes[0])
+        pack_shape(out, "grid", grid);
+    if (launch->block.sizes[0])
+        pack_shape(out, "block", launch->block);
+}
+
+static bool find_op(struct launches *launches, const struct counted_launch *launch, uint64_t *id)
+{
+    const struct value *values = launch->values.items;
+    struct buffer *key = &launches->scratch;
+    bool fresh = false;
+
+    key->size = 0;
+    pack_string(key, launch->kernel);
+    pack_attributes(key, launch);
+    for (size_t i = 0; i < launch->values.count; i++)
+        buffer_append(key, &values[i].field->name, sizeof values[i].field->name);
+    if (!find_id(launches, &launches->ops, id, &fresh))
+        return false;
+    if (!fresh)
+        return true;
+
+    struct draft op = draft_open(stream_buffer(launches->import->writer), "op");
+
+    pack_unsigned(draft_field(&op, "id"), *id);
+    draft_string(&op, "name", launch->kernel);
+    pack_attributes(draft_field(&op, "attributes"), launch);
+    pack_array(draft_field(&op, "fields"), launch->values.count);
+    for (size_t i = 0; i < launch->values.count; i++)
+        pack_string(op.buffer, values[i].field->name);
+    return true;
+}
+
+static bool add_duration(struct launches *launches, struct counted_launch *launch)
+{
+    struct value value = {field_find(launches, span_from("Duration"), span_from("ns")),
+                          (double)(launch->end_ns - launch->start_ns)};
+
+    return value.field && VECTOR_PUSH(&launch->values, value);
+}
+
+static bool write_launch(struct launches *launches, struct counted_launch *launch,
+                         struct error *error)
+{
+    struct import *import = launches->import;
+    struct buffer *out = stream_buffer(import->writer);
+
+    if (has_times(launch) && !add_duration(launches, launch))
+        return FAIL_MEMORY(error);
+    merge_repeats(launch, ++import->counts.events);
+    if (launch->values.count > LIMIT_RECORD_VALUES / 2 ||
+        MAX(launches->ops.values.count, launches->devices.values.count) >= LIMIT_DEFINITIONS)
+        return FAIL(error, "it has more metrics or kernels than a stream can hold (line %zu)",
+                    launch->line);
+    for (size_t i = 0; i < launch->values.count; i++) {
+        if (!launch->values.items[i].text)
+            metric_term_set(launch->values.items[i].field->term, launch->values.items[i].number);
+    }
+
+    struct metrics metrics = metric_table_take(&launches->metrics);
+    double time_ns = metrics.of[METRIC_TIME_NS];
+    struct event event = {.start = launch->start_ns,
+                          .has_start = has_times(launch),
+                          .duration = time_ns < (double)LARGEST_EXACT ? llround(time_ns) : 0,
+                          .value_count = (uint32_t)launch->values.count};
+
+    if (event.has_start)
+        event.duration = launch->end_ns - launch->start_ns;
+    if (!find_track(launches, launch, &metrics, &event.track_id) ||
+        !find_op(launches, launch, &event.op_id))
+        return FAIL_MEMORY(error);
+    event_pack(out, &event);
+    for (size_t i = 0; i < launch->values.count; i++) {
+        if (launch->values.items[i].text)
+            pack_string(out, launch->values.items[i].text);
+        else
+            pack_number(out, launch->values.items[i].number);
+    }
+    return stream_commit(import->writer, error);
+}
+
+static void forget_pending(struct launches *launches)
+{
+    for (size_t i = 0; i < launches->pending.values.count; i++) {
+        struct counted_launch *launch = launches->pending.values.items[i];
+
+        VECTOR_FREE(&launch->values);
+    }
+    map_free(&launches->pending);
+    map_free(&launches->texts);
+}
+
+bool launches_write(struct launches *launches, struct error *error)
+{
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < launches->pending.values.count; i++) {
+        struct counted_launch *launch = launches->pending.values.items[i];
+
+        if (launch->kernel) {
+            ok = write_launch(launches, launch, error);
+        } else {
+            error_set(error, ERROR_FAILED, "it names no kernel");
+            ok = import_skip_row(launches->import, launch->line, error, error);
+        }
+    }
+    forget_pending(launches);
+    return ok;
+}
+
+void launches_free(struct launches *launches)
+{
+    forget_pending(launches);
+    metric_table_free(&launches->metrics);
+    map_free(&launches->fields);
+    map_free(&launches->devices);
+    map_free(&launches->ops);
+    buffer_free(&launches->scratch);
+}

@@ -1,0 +1,208 @@
+#include "model/counters.h"
+
+#include <math.h>
+
+#define ZONE_CHUNK_SIZE (8 * KIB)
+
+/* Nsight Compute gives sizes to 10 bytes, and the hardware gives them out in 128 at the least. */
+#define SIZE_STEP 10
+#define SIZE_GRANULE 128
+
+struct cell {
+    const struct track *track;
+    struct counted counted;
+};
+
+void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other)
+{
+    for (size_t i = 0; i < METRIC_COUNT; i++) {
+        sums->sums[i] += other->sums[i];
+        sums->counts[i] += other->counts[i];
+    }
+}
+
+struct metrics metric_sums_mean(const struct metric_sums *sums)
+{
+    struct metrics mean;
+
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        mean.of[i] = sums->counts[i] > 0 ? sums->sums[i] / sums->counts[i] : NAN;
+    return mean;
+}
+
+/* 32.77 kB is 32 KiB, and must not be taken to need one granule more. */
+static double unrounded(double bytes)
+{
+    double nearest = round(bytes / SIZE_GRANULE) * SIZE_GRANULE;
+
+    return fmod(bytes, SIZE_STEP) == 0 && fabs(bytes - nearest) <= SIZE_STEP / 2.0 ? nearest
+                                                                                   : bytes;
+}
+
+static uint64_t whole(double figure)
+{
+    return figure < (double)LARGEST_EXACT ? (uint64_t)round(figure) : 0;
+}
+
+static struct launch launch_with(const struct op *op, const struct metrics *metrics)
+{
+    struct launch launch = launch_of(op);
+
+    launch_give_shape(&launch, (struct launch_shape){{whole(metrics->of[METRIC_BLOCKS]), 1, 1}},
+                      (struct launch_shape){{whole(metrics->of[METRIC_THREADS]), 1, 1}});
+    launch_give_registers(&launch, metrics->of[METRIC_REGISTERS]);
+    launch_give_shared_bytes(&launch, unrounded(metrics->of[METRIC_SHARED_BYTES]));
+    launch.scalar_registers = whole(metrics->of[METRIC_SCALAR_REGISTERS]);
+    launch.shared_limit = whole(unrounded(metrics->of[METRIC_SHARED_LIMIT]));
+    return launch;
+}
+
+static struct metric_term **find_terms(struct counters *counters, const struct op *op)
+{
+    bool fresh = false;
+    struct metric_term **terms =
+        map_insert(&counters->terms, SPAN_OF(op), op->fields.size * sizeof *terms, &fresh);
+
+    for (size_t i = 0; terms && fresh && i < op->fields.size; i++)
+        terms[i] = metric_table_find(&counters->table, value_text(&op->fields.ptr[i]));
+    return terms;
+}
+
+/* A reader leaves a value with the op if that seems to be constant. */
+static bool read_metrics(struct counters *counters, const struct event *event,
+                         struct metrics *metrics, struct error *error)
+{
+    const struct op *op = event->op;
+    msgpack_object_map constants = value_pairs(&op->attributes);
+    struct metric_term **terms = find_terms(counters, op);
+    struct span rest = event->values;
+    double figure;
+
+    if (!terms)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < MIN(event->value_count, op->fields.size); i++) {
+        msgpack_object value;
+
+        if (!value_unpack(&rest, counters->zone, &value, error))
+            return false;
+        if (value_to_real(&value, &figure))
+            metric_term_set(terms[i], figure);
+    }
+    for (size_t i = 0; i < constants.size; i++) {
+        if (value_to_real(&constants.ptr[i].val, &figure))
+            metric_term_set(metric_table_find(&counters->table, value_text(&constants.ptr[i].key)),
+                            figure);
+    }
+    msgpack_zone_clear(counters->zone);
+    *metrics = metric_table_take(&counters->table);
+    return true;
+}
+
+bool counters_add(struct counters *counters, const struct event *event, struct error *error)
+{
+    struct metrics metrics;
+
+    if (!counters->zone && !(counters->zone = msgpack_zone_new(ZONE_CHUNK_SIZE)))
+        return FAIL_MEMORY(error);
+    if (!metric_table_load(&counters->table, error) ||
+        !read_metrics(counters, event, &metrics, error))
+        return false;
+
+    struct {
+        const struct track *track;
+        const struct op *op;
+        struct launch launch;
+    } key = {event->track, event->op, launch_with(event->op, &metrics)};
+    struct cell *cell = map_insert(&counters->cells, SPAN_OF(key), sizeof *cell, NULL);
+    uint64_t count = MAX(MIN(whole(metrics.of[METRIC_LAUNCHES]), UINT32_MAX), 1);
+
+    if (!cell)
+        return FAIL_MEMORY(error);
+    cell->track = key.track;
+    cell->counted.op = key.op;
+    cell->counted.launch = key.launch;
+    cell->counted.count += count;
+    for (size_t i = 0; i < METRIC_COUNT; i++) {
+        if (!isnan(metrics.of[i])) {
+            cell->counted.metrics.sums[i] += metrics.of[i] * (double)count;
+            cell->counted.metrics.counts[i] += (double)count;
+        }
+    }
+    return true;
+}
+
+static bool fold_cell(struct counters *counters, struct work_table *table, const struct cell *cell,
+                      struct error *error)
+{
+    struct {
+        struct work_key place;
+        struct launch launch;
+    } key = {.launch = cell->counted.launch};
+
+    if (!work_place(table, cell->track, cell->counted.op, &key.place, error))
+        return false;
+
+    struct counted *counted = map_insert(&counters->counted, SPAN_OF(key), sizeof *counted, NULL);
+
+    if (!counted)
+        return FAIL_MEMORY(error);
+    counted->place = key.place;
+    counted->launch = key.launch;
+    counted->op = cell->counted.op;
+    counted->count += cell->counted.count;
+    metric_sums_merge(&counted->metrics, &cell->counted.metrics);
+    return true;
+}
+
+bool counters_end_source(struct counters *counters, struct work_table *table, struct error *error)
+{
+    for (size_t i = 0; i < counters->cells.values.count; i++) {
+        if (!fold_cell(counters, table, counters->cells.values.items[i], error))
+            return false;
+    }
+    map_free(&counters->cells);
+    return true;
+}
+
+void counters_free(struct counters *counters)
+{
+    map_free(&counters->counted);
+    map_free(&counters->cells);
+    map_free(&counters->terms);
+    metric_table_free(&counters->table);
+    if (counters->zone)
+        msgpack_zone_free(counters->zone);
+}
+
+double metrics_dram_bytes(const struct metrics *metrics)
+{
+    double both = metrics->of[METRIC_READ_BYTES] + metrics->of[METRIC_WRITE_BYTES];
+
+    return isnan(both) ? metrics->of[METRIC_DRAM_BYTES] : both;
+}
+
+double metrics_flops(const struct metrics *metrics, enum metric plain)
+{
+    double flops = metrics->of[plain];
+
+    add_if_known(&flops, 2 * metrics->of[plain + 1]);
+    return flops;
+}
+
+double metrics_vector_flops(const struct metrics *metrics)
+{
+    double flops = metrics_flops(metrics, METRIC_FP16_PLAIN);
+
+    add_if_known(&flops, metrics_flops(metrics, METRIC_FP32_PLAIN));
+    add_if_known(&flops, metrics_flops(metrics, METRIC_FP64_PLAIN));
+    return flops;
+}
+
+double metrics_matrix_flops(const struct metrics *metrics)
+{
+    double flops = NAN;
+
+    for (enum metric metric = METRIC_MATRIX_FP8; metric <= METRIC_MATRIX_FP64; metric++)
+        add_if_known(&flops, metrics->of[metric]);
+    return flops;
+}

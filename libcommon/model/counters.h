@@ -1,0 +1,53 @@
+/* A stream's hardware counters, averaged by kernel and launch. */
+#pragma once
+
+#include "device/launch.h"
+#include "device/metrics.h"
+#include "model/work.h"
+
+/* Passes may measure different metrics, so each has its own count. All zeros is none. */
+struct metric_sums {
+    double sums[METRIC_COUNT];
+    double counts[METRIC_COUNT];
+};
+
+void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other);
+struct metrics metric_sums_mean(const struct metric_sums *sums);
+
+/* The launches of one kernel that are alike. */
+struct counted {
+    struct work_key place; /* as a row of work for the kernel would have it */
+    struct launch launch;
+    const struct op *op;
+    struct metric_sums metrics;
+    uint64_t count;
+    bool is_joined; /* to a kernel of the profile */
+};
+
+/* All zeros is none. */
+struct counters {
+    struct map counted; /* its values are the result, in the order of the input */
+
+    struct map cells; /* of the current source */
+    struct map terms; /* by op, one for each field */
+    struct metric_table table;
+    msgpack_zone *zone;
+};
+
+/* For an event whose op is of OP_COUNTERS. */
+MUST_CHECK bool counters_add(struct counters *counters, const struct event *event,
+                             struct error *error);
+
+/* After work_end_source(). */
+MUST_CHECK bool counters_end_source(struct counters *counters, struct work_table *table,
+                                    struct error *error);
+
+void counters_free(struct counters *counters);
+
+/* Each is of one launch, and NAN if it was not measured. */
+double metrics_dram_bytes(const struct metrics *metrics);
+double metrics_vector_flops(const struct metrics *metrics);
+double metrics_matrix_flops(const struct metrics *metrics);
+
+/* Those of one type: `plain` is its instructions of one FLOP, and the next metric those of two. */
+double metrics_flops(const struct metrics *metrics, enum metric plain);

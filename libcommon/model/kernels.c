@@ -1,0 +1,300 @@
+#include "model/kernels.h"
+
+#include "base/text.h"
+#include "model/classify.h"
+#include "model/measured.h"
+
+#include <math.h>
+
+struct kernel_cell {
+    const struct track *track;
+    const struct op *op;
+    picoseconds ticks;
+    uint64_t count;
+};
+
+static struct kernel_cell *find_cell(struct kernel_table *table, const struct event *event)
+{
+    const void *key[] = {event->track, event->op};
+    struct kernel_cell *cell = map_insert(&table->cells, SPAN_OF(key), sizeof *cell, NULL);
+
+    if (!cell || !VECTOR_EXTEND(&table->recent, event->op->index + 1))
+        return NULL;
+    cell->track = event->track;
+    cell->op = event->op;
+    return table->recent.items[event->op->index] = cell;
+}
+
+bool kernels_add_event(struct kernel_table *table, const struct event *event, struct error *error)
+{
+    size_t index = event->op->index;
+    struct kernel_cell *cell = index < table->recent.count ? table->recent.items[index] : NULL;
+
+    if (event->op->kind & OP_COUNTERS)
+        return counters_add(&table->counters, event, error);
+    if (!cell || cell->track != event->track)
+        cell = find_cell(table, event);
+    if (!cell)
+        return FAIL_MEMORY(error);
+    cell->ticks += event->duration;
+    cell->count++;
+    return work_add_event(&table->work, event, error);
+}
+
+static struct kernel *add_to(struct map *map, struct span key, const struct kernel *part)
+{
+    bool fresh = false;
+    struct kernel *kernel = map_insert(map, key, sizeof *kernel, &fresh);
+
+    if (kernel && fresh) {
+        *kernel = *part;
+    } else if (kernel) {
+        kernel->count += part->count;
+        kernel->time_ps += part->time_ps;
+    }
+    return kernel;
+}
+
+static bool fold_cell(struct kernel_table *table, const struct kernel_cell *cell,
+                      struct error *error)
+{
+    const struct detection *detection = &table->work.detection;
+    struct work_key place;
+
+    if (detect_device(detection, cell->track, cell->op).kind != KIND_GPU ||
+        !detect_is_work(detection, cell->track, cell->op))
+        return true;
+    if (!work_place(&table->work, cell->track, cell->op, &place, error))
+        return false;
+
+    struct kernel part = {.op = cell->op,
+                          .work = map_find(&table->work.by_key, SPAN_OF(place)),
+                          .count = cell->count,
+                          .time_ps = cell->ticks * cell->track->process->source->tick_ps};
+    const void *key[] = {part.work, part.op};
+
+    return !part.work || add_to(&table->parts, SPAN_OF(key), &part) || FAIL_MEMORY(error);
+}
+
+bool kernels_end_source(struct kernel_table *table, const struct source *source,
+                        struct error *error)
+{
+    if (!work_end_source(&table->work, source, error))
+        return false;
+    for (size_t i = 0; i < table->cells.values.count; i++) {
+        if (!fold_cell(table, table->cells.values.items[i], error))
+            return false;
+    }
+    map_free(&table->cells);
+    table->recent.count = 0;
+    return counters_end_source(&table->counters, &table->work, error);
+}
+
+/* On ROCm, the host's calls name their kernels, and one of them counts a grid in threads. */
+struct calls {
+    struct launch launch; /* unknown if they differ */
+    bool is_in_threads;
+};
+
+static bool read_calls(struct map *by_kernel, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->ops.values.count; i++) {
+        const struct op *op = profile->ops.values.items[i];
+        struct span name = value_text(value_get(&op->attributes, "kernel"));
+        bool fresh = false;
+
+        if (!name.size)
+            continue;
+
+        struct launch launch = launch_of(op);
+        struct calls *calls = map_insert(by_kernel, name, sizeof *calls, &fresh);
+
+        if (!calls)
+            return false;
+        calls->is_in_threads |= strstr(op->name, "ExtModuleLaunch") != NULL;
+        if (fresh)
+            calls->launch = launch;
+        else if (!launch_shapes_agree(&launch, &calls->launch))
+            calls->launch = (struct launch){0};
+    }
+    return true;
+}
+
+static struct launch find_launch(const struct op *op, const struct map *calls_by_kernel)
+{
+    const struct calls *calls = map_find(calls_by_kernel, span_from(op->name));
+    struct launch launch = launch_of(op);
+
+    if (calls)
+        launch_give_shape(&launch, calls->launch.grid, calls->launch.block);
+    if (calls && calls->is_in_threads)
+        launch.grid = launch_grid_in_blocks(launch.grid, launch.block);
+    return launch;
+}
+
+static struct kernel *add_kernel(struct kernel_table *table, const struct kernel *part)
+{
+    struct {
+        const struct work *work;
+        const char *name;
+        struct launch launch;
+    } key = {part->work, part->op->name, part->launch};
+
+    return add_to(&table->kernels, SPAN_OF(key), part);
+}
+
+static bool add_profiled(struct kernel_table *table, const struct profile *profile)
+{
+    struct map calls = {0};
+    bool ok = read_calls(&calls, profile);
+
+    for (size_t i = 0; ok && i < table->parts.values.count; i++) {
+        struct kernel *part = table->parts.values.items[i];
+
+        part->work = work_final(part->work);
+        part->launch = find_launch(part->op, &calls);
+        ok = part->work->is_dropped || add_kernel(table, part);
+    }
+    map_free(&calls);
+    return ok;
+}
+
+/* A launch that was not timed is taken to last as long as those that were. */
+static bool add_counted(struct kernel_table *table, const struct counted *counted, bool is_stray,
+                        struct error *error)
+{
+    struct metrics *mean = ARENA_NEW(&table->arena, struct metrics, 1);
+    struct work *work = ARENA_NEW(&table->arena, struct work, 1);
+
+    if (!mean || !work)
+        return FAIL_MEMORY(error);
+    *mean = metric_sums_mean(&counted->metrics);
+
+    double time_ns = mean->of[METRIC_TIME_NS] * (double)counted->count;
+    bool is_timed = time_ns < (double)INT64_MAX;
+    picoseconds time_ps = is_timed ? (picoseconds)round(time_ns * 1000) : 0;
+
+    *work = (struct work){.key = counted->place,
+                          .time_ps = time_ps,
+                          .kernels = counted->count,
+                          .calls = counted->count,
+                          .op = counted->op,
+                          .device_kind = KIND_GPU,
+                          .is_untimed = !is_timed,
+                          .is_stray = is_stray,
+                          .flops = COUNT_UNKNOWN,
+                          .bytes = COUNT_UNKNOWN,
+                          .category = classify_kernel(counted->op)};
+    if (!is_stray && !(work = work_add(&table->work, &counted->place, work, error)))
+        return false;
+
+    struct kernel part = {counted->op, counted->launch, work, counted->count, time_ps, mean};
+
+    table->stray_count += is_stray;
+    return add_kernel(table, &part) || FAIL_MEMORY(error);
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    const struct kernel *a = *(const struct kernel *const *)left;
+    const struct kernel *b = *(const struct kernel *const *)right;
+    const int orders[] = {
+        COMPARE(a->work->is_stray, b->work->is_stray),
+        COMPARE(b->time_ps, a->time_ps),
+        COMPARE(b->count, a->count),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+
+    int order = strcmp(a->op->name, b->op->name);
+
+    if (!order)
+        order = work_compare_keys(&a->work->key, &b->work->key);
+    return order ? order : memcmp(&a->launch, &b->launch, sizeof a->launch);
+}
+
+static bool list_kernels(struct kernel_table *table)
+{
+    table->rows.count = 0;
+    for (size_t i = 0; i < table->kernels.values.count; i++) {
+        if (!VECTOR_PUSH(&table->rows, table->kernels.values.items[i]))
+            return false;
+    }
+    VECTOR_SORT(&table->rows, compare_kernels);
+    return true;
+}
+
+static bool add_all_counted(struct kernel_table *table, bool are_strays, struct error *error)
+{
+    for (size_t i = 0; i < table->counters.counted.values.count; i++) {
+        const struct counted *counted = table->counters.counted.values.items[i];
+
+        if (!counted->is_joined && !add_counted(table, counted, are_strays, error))
+            return false;
+    }
+    return true;
+}
+
+bool kernels_resolve(struct kernel_table *table, const struct profile *profile,
+                     const struct resolve_hooks *hooks, struct error *error)
+{
+    bool is_alone = !table->work.by_key.values.count;
+
+    table->has_counters = table->counters.counted.values.count > 0;
+    table->work.is_of_counters = is_alone && table->has_counters;
+    if ((is_alone && !add_all_counted(table, false, error)) ||
+        !work_resolve(&table->work, profile, hooks, error))
+        return false;
+    if (!is_alone && !(add_profiled(table, profile) && list_kernels(table) && measured_join(table)))
+        return FAIL_MEMORY(error);
+    if (!is_alone && !add_all_counted(table, true, error))
+        return false;
+    if (!list_kernels(table))
+        return FAIL_MEMORY(error);
+    for (size_t i = table->rows.count; i--;) {
+        struct kernel *kernel = table->rows.items[i];
+
+        kernel->next = kernel->work->first_kernel;
+        kernel->work->first_kernel = kernel;
+    }
+    for (size_t i = 0; table->has_counters && i < table->work.rows.count; i++)
+        measured_cost(table->work.rows.items[i]);
+    return true;
+}
+
+void kernels_note_strays(const struct kernel_table *table, struct stream_writer *writer,
+                         const char *table_name)
+{
+    if (table->stray_count)
+        stream_note(writer, NOTE_WARNING, table_name,
+                    "the counters of %zu kernel%s, such as %.100s, fit none of the profile's by "
+                    "name and launch shape; record both from the same program and sizes",
+                    table->stray_count, plural(table->stray_count),
+                    table->rows.items[table->rows.count - table->stray_count]->op->name);
+}
+
+void kernel_table_free(struct kernel_table *table)
+{
+    work_table_free(&table->work);
+    counters_free(&table->counters);
+    VECTOR_FREE(&table->rows);
+    VECTOR_FREE(&table->recent);
+    map_free(&table->cells);
+    map_free(&table->parts);
+    map_free(&table->kernels);
+    arena_free(&table->arena);
+}
+
+bool kernel_is_launched(const struct kernel *kernel)
+{
+    return !(kernel->op->kind & (OP_COPY | OP_MEMSET)) &&
+           (kernel->launch.block.sizes[0] || !op_is_transfer(kernel->op));
+}
+
+double kernel_time_us(const struct kernel *kernel)
+{
+    return kernel->work->is_untimed ? NAN : microseconds_from(kernel->time_ps);
+}

@@ -1,0 +1,60 @@
+/*
+ * A stream's GPU work by kernel and launch shape, joined with its hardware counters. With no
+ * profile in the stream, the counters are the work. Memory grows with the distinct kernels.
+ *
+ * It wraps a work table: give it the events and the end of each source, and then resolve it.
+ */
+#pragma once
+
+#include "model/counters.h"
+#include "model/resolve.h"
+#include "stream/writer.h"
+
+struct kernel {
+    const struct op *op; /* one of those with its name */
+    struct launch launch;
+    struct work
+        *work; /* for counters that fit no kernel of the profile, a row that is in no table */
+    uint64_t count;
+    picoseconds time_ps;            /* 0 if `work->is_untimed` */
+    const struct metrics *counters; /* of a mean launch; or NULL */
+    struct kernel *next;            /* of the same row of work, longest first */
+};
+
+/* Set up `work`, and zero the rest. */
+struct kernel_table {
+    struct work_table work;
+
+    /* After kernels_resolve(). */
+    VECTOR(struct kernel *) rows; /* longest first, and last those that are in no profile */
+    size_t stray_count;           /* of those */
+    bool has_counters;
+
+    struct counters counters;
+    struct map cells;                    /* of the current source, by track and op */
+    VECTOR(struct kernel_cell *) recent; /* by op */
+    struct map parts;                    /* by row of work and op */
+    struct map kernels;
+    struct arena arena;
+};
+
+MUST_CHECK bool kernels_add_event(struct kernel_table *table, const struct event *event,
+                                  struct error *error);
+MUST_CHECK bool kernels_end_source(struct kernel_table *table, const struct source *source,
+                                   struct error *error);
+
+/* Resolves the work too, and gives it the FLOPs and the bytes that were measured. */
+MUST_CHECK bool kernels_resolve(struct kernel_table *table, const struct profile *profile,
+                                const struct resolve_hooks *hooks, struct error *error);
+
+/* Warns of counters that found no kernel. */
+void kernels_note_strays(const struct kernel_table *table, struct stream_writer *writer,
+                         const char *table_name);
+
+void kernel_table_free(struct kernel_table *table);
+
+/* Not a copy or a memset that the driver does. */
+bool kernel_is_launched(const struct kernel *kernel);
+
+/* NAN if it is unknown. */
+double kernel_time_us(const struct kernel *kernel);
