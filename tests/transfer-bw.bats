@@ -15,6 +15,16 @@ shows() {
         <<<$'d2h\t24\t73888\nh2d\t202\t81118'
 }
 
+@test "ROCm's copies have the sizes of their calls" {
+    needs_corpus
+    trace2msgpack "$CORPUS"/trace/amd_4rank_full* | transfer-bw | msgpack2json --table transfers >rows
+    gives "jq -sr 'group_by(.direction)[] | [.[0].direction, (map(.count), map(.bytes) | add)] | @tsv' rows" \
+        <<<$'d2d\t3864\t1140775680\nd2h\t18\t72\nh2d\t24\t37773312'
+    # The calls of 184 copies came before this trace began.
+    trace2msgpack "$CORPUS"/trace/mi300x_resnet* >in.mp
+    shows direction,count,bytes,unsized_count 'transfers --top 1' <<<d2d,550,70195152,184
+}
+
 @test "a TPU's offloading has no impossible rate" {
     needs_corpus
     xplane2msgpack "$CORPUS"/xplane/tpu* | transfer-bw 2>/dev/null >out.mp
@@ -71,6 +81,11 @@ END
     synth communication.tpu_copies | xplane2msgpack >in.mp
     shows direction,dst,bytes,time_us,gbytes_per_s <<<h2d,TPU:0,4000000,400,10
     says 'lacks their start or their done: 1'
+}
+
+@test "a call gives its copy's size under either name" {
+    synth copies.rocm | trace2msgpack >in.mp
+    shows count,bytes,unsized_count <<<2,1256,0
 }
 
 @test "a profile with no copies says so" {

@@ -176,6 +176,8 @@ static void read_event(struct copy *copy, const struct event *event)
         return;
     }
     copy->bytes = count_of(event, "bytes");
+    if (!count_is_known(copy->bytes))
+        copy->bytes = count_of(event, "size"); /* as some versions of Kineto have it on ROCm */
     if (copy->direction == DIRECTION_P2P) {
         copy->from = to_ordinal(count_of(event, "fromDevice"));
         copy->to = to_ordinal(count_of(event, "toDevice"));
