@@ -30,6 +30,9 @@ shows() {
     xplane2msgpack "$CORPUS"/xplane/tpu* | transfer-bw 2>/dev/null >out.mp
     gives "msgpack2json out.mp --table transfers | jq -s 'length == 8 and all(.peak_gbytes_per_s < 64)'" <<<true
     gives "msgpack2json out.mp --table slow_links | jq -s 'length > 0 and all(.time_pct <= 100)'" <<<true
+    # 1.61 TB reach TPU 2, two copies at a time, in 60.2 s.
+    msgpack2json out.mp --table transfers | jq 'select(.dst == "TPU:2")' >row
+    gives "jq -c '[.time_us / 1e5, .busy_us / 1e5, .gbytes_per_s * 10 | round]' row" <<<'[1207,602,268]'
 }
 
 @test "each direction; a copy of unknown size counts in time alone" {
@@ -86,6 +89,15 @@ END
 @test "a call gives its copy's size under either name" {
     synth copies.rocm | trace2msgpack >in.mp
     shows count,bytes,unsized_count <<<2,1256,0
+}
+
+@test "a link's rate is over its busy time, in which copies that overlap count once" {
+    synth copies.overlapping | trace2msgpack >in.mp
+    shows direction,time_us,busy_us,gbytes_per_s,peak_gbytes_per_s,efficiency_pct '' '--link-gbytes 40' <<END
+h2d,2900,2000,20,33.33333,50
+d2h,2000,1000,20,20,50
+END
+    shows direction,cause,time_us,gbytes_per_s slow_links <<<$'h2d,bandwidth,1500,20\nd2h,bandwidth,1000,20'
 }
 
 @test "a profile with no copies says so" {

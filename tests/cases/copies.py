@@ -40,3 +40,17 @@ def rocm():
             _copy(UP, 30, 2, correlation=2),
         ]
     )
+
+
+def overlapping():
+    """Up, 30 MB within 0-1500, and a copy of unknown size until 2000. Down, two side by side."""
+    return _trace(
+        [
+            _copy(UP, 0, 1000, bytes=10 * MB),
+            _copy(UP, 500, 1000, stream=8, bytes=10 * MB),
+            _copy(UP, 600, 300, stream=9, bytes=10 * MB),
+            _copy(UP, 1400, 600),
+            _copy(DOWN, 3000, 1000, bytes=10 * MB),
+            _copy(DOWN, 3000, 1000, stream=8, bytes=10 * MB),
+        ]
+    )

@@ -25,19 +25,27 @@ struct departures {
 };
 
 /* They come in order of their starts. */
+static void cover_add(struct cover *cover, double start_us, double time_us)
+{
+    double end_us = start_us + time_us;
+
+    if (!cover->is_set || cover->end_us <= start_us)
+        *cover = (struct cover){true, cover->time_us + time_us, end_us};
+    else if (cover->end_us < end_us)
+        *cover = (struct cover){true, cover->time_us + (end_us - cover->end_us), end_us};
+}
+
 static void traffic_add(struct traffic *traffic, uint64_t bytes, double start_us, double time_us)
 {
-    double free_us = traffic->count++ ? fmax(traffic->busy_until_us, start_us) : start_us;
-
-    traffic->busy_until_us = fmax(free_us, start_us + time_us);
-    traffic->busy_us += free_us == start_us ? time_us : traffic->busy_until_us - free_us;
+    traffic->count++;
     traffic->time_us += time_us;
+    cover_add(&traffic->busy, start_us, time_us);
     if (!count_is_known(bytes))
         return;
     traffic->sized_count++;
     traffic->bytes += (double)bytes;
     traffic->timed_bytes += time_us > 0 ? (double)bytes : 0;
-    traffic->sized_us += time_us;
+    cover_add(&traffic->sized, start_us, time_us);
 }
 
 static const struct detected_process *device_of(const struct adding *adding,
@@ -121,7 +129,7 @@ static bool add_to_windows(struct link *link, uint64_t bytes, double start_us, d
 {
     double from_us = fmax(start_us - link->first_us, 0);
     double to_us = from_us + time_us;
-    double free_us = link->all.count ? link->all.busy_until_us - link->first_us : 0;
+    double free_us = link->all.count ? link->all.busy.end_us - link->first_us : 0;
     size_t first = (size_t)(from_us / link->window_us);
     size_t end = MAX(first + 1, (size_t)ceil(to_us / link->window_us));
 

@@ -18,22 +18,28 @@ struct link_key {
     uint16_t memory;
 };
 
+/* The time that copies cover: those that overlap count once. */
+struct cover {
+    bool is_set;
+    double time_us;
+    double end_us;
+};
+
 struct traffic {
     uint64_t count;
     double time_us;
-    double busy_us; /* copies that overlap count once */
-    double busy_until_us;
+    struct cover busy;
 
     /* Of those that have a size. */
     uint64_t sized_count;
     double bytes;
     double timed_bytes; /* without those that last no time */
-    double sized_us;
+    struct cover sized;
 };
 
 static inline double traffic_gbytes_per_s(struct traffic traffic)
 {
-    return traffic.timed_bytes / traffic.sized_us / 1000;
+    return traffic.timed_bytes / traffic.sized.time_us / 1000;
 }
 
 enum cause {

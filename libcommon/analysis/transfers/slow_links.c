@@ -47,7 +47,7 @@ static struct traffic traffic_of(struct slowness slowness)
 
 static double time_pct(struct slowness slowness)
 {
-    return 100 * traffic_of(slowness).busy_us / slowness.link->work_us;
+    return 100 * traffic_of(slowness).busy.time_us / slowness.link->work_us;
 }
 
 /* Large copies are what a link is for, and count only if they keep it busy. */
@@ -64,7 +64,7 @@ static int compare_slowness(const void *left, const void *right)
 {
     const struct slowness *a = left;
     const struct slowness *b = right;
-    int order = COMPARE(traffic_of(*b).busy_us, traffic_of(*a).busy_us);
+    int order = COMPARE(traffic_of(*b).busy.time_us, traffic_of(*a).busy.time_us);
 
     order = order ? order : COMPARE(a->link->order, b->link->order);
     return order ? order : COMPARE(b->cause, a->cause);
@@ -98,7 +98,7 @@ static bool write_row(struct table *table, struct slowness slowness, const char 
 
     table_link(table, &slowness.link->key);
     table_text(table, causes[slowness.cause].name);
-    table_real(table, traffic.busy_us);
+    table_real(table, traffic.busy.time_us);
     table_real(table, time_pct(slowness));
     table_count(table, traffic.count);
     table_whole(table, traffic.sized_count ? traffic.bytes : NAN);
@@ -117,7 +117,7 @@ static void remark_on(const struct table *table, struct slowness slowness, const
     const char *to = place_name(key, key->to, names[1]);
 
     add_finding(table, slowness.cause == CAUSE_BANDWIDTH ? SEVERITY_INFO : SEVERITY_WARNING,
-                traffic_of(slowness).busy_us, 0,
+                traffic_of(slowness).busy.time_us, 0,
                 "copies from %s to %s%s%s last for %.0f%% of the time: %s",
                 from ? from : "a device", to ? to : "a device", key->source->host ? " on " : "",
                 key->source->host ? key->source->host : "", time_pct(slowness), evidence);

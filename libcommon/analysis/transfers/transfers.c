@@ -6,6 +6,7 @@ static const struct column transfer_columns[] = {
     {"count", COLUMN_INTEGER},
     {"bytes", COLUMN_INTEGER, "bytes"},
     {"time_us", COLUMN_REAL, "us"},
+    {"busy_us", COLUMN_REAL, "us"},
     {"gbytes_per_s", COLUMN_REAL, "GB/s"},
     {"peak_gbytes_per_s", COLUMN_REAL, "GB/s"},
     {"variability", COLUMN_REAL},
@@ -68,11 +69,15 @@ void table_link(struct table *table, const struct link_key *key)
     table_text(table, memories[key->memory]);
 }
 
-static bool write_transfer(struct table *table, struct buffer *note, const struct link *link,
-                           struct error *error)
+/* Copies that share a link are together faster than any one of them. */
+static double peak_of(const struct link *link)
 {
-    double gbytes_per_s = traffic_gbytes_per_s(link->all);
+    return link->has_false_spans ? link->peak_gbytes_per_s
+                                 : fmax(link->peak_gbytes_per_s, traffic_gbytes_per_s(link->all));
+}
 
+static void explain(struct buffer *note, const struct link *link)
+{
     note->size = 0;
     if (link->all.sized_count < link->all.count)
         buffer_append_item(note, "; ",
@@ -84,16 +89,25 @@ static bool write_transfer(struct table *table, struct buffer *note, const struc
         buffer_append_item(
             note, "; ",
             "copies that seem faster than the device's memory are left out of its peak");
-    if (link->peak_gbytes_per_s > link->limit_gbytes_per_s)
+    if (peak_of(link) > link->limit_gbytes_per_s)
         buffer_append_item(note, "; ",
                            "its peak is above its limit: the data fit in a cache, times are "
                            "rounded, or the limit is wrong");
+}
+
+static bool write_transfer(struct table *table, struct buffer *note, const struct link *link,
+                           struct error *error)
+{
+    double gbytes_per_s = traffic_gbytes_per_s(link->all);
+
+    explain(note, link);
     table_link(table, &link->key);
     table_count(table, link->all.count);
     table_whole(table, link->all.sized_count ? link->all.bytes : NAN);
     table_real(table, link->all.time_us);
+    table_real(table, link->all.busy.time_us);
     table_real(table, gbytes_per_s);
-    table_real(table, link->peak_gbytes_per_s);
+    table_real(table, peak_of(link));
     table_real(table, spread_deviation(link->rates) / spread_mean(link->rates));
     table_real(table, 100 * gbytes_per_s / link->limit_gbytes_per_s);
     table_real(table, link->limit_gbytes_per_s);
