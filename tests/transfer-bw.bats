@@ -100,6 +100,19 @@ END
     shows direction,cause,time_us,gbytes_per_s slow_links <<<$'h2d,bandwidth,1500,20\nd2h,bandwidth,1000,20'
 }
 
+@test "a copy is synchronous if its thread waits for it at once" {
+    synth copies.waited_for | trace2msgpack >in.mp
+    shows cause,count,bytes slow_links <<<synchronous,3,7
+}
+
+@test "PyTorch's blocking copies" {
+    needs_corpus
+    # In these files a cudaStreamSynchronize follows every cudaMemcpyAsync.
+    trace2msgpack "$CORPUS"/trace/{a100_alexnet_sync,v100_resnet_2021,h100_bert_memory}* |
+        transfer-bw | msgpack2json --table slow_links >rows
+    gives "jq 'select(.cause == \"synchronous\").count' rows" <<<$'16\n12\n1'
+}
+
 @test "a profile with no copies says so" {
     synth communication.overlapped | xplane2msgpack >in.mp
     for table in transfers sustained slow_links; do

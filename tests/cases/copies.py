@@ -54,3 +54,27 @@ def overlapping():
             _copy(DOWN, 3000, 1000, stream=8, bytes=10 * MB),
         ]
     )
+
+
+def waited_for():
+    """Copy i has 2**i bytes and lasts from 10 to 1010 after its call. Only 0 to 2 block."""
+    stream = "cudaStreamSynchronize"
+    sequels = [  # each call's name, start, end and thread
+        [(stream, 6, 1015, 40)],
+        [("cudaDeviceSynchronize", 5, 1015, 40)],
+        [("cudaLaunchKernel", 6, 8, 41), (stream, 9, 1015, 40)],
+        [("cudaLaunchKernel", 6, 8, 40), (stream, 9, 1015, 40)],
+        [(stream, 6, 1015, 41)],
+        [(stream, 900, 1015, 40)],  # after work of its own
+        [(stream, 6, 20, 40)],  # for another stream
+        [("cudaEventSynchronize", 6, 1015, 40)],
+        [],
+    ]
+    events = []
+    for i, sequel in enumerate(sequels):
+        at, correlation = 2000 * i, 10 * i
+        events.append(_call("cudaMemcpyAsync", at, 5, correlation))
+        events.append(_copy(DOWN, at + 10, 1000, bytes=2**i, correlation=correlation))
+        for j, (name, start, end, thread) in enumerate(sequel, 1):
+            events.append(_call(name, at + start, end - start, correlation + j, thread))
+    return _trace(events[::-1])

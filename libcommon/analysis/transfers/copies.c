@@ -19,6 +19,7 @@ struct copy_op {
     enum part part;
     struct copy copy;       /* what all its events share */
     const char *start_name; /* of a TPU's start or done */
+    enum call_kind call_kind;
 };
 
 /* The latest start of one of a TPU's copies. */
@@ -119,6 +120,7 @@ static bool describe(struct copies *copies, struct copy_op *known, const struct 
 
     *known =
         (struct copy_op){PART_NONE, {.bytes = COUNT_UNKNOWN, .from = NO_DEVICE, .to = NO_DEVICE}};
+    known->call_kind = call_kind_of(op);
     if (string_starts_with(op->hlo_category, "copy-"))
         return describe_tpu_op(copies, known, op, error);
     if (op->kind & OP_ASIDE || !(is_memset || op_is_transfer(op) || is_call(op->name)))
@@ -193,9 +195,8 @@ static bool follow_async(struct copies *copies, const struct copy_op *known, str
 
     if (!start)
         return false;
-    *is_complete =
-        known->part == PART_DONE && start->is_open && start->time <= copy->start &&
-        !__builtin_sub_overflow(copy->start + copy->duration, start->time, &copy->duration);
+    *is_complete = known->part == PART_DONE && start->is_open && start->time <= copy->start &&
+                   !__builtin_sub_overflow(copy_end(copy), start->time, &copy->duration);
     if (*is_complete)
         copy->start = start->time;
     *start = (struct start){copy->track, copy->start, known->part == PART_START,
@@ -213,6 +214,8 @@ bool copies_add(struct copies *copies, const struct event *event, struct error *
 
     if (known->part == PART_UNASKED && !describe(copies, known, event->op, error))
         return false;
+    if (!waits_add(&copies->waits, event, known->call_kind))
+        return FAIL_MEMORY(error);
     if (known->part == PART_NONE || !event->has_start)
         return true;
 
@@ -238,13 +241,14 @@ static struct span call_key(const struct copy *copy, uint64_t key[2])
     return (struct span){(const char *)key, 2 * sizeof *key};
 }
 
-static void complete_from(struct copy *copy, const struct copy *call)
+static void complete_from(struct copy *copy, const struct copy *call, struct waits *waits)
 {
     copy->bytes = count_is_known(copy->bytes) ? copy->bytes : call->bytes;
     copy->direction = copy->direction ? copy->direction : call->direction;
     copy->memory = copy->memory ? copy->memory : call->memory;
     copy->to = copy->to == NO_DEVICE && copy->direction == DIRECTION_D2D ? call->to : copy->to;
-    copy->is_synchronous |= call->is_synchronous;
+    copy->is_synchronous |=
+        call->is_synchronous || waits_follow(waits, call->track, copy_end(call), copy_end(copy));
 }
 
 static int compare_copies(const void *left, const void *right)
@@ -289,7 +293,7 @@ bool copies_resolve(struct copies *copies, const struct detection *detection, st
         struct copy *call = map_find(&calls, call_key(&list[i], key));
 
         if (call) {
-            complete_from(&list[i], call);
+            complete_from(&list[i], call, &copies->waits);
             call->bytes = COUNT_UNKNOWN; /* in case it made several kernels */
         }
         list[count++] = list[i];
@@ -310,6 +314,7 @@ void copies_clear(struct copies *copies)
 {
     copies->list.count = 0;
     map_free(&copies->starts);
+    waits_clear(&copies->waits);
 }
 
 void copies_free(struct copies *copies)
@@ -318,4 +323,5 @@ void copies_free(struct copies *copies)
     VECTOR_FREE(&copies->ops);
     map_free(&copies->starts);
     map_free(&copies->names);
+    waits_free(&copies->waits);
 }

@@ -1,6 +1,7 @@
 /* Collecting one source's copies, from what each profiler says of them. */
 #pragma once
 
+#include "analysis/transfers/waits.h"
 #include "device/detect.h"
 #include "hlo/count.h"
 #include "stream/record.h"
@@ -38,12 +39,18 @@ struct copy {
     bool is_span; /* from a start to its done, so perhaps longer than it took */
 };
 
+static inline int64_t copy_end(const struct copy *copy)
+{
+    return copy->start + copy->duration;
+}
+
 /* All zeros is ready for use, and again after each source. */
 struct copies {
     VECTOR(struct copy) list;
     VECTOR(struct copy_op) ops; /* by an op's index */
     struct map starts;          /* of a TPU's copies that are under way */
     struct map names;
+    struct waits waits;
     uint64_t unmatched_count; /* of starts and dones, in all sources */
 };
 
