@@ -8,6 +8,12 @@ shows() {
     has_rows "transfer-bw ${3:-} in.mp" "$1" "${2:-}"
 }
 
+# bounces LEG... <<EXPECTED: among the copies that copies.by_way_of_host makes.
+bounces() {
+    synth copies.by_way_of_host "$@" | trace2msgpack >in.mp
+    shows src,dst,count,time_us,gbytes_per_s slow_links '--busy-pct 101'
+}
+
 @test "TensorFlow's copies" {
     needs_corpus
     xplane2msgpack "$CORPUS"/xplane/v100* | transfer-bw | msgpack2json --table transfers >rows
@@ -111,6 +117,22 @@ END
     trace2msgpack "$CORPUS"/trace/{a100_alexnet_sync,v100_resnet_2021,h100_bert_memory}* |
         transfer-bw | msgpack2json --table slow_links >rows
     gives "jq 'select(.cause == \"synchronous\").count' rows" <<<$'16\n12\n1'
+}
+
+@test "a device that reloads what it offloaded bounces nothing, however late" {
+    bounces '0>@0' '1>@5' '>1@200' '>0@205' </dev/null
+    bounces '0>@0' '1>@9000' '>0@9200' '>1@20000' </dev/null
+}
+
+@test "a bounce is found beside an offload, and there and back" {
+    bounces '0>@0' '1>@5' '>0@200' '>2@205' <<<GPU:1,GPU:2,1,200,5
+    bounces '0>@0' '>1@200' '1>@5000' '>0@5200' <<<$'GPU:0,GPU:1,1,200,5\nGPU:1,GPU:0,1,200,5'
+    bounces '0>@0' '>1@50' '>1@1101' </dev/null
+}
+
+@test "bounces take the time that their legs cover" {
+    # 0-200 and 250-450, with the data at rest in between.
+    bounces '0>@0' '0>@100' '>1@250' '>1@350' <<<GPU:0,GPU:1,2,400,5
 }
 
 @test "a profile with no copies says so" {

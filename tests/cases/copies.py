@@ -78,3 +78,13 @@ def waited_for():
         for j, (name, start, end, thread) in enumerate(sequel, 1):
             events.append(_call(name, at + start, end - start, correlation + j, thread))
     return _trace(events[::-1])
+
+
+def by_way_of_host(*legs):
+    """Each leg is like "0>@100", down from GPU 0 at 100, or ">1@300". It moves 1 MB in 100 us."""
+    events = []
+    for leg in legs:
+        route, start = leg.split("@")
+        name = UP if route.startswith(">") else DOWN
+        events.append(_copy(name, int(start), 100, int(route.strip(">")), bytes=MB))
+    return _trace(events)

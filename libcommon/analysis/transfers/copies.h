@@ -27,6 +27,7 @@ enum host_memory {
 
 struct copy {
     const struct track *track;
+    const struct copy *other_leg; /* of a trip by way of the host; or NULL */
     int64_t start;
     int64_t duration;
     uint64_t bytes;

@@ -6,9 +6,6 @@
 #define USUAL_WINDOWS 100
 #define MOST_WINDOWS 1000000
 
-/* A smaller copy that happens to come back as large is a scalar of the program's. */
-#define LEAST_BOUNCED_BYTES (4 * KIB)
-
 struct adding {
     struct links *links;
     const struct detection *detection;
@@ -16,12 +13,6 @@ struct adding {
     double work_us;
     double first_us;
     double window_us;
-    struct map departures; /* by size: the copies to the host that have not come back */
-};
-
-struct departures {
-    VECTOR(const struct copy *) list;
-    size_t first;
 };
 
 /* They come in order of their starts. */
@@ -35,17 +26,24 @@ static void cover_add(struct cover *cover, double start_us, double time_us)
         *cover = (struct cover){true, cover->time_us + (end_us - cover->end_us), end_us};
 }
 
-static void traffic_add(struct traffic *traffic, uint64_t bytes, double start_us, double time_us)
+static void traffic_add_time(struct traffic *traffic, uint64_t bytes, double start_us,
+                             double time_us)
 {
-    traffic->count++;
     traffic->time_us += time_us;
     cover_add(&traffic->busy, start_us, time_us);
+    if (count_is_known(bytes))
+        cover_add(&traffic->sized, start_us, time_us);
+}
+
+static void traffic_add(struct traffic *traffic, uint64_t bytes, double start_us, double time_us)
+{
+    traffic_add_time(traffic, bytes, start_us, time_us);
+    traffic->count++;
     if (!count_is_known(bytes))
         return;
     traffic->sized_count++;
     traffic->bytes += (double)bytes;
     traffic->timed_bytes += time_us > 0 ? (double)bytes : 0;
-    cover_add(&traffic->sized, start_us, time_us);
 }
 
 static const struct detected_process *device_of(const struct adding *adding,
@@ -180,40 +178,11 @@ static bool add_copy(const struct adding *adding, const struct copy *copy)
     return true;
 }
 
-static bool is_stale(const struct adding *adding, const struct copy *departure,
-                     const struct copy *arrival)
+/* Both legs take time, but the data counts once. It is no bounce if it returns to its device. */
+static bool add_leg(const struct adding *adding, const struct copy *copy)
 {
-    double gap_us = ((double)arrival->start - (double)(departure->start + departure->duration)) *
-                    adding->us_per_tick;
-
-    return gap_us > fmax(adding->links->settings->bounce_us,
-                         (double)departure->duration * adding->us_per_tick);
-}
-
-/* A copy to the host, and as soon as it ends one of the same size to another device. */
-static bool follow_bounce(struct adding *adding, const struct copy *copy)
-{
-    if (!count_is_known(copy->bytes) || copy->bytes < LEAST_BOUNCED_BYTES || copy->is_span ||
-        (copy->direction != DIRECTION_D2H && copy->direction != DIRECTION_H2D))
-        return true;
-
-    struct departures *waiting =
-        map_insert(&adding->departures, SPAN_OF(copy->bytes), sizeof *waiting, NULL);
-
-    if (!waiting || copy->direction == DIRECTION_D2H)
-        return waiting && VECTOR_PUSH(&waiting->list, copy);
-    while (waiting->first < waiting->list.count &&
-           is_stale(adding, waiting->list.items[waiting->first], copy))
-        waiting->first++;
-
-    const struct copy *departure =
-        waiting->first < waiting->list.count ? waiting->list.items[waiting->first] : NULL;
-
-    if (!departure || departure->start + departure->duration > copy->start)
-        return true;
-    waiting->first++;
-
-    struct link_key key = key_of(adding, copy);
+    const struct copy *departure = copy->direction == DIRECTION_D2H ? copy : copy->other_leg;
+    struct link_key key = key_of(adding, departure->other_leg);
 
     key.from = ordinal_of(adding, departure);
     key.direction = DIRECTION_P2P;
@@ -222,12 +191,16 @@ static bool follow_bounce(struct adding *adding, const struct copy *copy)
         return true;
 
     struct link *link = find_link(adding, key, copy);
+    double start_us = (double)copy->start * adding->us_per_tick;
+    double time_us = (double)copy->duration * adding->us_per_tick;
 
-    if (link)
-        traffic_add(&link->by_cause[CAUSE_BOUNCED], copy->bytes,
-                    (double)departure->start * adding->us_per_tick,
-                    ((double)departure->duration + (double)copy->duration) * adding->us_per_tick);
-    return link != NULL;
+    if (!link)
+        return false;
+    if (copy == departure)
+        traffic_add(&link->by_cause[CAUSE_BOUNCED], copy->bytes, start_us, time_us);
+    else
+        traffic_add_time(&link->by_cause[CAUSE_BOUNCED], copy->bytes, start_us, time_us);
+    return true;
 }
 
 static bool choose_windows(struct adding *adding, const struct copies *copies, struct error *error)
@@ -237,9 +210,7 @@ static bool choose_windows(struct adding *adding, const struct copies *copies, s
     double end_us = start_us;
 
     for (size_t i = 0; i < copies->list.count; i++)
-        end_us =
-            fmax(end_us, (double)(copies->list.items[i].start + copies->list.items[i].duration) *
-                             adding->us_per_tick);
+        end_us = fmax(end_us, (double)copy_end(&copies->list.items[i]) * adding->us_per_tick);
     adding->window_us = adding->links->settings->window_ms * 1000;
     if (isnan(adding->window_us)) {
         adding->window_us = 1;
@@ -262,13 +233,12 @@ bool links_add(struct links *links, const struct copies *copies, const struct de
     struct adding adding = {links, detection, (double)source->tick_ps / PS_PER_US, work_us};
     bool ok = choose_windows(&adding, copies, error);
 
-    for (size_t i = 0; ok && i < copies->list.count; i++)
-        ok = (add_copy(&adding, &copies->list.items[i]) &&
-              follow_bounce(&adding, &copies->list.items[i])) ||
+    for (size_t i = 0; ok && i < copies->list.count; i++) {
+        const struct copy *copy = &copies->list.items[i];
+
+        ok = (add_copy(&adding, copy) && (!copy->other_leg || add_leg(&adding, copy))) ||
              FAIL_MEMORY(error);
-    for (size_t i = 0; i < adding.departures.values.count; i++)
-        VECTOR_FREE(&((struct departures *)adding.departures.values.items[i])->list);
-    map_free(&adding.departures);
+    }
     return ok;
 }
 

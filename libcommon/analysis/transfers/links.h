@@ -88,7 +88,7 @@ static inline struct link *link_at(const struct links *links, size_t place)
     return links->by_key.values.items[place];
 }
 
-/* The copies are those of one source, and are resolved. */
+/* The copies are those of one source, resolved, and with their bounces found. */
 MUST_CHECK bool links_add(struct links *links, const struct copies *copies,
                           const struct detection *detection, double work_us, struct error *error);
 

@@ -1,4 +1,5 @@
 /* The filter, and tables transfers and sustained. */
+#include "analysis/transfers/bounces.h"
 #include "analysis/transfers/tables.h"
 
 static const struct column transfer_columns[] = {
@@ -222,6 +223,7 @@ static bool end_source(struct filter *filter, struct source *source, struct erro
     struct state *state = filter->state;
     bool ok = detect(&state->detection, source, error) &&
               copies_resolve(&state->copies, &state->detection, error) &&
+              bounces_find(&state->copies, state->links.settings->bounce_us, error) &&
               links_add(&state->links, &state->copies, &state->detection,
                         measure_work_us(state, source), error);
 

@@ -1,0 +1,82 @@
+#include "analysis/transfers/bounces.h"
+
+#include <math.h>
+
+/* A smaller copy that happens to come back as large is a scalar of the program's. */
+#define LEAST_BOUNCED_BYTES (4 * KIB)
+
+/* Copies to the host, of one size and in order of their starts. */
+struct queue {
+    VECTOR(struct copy *) list;
+    size_t first; /* those before it have gone on, or have rested too long */
+};
+
+/* Of one device, or of all if that is NULL. It gives NULL if memory runs out. */
+static struct queue *find_queue(struct map *queues, uint64_t bytes, const struct process *device)
+{
+    const uint64_t key[] = {bytes, device ? device->id + 1 : 0};
+
+    return map_insert(queues, SPAN_OF(key), sizeof(struct queue), NULL);
+}
+
+static bool is_stale(const struct copy *departure, const struct copy *arrival, double rest_us)
+{
+    double us_per_tick = (double)arrival->track->process->source->tick_ps / PS_PER_US;
+    double gap_us = ((double)arrival->start - (double)copy_end(departure)) * us_per_tick;
+
+    return gap_us > fmax(rest_us, (double)departure->duration * us_per_tick);
+}
+
+/* The oldest copy whose data is on the host as the arrival starts, or NULL. */
+static struct copy *find_departure(struct queue *queue, const struct copy *arrival, double rest_us)
+{
+    for (; queue->first < queue->list.count; queue->first++) {
+        struct copy *departure = queue->list.items[queue->first];
+
+        if (!departure->other_leg && !is_stale(departure, arrival, rest_us))
+            return copy_end(departure) <= arrival->start ? departure : NULL;
+    }
+    return NULL;
+}
+
+static bool follow(struct map *queues, struct copy *copy, double rest_us)
+{
+    struct queue *own = find_queue(queues, copy->bytes, copy->track->process);
+    struct queue *all = find_queue(queues, copy->bytes, NULL);
+
+    if (!own || !all)
+        return false;
+    if (copy->direction == DIRECTION_D2H)
+        return VECTOR_PUSH(&own->list, copy) && VECTOR_PUSH(&all->list, copy);
+
+    /* Devices offload buffers of equal size, and each takes its own back, however late. */
+    struct copy *departure = find_departure(own, copy, INFINITY);
+
+    departure = departure ? departure : find_departure(all, copy, rest_us);
+    if (departure)
+        departure->other_leg = copy;
+    copy->other_leg = departure;
+    return true;
+}
+
+static bool may_be_leg(const struct copy *copy)
+{
+    return count_is_known(copy->bytes) && copy->bytes >= LEAST_BOUNCED_BYTES && !copy->is_span &&
+           (copy->direction == DIRECTION_D2H || copy->direction == DIRECTION_H2D);
+}
+
+bool bounces_find(struct copies *copies, double rest_us, struct error *error)
+{
+    struct map queues = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < copies->list.count; i++) {
+        struct copy *copy = &copies->list.items[i];
+
+        ok = !may_be_leg(copy) || follow(&queues, copy, rest_us) || FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < queues.values.count; i++)
+        VECTOR_FREE(&((struct queue *)queues.values.items[i])->list);
+    map_free(&queues);
+    return ok;
+}
