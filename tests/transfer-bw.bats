@@ -135,6 +135,12 @@ END
     bounces '0>@0' '0>@100' '>1@250' '>1@350' <<<GPU:0,GPU:1,2,400,5
 }
 
+@test "a row with no direction says why" {
+    synth copies.undirected | trace2msgpack >in.mp
+    shows direction,src,dst,time_us <<<$'h2d,host,GPU:0,3\n,GPU:0,,2'
+    gives "transfer-bw in.mp | report-csv | grep -c 'gives no direction'" <<<1
+}
+
 @test "a profile with no copies says so" {
     synth communication.overlapped | xplane2msgpack >in.mp
     for table in transfers sustained slow_links; do

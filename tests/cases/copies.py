@@ -88,3 +88,15 @@ def by_way_of_host(*legs):
         name = UP if route.startswith(">") else DOWN
         events.append(_copy(name, int(start), 100, int(route.strip(">")), bytes=MB))
     return _trace(events)
+
+
+def undirected():
+    """Two of ROCm's copy kernels, of which only the first has a call."""
+    kernel = "__amd_rocclr_copyBuffer.kd"
+    return _trace(
+        [
+            _call("hipMemcpyHtoDAsync", 0, 5, 1, size="256"),
+            _copy(kernel, 10, 3, correlation=1),
+            _copy(kernel, 30, 2, correlation=2),
+        ]
+    )

@@ -80,6 +80,9 @@ static double peak_of(const struct link *link)
 static void explain(struct buffer *note, const struct link *link)
 {
     note->size = 0;
+    if (link->key.direction == DIRECTION_UNKNOWN)
+        buffer_append_item(
+            note, "; ", "the profile gives no direction, so src is only the device that ran them");
     if (link->all.sized_count < link->all.count)
         buffer_append_item(note, "; ",
                            "copies of unknown size count in its time, and not in its bandwidth");
