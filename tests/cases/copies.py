@@ -8,9 +8,8 @@ DOWN = "Memcpy DtoH (Device -> Pinned)"
 
 
 def _event(category, name, pid, tid, start, duration, arguments):
-    return dict(
-        ph="X", cat=category, name=name, pid=pid, tid=tid, ts=start, dur=duration, args=arguments
-    )
+    place = {"pid": pid, "tid": tid, "ts": start, "dur": duration}
+    return {"ph": "X", "cat": category, "name": name, **place, "args": arguments}
 
 
 def _copy(name, start, duration, gpu=0, stream=7, **arguments):
@@ -24,7 +23,7 @@ def _call(name, start, duration, correlation, thread=40, **arguments):
 
 def _trace(events):
     labels = [
-        dict(ph="M", name="process_labels", pid=gpu, args={"labels": f"GPU {gpu}"})
+        {"ph": "M", "name": "process_labels", "pid": gpu, "args": {"labels": f"GPU {gpu}"}}
         for gpu in sorted({event["pid"] for event in events if event["cat"] == "gpu_memcpy"})
     ]
     return json.dumps({"traceEvents": labels + events}).encode()
