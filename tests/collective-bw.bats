@@ -17,12 +17,27 @@ hosts() {
     xplane2msgpack a.xplane.pb b.xplane.pb >in.mp
 }
 
+# job RANKS EVENTS [WORLD_SIZE [HOST]]: a trace of each of so many ranks, into in.mp.
+job() {
+    for ((rank = 0; rank < $1; rank++)); do
+        synth communication.job_rank $rank "${@:2}" >job$rank.json
+    done
+    trace2msgpack job?.json >in.mp
+    rm job?.json
+}
+
+# finds <<EXPECTED: the ranks that findings call stragglers.
+finds() {
+    gives "collective-bw in.mp | report-csv --table findings |
+        sed -nE 's/.*(rank [0-9]+) .*came last.*/\\1/p'"
+}
+
 @test "MaxText's collectives, and the small one that is all waiting" {
     needs_corpus
     check collective_answers maxtext "$CORPUS"
     xplane2msgpack "$CORPUS"/xplane/h100_maxtext* | collective-bw >out.mp
     gives 'report-csv out.mp --top 1 --columns op,bound' <<<$'op,bound\nall-reduce-start.4,waiting'
-    report-csv out.mp --table findings | grep '32 bytes moves data for 2.13 ms.* wait in it for 221 ms'
+    report-csv out.mp --table findings | grep '32 bytes moves data for 2.13 ms.* wait in it for 221 ms, 67% of that caused by rank 1'
 }
 
 @test "the ring model is JAX's" {
@@ -90,7 +105,7 @@ END
     synth communication.four_ranks 500 | xplane2msgpack >in.mp
     shows calls,transfer_us,wait_us,alg_gbytes_per_s <<<3,1500,,8
     says 'ranks are missing'
-    shows arrived_last,wait_caused_us stragglers <<<,
+    shows unpaired,arrived_last,wait_caused_us stragglers <<<0,,
 }
 
 @test "hosts are aligned by step, whatever their clocks say" {
@@ -108,9 +123,73 @@ END
     hosts '100+i 0,10' '300 3,9 5'
     shows calls,transfer_us,unpaired <<<6,633,4
     # An even rhythm tells nothing.
-    hosts '100 0,8 0 even' '300 1,7 0 even'
+    hosts '100 0,8 0 even' '300 1,7 987654 even'
     shows wait_us,unpaired <<<,6
     says 'differ in count'
+}
+
+@test "a lost event, however early, costs one call" {
+    for lost in 0 3 50; do
+        job 3 "[call(T[i] + 7e6 * r, 100 if r == 1 else 900, group=range(3))
+            for i in range(100) if (r, i) != (1, $lost)]"
+        shows calls,transfer_us,wait_us,unpaired,bound <<<99,9900,158400,2,waiting
+        finds <<<'rank 1'
+    done
+}
+
+@test "equal counts are not enough: the ranks of a call end together" {
+    # Of 1,000 + 2,000 + ... + 5,000 us, 8 times over, calls of 1,000 and 2,000 are lost.
+    calls='1000 * (1 + i % 5)) for i in range(40) if i != (5, 31)[r]]'
+    for events in "[call(T[i] + 7e6 * r, $calls" "[call(10000 * (i + 1), $calls"; do
+        job 2 "$events"
+        shows calls,transfer_us,wait_us,unpaired <<<38,117000,0,2
+        says 'do not end together'
+    done
+    job 2 '[call(T[i] + 7e6 * r, 2000 + i) for i in range(40) if i != (9, 3)[r]]'
+    shows calls,wait_us,unpaired <<<38,0,2
+    job 2 '[step(s, 7e6 * r + 30000 * s, 29000) for s in range(3)] + [call(7e6 * r + T[i] - 5000,
+        100 * (1 + i)) for i in range(9) if i != (3, 5)[r]]'
+    shows calls,transfer_us,wait_us,unpaired <<<7,3500,0,2
+}
+
+@test "an even rhythm goes by the clocks if they agree, and else in order with a note" {
+    steps='for i in range(1 + r, 11 + r)]'
+    job 2 "[call(10000 * i + 2 * r, 1000 + 5000 * ((i + r) % 2)) $steps"
+    shows calls,transfer_us,wait_us,unpaired <<<9,9000,45000,2
+    job 2 "[call(10000 * i + 90 * r, 1000 + 5000 * ((i + r) % 2)) $steps" None one_host
+    shows calls,transfer_us,wait_us,unpaired <<<9,9000,45000,2
+    job 2 "[call(10000 * i + 7e6 * r, 1000) $steps"
+    shows calls,unpaired <<<10,0
+    says 'taken to start at the same execution'
+}
+
+@test "clocks may drift apart by more than a call lasts" {
+    job 2 '[call(T[i] * (1 + r / 10000) + 7e6 * r, 10 + 5 * r) for i in range(300)]'
+    shows calls,transfer_us,wait_us,unpaired <<<300,3000,1500,0
+}
+
+@test "the ranks of a broadcast need not end together" {
+    job 2 '[call(T[i] + 3000 * r * (i % 2), 100 + r, "broadcast") for i in range(6)]'
+    shows calls,transfer_us,unpaired <<<6,600,0
+}
+
+@test "without one of its ranks, nothing is said to bound a collective" {
+    job 3 '[call(T[i] if r < 2 else 7e6 + 7000 * i, 900, group=range(3)) for i in range(20 - r // 2)]'
+    shows calls,unpaired,bound <<<20,19,
+    says 'is left out; its bandwidth is a lower bound'
+}
+
+@test "waiting is a share of the calls that are paired" {
+    job 2 '[call(T[i], (900, 100)[r]) for i in range((30, 2)[r])]'
+    shows calls,wait_pct,bound,unpaired <<<2,80,waiting,28
+    shows rank,unpaired stragglers <<<$'1,0\n0,28'
+    finds <<<'rank 1'
+}
+
+@test "an event of no length makes no straggler" {
+    job 2 '[call(T[i], 0 if (r, i) == (1, 2) else 1000) for i in range(5)]'
+    shows calls,wait_us,unpaired,last_rank <<<4,0,2,
+    finds </dev/null
 }
 
 @test "two jobs in one stream are not paired with each other" {

@@ -31,6 +31,13 @@ static inline bool collective_is_one_way(enum collective kind)
     return kind == COLLECTIVE_SEND || kind == COLLECTIVE_RECV;
 }
 
+/* Whether no rank can finish before all have begun. */
+static inline bool collective_holds_all(enum collective kind)
+{
+    return (kind != COLLECTIVE_UNKNOWN && kind <= COLLECTIVE_ALL_TO_ALL) ||
+           kind == COLLECTIVE_BARRIER;
+}
+
 /* Bus bandwidth over algorithm bandwidth, as nccl-tests has it. */
 double collective_bus_factor(enum collective kind, uint64_t group_size);
 

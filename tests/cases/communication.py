@@ -102,10 +102,11 @@ def _arguments(name, elements, size=4, dtype="Float"):
     }
 
 
-def _trace(events, rank=0):
+def _trace(events, rank=0, world_size=None, host_name=None):
     gpus = [{"id": 0, "name": "NVIDIA A100-SXM4-40GB", "numSms": 108, "totalGlobalMem": 42 * 10**9}]
     gpus[0] |= {"computeMajor": 8, "computeMinor": 0}
-    header = {"distributedInfo": {"rank": int(rank)}, "deviceProperties": gpus}
+    job = {"rank": int(rank), "world_size": world_size}
+    header = {"distributedInfo": job, "deviceProperties": gpus, "host_name": host_name}
     return json.dumps(header | {"traceEvents": events}).encode()
 
 
@@ -116,6 +117,24 @@ def kineto(rank, calls):
         for i, (time, *rest) in enumerate(eval(calls))
     ]
     return _trace(events, rank)
+
+
+def _call(end, duration, name="allreduce", elements=250_000, group=(0, 1), **more):
+    arguments = _arguments(name, elements, len(group))
+    arguments["Process Group Ranks"] = json.dumps(list(group))
+    arguments |= {f"{key.title()} Rank": peer for key, peer in more.items()}
+    return _event("kernel", "ncclDevKernel", 0, end - duration, duration, **arguments)
+
+
+def _step(number, start, duration):
+    return _event("user_annotation", f"ProfilerStep#{number}", 40, start, duration)
+
+
+def job_rank(rank, events, world_size="None", host_name=None):
+    """`events` lists call(end, duration, ...) and step(...), for rank r. T has uneven times."""
+    times = [10_000 * (i + 1) + i**3 % 1009 for i in range(300)]
+    names = {"r": int(rank), "call": _call, "step": _step, "T": times}
+    return _trace(eval(events, names), rank, eval(world_size), host_name)
 
 
 def kineto_by_host():

@@ -1,15 +1,32 @@
-/* Which execution on one rank is which on another. collective-bw(1) gives the method. */
+/* Which execution on one rank is which on another: those that end together. */
 #pragma once
 
 #include "analysis/collectives/state.h"
 
 #define NO_PLACE UINT32_MAX
 
-enum alignment {
-    ALIGNED_NOT,
-    ALIGNED_IN_ORDER, /* each has the place of its own number, and `places` is not filled */
-    ALIGNED_BY_PLACES,
+/* A run, and the one against which all of its group are aligned. */
+struct couple {
+    const struct run *run;
+    const struct run *reference;
+    struct clock clock; /* the run's against the reference's */
 };
 
-/* Gives each of the run's executions its place among the reference's, or NO_PLACE. */
-enum alignment align(const struct run *run, const struct run *reference, uint32_t *places);
+struct matches {
+    size_t count;
+    size_t exact_count; /* so close that it is hardly chance */
+    double missed;      /* the sum of the distances between ends */
+};
+
+/* Whether both have numbered steps, and an execution must be in the same on both. */
+bool align_heeds_steps(const struct couple *couple);
+
+/* How many executions overlap the reference's of the same number. The runs are of one length. */
+size_t align_count_in_order(const struct couple *couple);
+
+/* These give each of the run's executions its place among the reference's, or NO_PLACE. */
+
+struct matches align_by_end(const struct couple *couple, uint32_t *places);
+
+/* In order, within each step that holds as many on both ranks. */
+void align_by_step(const struct couple *couple, uint32_t *places);

@@ -68,7 +68,7 @@ static int compare_rows(const void *left, const void *right)
 static void find_points(struct points *points, struct row *const *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        points->has_waiting |= rows[i]->remarks[REMARK_ALONE];
+        points->has_waiting |= row_may_hide_waiting(rows[i]);
     for (size_t i = 0; i < count; points->count++) {
         uint64_t bytes = rows[i]->bytes;
         double calls = 0;

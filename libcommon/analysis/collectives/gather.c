@@ -248,6 +248,7 @@ static bool visit(void *context, const struct device_view *view, struct error *e
         (struct rank){view->recording->source, view->device, .has_steps = steps->list.count > 0};
     rank->is_given = detect_rank(view->process, &rank->number);
     rank->number = view->rank;
+    rank->start = (double)view_picoseconds(view, view->work.list.items[0]->start);
     if (rank->has_steps) {
         rank->first_step = steps->list.items[0].number;
         rank->last_step = steps->list.items[steps->list.count - 1].number;

@@ -200,25 +200,27 @@ static bool measure(struct grouping *grouping, struct row *row, struct error *er
     row->remarks[REMARK_NO_GROUP] = !row->group_size;
     row->remarks[REMARK_GROUP_ASSUMED] |= !row->group_size && row->paired_calls;
     row->remarks[REMARK_UNEVEN] = row->unpaired > 0;
-    grouping->state->time += row->time;
+    grouping->state->call_time += row->call_time;
     grouping->state->transfer += row->transfer;
     return true;
 }
 
-/* The rows that ran most show best how hosts are aligned. */
+/* The rows that hold all their ranks, and ran most, show best how their clocks stand. */
 static int compare_evidence(const void *left, const void *right)
 {
     const struct row *a = *(const struct row *const *)left;
     const struct row *b = *(const struct row *const *)right;
-    int order = COMPARE(b->runs.count ? b->runs.items[0].count : 0,
-                        a->runs.count ? a->runs.items[0].count : 0);
+    int order = COMPARE(collective_holds_all(b->key.kind), collective_holds_all(a->key.kind));
 
+    order = order ? order
+                  : COMPARE(b->runs.count ? b->runs.items[0].count : 0,
+                            a->runs.count ? a->runs.items[0].count : 0);
     return order ? order : COMPARE(a->order, b->order);
 }
 
 bool groups_measure(struct state *state, struct error *error)
 {
-    struct grouping grouping = {state, {state}};
+    struct grouping grouping = {state};
     bool ok = true;
 
     VECTOR_SORT(&state->rows.values, compare_evidence);

@@ -56,13 +56,19 @@ static const struct {
     [REMARK_ALONE] = {"no other rank can be compared, so its transfer includes waiting",
                       "its bandwidth is a lower bound", NOTE_DETAIL},
     [REMARK_MISSING] = {"some of its ranks are missing from the input",
-                        "its transfer may include waiting for them; give the profiles of all hosts",
+                        "its bandwidth is a lower bound; give the profiles of all hosts",
                         NOTE_WARNING},
+    [REMARK_LEFT_OUT] =
+        {"a rank has no execution that matches the others', and is left out",
+         "its bandwidth is a lower bound; profile the same annotated steps on every host",
+         NOTE_WARNING},
     [REMARK_REPEATED] = {"more ranks ran it than its group has, or one is in several files",
                          "give one profile of each rank", NOTE_WARNING},
-    [REMARK_UNEVEN] =
-        {"the ranks' executions differ in count or in step, and those with no match are left out",
-         "profile the same annotated steps on every host", NOTE_WARNING},
+    [REMARK_UNEVEN] = {"the ranks' executions differ in count or in step, or do not end together, "
+                       "and those with no match are left out",
+                       "profile the same annotated steps on every host", NOTE_WARNING},
+    [REMARK_ORDER_ASSUMED] = {"its ranks' profiles are taken to start at the same execution",
+                              "annotate steps to be sure", NOTE_INFO},
     [REMARK_SPAN] = {"timed from its start to its done, which may be longer than it took"},
     [REMARK_FUSED] = {"its time includes the work that it is fused with"},
     [REMARK_NO_TIME] = {"calls that last no time are left out of its bandwidth"},
@@ -78,14 +84,14 @@ static const char *row_name(const struct row *row)
 
 static double wait_pct(const struct row *row)
 {
-    return row->paired_calls ? 100 * row->wait / row->time : NAN;
+    return row->paired_calls ? 100 * row->wait / row->call_time : NAN;
 }
 
 static const char *bound_of(const struct row *row)
 {
     if (wait_pct(row) > 50)
         return "waiting";
-    if (!row->rates.count || row->remarks[REMARK_ALONE])
+    if (!row->rates.count || row_may_hide_waiting(row))
         return NULL;
     return row->is_small ? "latency" : "bandwidth";
 }
@@ -176,19 +182,20 @@ static void remark_on_wait(const struct state *state, const struct table *table)
         if (row->last_rank && wait_pct(row) > 50 && (!worst || row->wait > worst->wait))
             worst = row;
     }
-    if (!worst || 100 * worst->wait < state->settings->wait_pct * state->time)
+    if (!worst || 100 * worst->wait < state->settings->wait_pct * state->call_time)
         return;
 
     struct phrase size = bytes_phrase(count_to_real(worst->bytes));
 
-    add_finding(table, SEVERITY_WARNING, worst->wait / PS_PER_US, 0,
-                "%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that for "
-                "rank %" PRIu64 "; look at what comes before it, not at the wire",
-                row_name(worst), count_is_known(worst->bytes) ? " of " : "",
-                count_is_known(worst->bytes) ? size.text : "",
-                microseconds_phrase(worst->transfer / PS_PER_US).text,
-                microseconds_phrase(worst->wait / PS_PER_US).text,
-                100 * worst->last_rank_caused / worst->wait, worst->last_rank->number);
+    add_finding(
+        table, SEVERITY_WARNING, worst->wait / PS_PER_US, 0,
+        "%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that caused by "
+        "rank %" PRIu64 "; look at what comes before it, not at the wire",
+        row_name(worst), count_is_known(worst->bytes) ? " of " : "",
+        count_is_known(worst->bytes) ? size.text : "",
+        microseconds_phrase(worst->transfer / PS_PER_US).text,
+        microseconds_phrase(worst->wait / PS_PER_US).text,
+        100 * worst->last_rank_caused / worst->wait, worst->last_rank->number);
 }
 
 static void note_remarks(const struct state *state)

@@ -1,9 +1,6 @@
 #include "analysis/collectives/pairing.h"
 
-#include "analysis/collectives/align.h"
-
-/* Runs are short and lie far apart, which defeats the processor's own fetching. */
-#define FETCHED_AHEAD 64
+#include "analysis/collectives/clock.h"
 
 const double range_floors[RANGE_COUNT] = {0, 50, 100, 200, 300, 400};
 
@@ -29,8 +26,16 @@ static void add_call(struct row *row, double transfer)
 
 void pairing_add_alone(struct row *row, const struct run *run)
 {
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->count; i++) {
         add_call(row, run->items[i].duration);
+        row->call_time += run->items[i].duration;
+    }
+}
+
+static void leave_out(struct row *row, struct rank *rank, size_t count)
+{
+    row->unpaired += count;
+    rank->unpaired += count;
 }
 
 /* One that has as many executions as most, if most agree: Boyer and Moore's vote. */
@@ -50,18 +55,11 @@ static const struct run *choose_reference(const struct run *const *runs, size_t 
     return choice;
 }
 
-/* NULL for executions that are in order. */
-static const uint32_t *places_of(const struct pairing *pairing, enum alignment alignment)
-{
-    return alignment == ALIGNED_IN_ORDER ? NULL : pairing->places.items;
-}
-
 HOT static void fill_slots(struct slot *restrict slots, struct run run, const uint32_t *places)
 {
     for (size_t i = 0; i < run.count; i++) {
         double duration = run.items[i].duration;
 
-        __builtin_prefetch(&run.items[MIN(i + FETCHED_AHEAD, run.count)]);
         if (places && places[i] == NO_PLACE)
             continue;
 
@@ -78,24 +76,26 @@ HOT static void fill_slots(struct slot *restrict slots, struct run run, const ui
 
 /* The rank that waits least came last, and the others' waiting is its doing. */
 HOT static void settle(struct row *row, const struct slot *slots, const struct run *run,
-                       const uint32_t *places, size_t rank_count)
+                       const uint32_t *places)
 {
     struct rank *rank = run->rank;
     uint64_t paired = 0;
     uint64_t last_count = 0;
+    double time = 0;
     double waited = 0;
     double caused = 0;
 
     for (size_t i = 0; i < run->count; i++) {
         size_t place = places ? places[i] : i;
 
-        if (place == NO_PLACE || slots[place].count < rank_count)
+        if (place == NO_PLACE || !slots[place].is_call)
             continue;
 
         const struct slot *slot = &slots[place];
         double wait = run->items[i].duration - slot->shortest;
 
         paired++;
+        time += run->items[i].duration;
         waited += wait;
         if (wait <= 0 && slot->ties < slot->count) {
             last_count++;
@@ -103,7 +103,8 @@ HOT static void settle(struct row *row, const struct slot *slots, const struct r
         }
     }
     rank->last_count += last_count;
-    row->unpaired += run->count - paired;
+    leave_out(row, rank, run->count - paired);
+    row->call_time += time;
     row->wait += waited;
     rank->paired += paired;
     rank->waited += waited;
@@ -136,74 +137,135 @@ static void add_quickest(struct row *row, const struct run *const *runs, size_t 
     for (size_t i = 0; i < count; i++) {
         double mean = mean_duration(runs[i]);
 
-        row->unpaired += runs[i]->count;
         quickest = mean < least ? runs[i] : quickest;
         least = MIN(least, mean);
     }
-    row->unpaired -= quickest->count;
+    for (size_t i = 0; i < count; i++)
+        leave_out(row, runs[i]->rank, runs[i] == quickest ? 0 : runs[i]->count);
     row->remarks[REMARK_ALONE] = true;
     pairing_add_alone(row, quickest);
 }
 
-/* Moves the runs that can be aligned to the front, and counts them. */
-static bool fill_all(struct pairing *pairing, const struct run **runs, size_t count,
-                     const struct run *reference, size_t *aligned_count)
+/*
+ * Whether each execution goes with the reference's of the same number; if not, `places` is filled.
+ * Where ranks need not end together, the order stands unless the ends show a better match.
+ */
+static bool find_places(const struct couple *couple, bool holds_all, uint32_t *places)
 {
-    pairing->slots.count = 0;
+    const struct run *run = couple->run;
+    const struct run *reference = couple->reference;
+    bool is_even = run->count == reference->count;
+    size_t in_order = is_even ? align_count_in_order(couple) : 0;
+
+    if (in_order == run->count)
+        return true;
+
+    size_t by_end = align_by_end(couple, places).count;
+
+    return is_even && !holds_all && by_end <= MAX(in_order, run->count / 2) &&
+           (!align_heeds_steps(couple) ||
+            memcmp(run->steps, reference->steps, run->count * sizeof *run->steps) == 0);
+}
+
+static bool has_any_place(const uint32_t *places, size_t count)
+{
+    while (count && places[count - 1] == NO_PLACE)
+        count--;
+    return count > 0;
+}
+
+/* Makes it a partner if it can be aligned. */
+static bool add_run(struct pairing *pairing, struct row *row, struct couple couple)
+{
+    const struct run *run = couple.run;
+    bool holds_all = collective_holds_all(row->key.kind);
+
+    if (run->count >= NO_PLACE || !VECTOR_RESERVE(&pairing->places, run->count))
+        return false;
+
+    uint32_t *places = pairing->places.items;
+
+    if (run != couple.reference)
+        clock_settle(&couple, holds_all, places);
+
+    struct partner partner = {couple, find_places(&couple, holds_all, places)};
+
+    if (!partner.is_in_order && !has_any_place(places, run->count))
+        return true;
+    row->remarks[REMARK_ORDER_ASSUMED] |=
+        couple.clock.is_assumed || (isnan(couple.clock.offset) && !run->steps);
+    fill_slots(pairing->slots.items, *run, partner.is_in_order ? NULL : places);
+    return VECTOR_PUSH(&pairing->partners, partner);
+}
+
+static bool fill_all(struct pairing *pairing, struct row *row, const struct run *const *runs,
+                     size_t count)
+{
+    const struct run *reference = choose_reference(runs, count);
+
+    pairing->slots.count = pairing->partners.count = 0;
     if (!VECTOR_EXTEND(&pairing->slots, reference->count))
         return false;
     for (size_t i = 0; i < reference->count; i++)
         pairing->slots.items[i].shortest = INFINITY;
     for (size_t i = 0; i < count; i++) {
-        const struct run *run = runs[i];
-
-        if (run->count >= NO_PLACE || !VECTOR_RESERVE(&pairing->places, run->count))
+        if (!add_run(pairing, row, (struct couple){runs[i], reference}))
             return false;
-
-        enum alignment alignment = align(run, reference, pairing->places.items);
-
-        if (alignment == ALIGNED_NOT)
-            continue;
-        pairing->state->is_paired_by_order |= alignment == ALIGNED_IN_ORDER && !run->steps &&
-                                              run->rank->source != reference->rank->source;
-        fill_slots(pairing->slots.items, *run, places_of(pairing, alignment));
-        runs[i] = runs[*aligned_count];
-        runs[(*aligned_count)++] = run;
     }
     return true;
 }
 
-bool pairing_add_group(struct pairing *pairing, struct row *row, const struct run **runs,
+/* Of the slots that every partner has. False if there is none. */
+static bool add_calls(const struct pairing *pairing, struct row *row)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; pairing->partners.count > 1 && i < pairing->slots.count; i++) {
+        struct slot *slot = &pairing->slots.items[i];
+
+        /* An event of no length, where other ranks took time, was not recorded properly. */
+        if (slot->shortest <= 0 && slot->sum > 0)
+            row->remarks[REMARK_NO_TIME] = true;
+        else
+            slot->is_call = slot->count == pairing->partners.count;
+        if (!slot->is_call)
+            continue;
+        add_call(row, slot->shortest);
+        row->paired_calls++;
+        has_any = true;
+    }
+    return has_any;
+}
+
+bool pairing_add_group(struct pairing *pairing, struct row *row, const struct run *const *runs,
                        size_t count)
 {
-    const struct run *reference = choose_reference(runs, count);
-    uint64_t earlier_calls = row->calls;
-    size_t aligned_count = 0;
-
-    if (count > 1 && !fill_all(pairing, runs, count, reference, &aligned_count))
+    if (!fill_all(pairing, row, runs, count))
         return false;
-    for (size_t i = 0; aligned_count > 1 && i < reference->count; i++) {
-        if (pairing->slots.items[i].count == aligned_count)
-            add_call(row, pairing->slots.items[i].shortest);
-    }
-    if (row->calls == earlier_calls) {
+    if (!add_calls(pairing, row)) {
         add_quickest(row, runs, count);
         return true;
     }
-    row->paired_calls += row->calls - earlier_calls;
-    for (size_t i = 0; i < count; i++) {
-        if (i < aligned_count)
-            settle(row, pairing->slots.items, runs[i],
-                   places_of(pairing, align(runs[i], reference, pairing->places.items)),
-                   aligned_count);
-        else
-            row->unpaired += runs[i]->count;
+    row->remarks[REMARK_LEFT_OUT] |= pairing->partners.count < count;
+    for (size_t i = 0, next = 0; i < count; i++) {
+        const struct partner *partner = &pairing->partners.items[next];
+
+        if (next == pairing->partners.count || partner->couple.run != runs[i]) {
+            leave_out(row, runs[i]->rank, runs[i]->count);
+            continue;
+        }
+        if (!partner->is_in_order)
+            align_by_end(&partner->couple, pairing->places.items);
+        settle(row, pairing->slots.items, runs[i],
+               partner->is_in_order ? NULL : pairing->places.items);
+        next++;
     }
     return true;
 }
 
 void pairing_free(struct pairing *pairing)
 {
+    VECTOR_FREE(&pairing->partners);
     VECTOR_FREE(&pairing->slots);
     VECTOR_FREE(&pairing->places);
 }

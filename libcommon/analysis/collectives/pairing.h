@@ -1,7 +1,7 @@
 /* Splitting the durations of a group's ranks into transfer and waiting. */
 #pragma once
 
-#include "analysis/collectives/state.h"
+#include "analysis/collectives/align.h"
 
 /* One execution, over all the ranks that have it. */
 struct slot {
@@ -9,11 +9,18 @@ struct slot {
     double sum;
     uint32_t count;
     uint32_t ties; /* for the shortest */
+    bool is_call;
 };
 
-/* Set `state`, and zero the rest. */
+/* A run that has been aligned. */
+struct partner {
+    struct couple couple;
+    bool is_in_order;
+};
+
+/* All zeros is ready for use. */
 struct pairing {
-    struct state *state;
+    VECTOR(struct partner) partners;
     VECTOR(struct slot) slots;
     VECTOR(uint32_t) places;
 };
@@ -21,8 +28,8 @@ struct pairing {
 /* Takes each execution for a whole call, with its waiting. */
 void pairing_add_alone(struct row *row, const struct run *run);
 
-/* The runs are those of one group, and are reordered. False if memory runs out. */
-MUST_CHECK bool pairing_add_group(struct pairing *pairing, struct row *row, const struct run **runs,
-                                  size_t count);
+/* The runs are those of one group. False if memory runs out. */
+MUST_CHECK bool pairing_add_group(struct pairing *pairing, struct row *row,
+                                  const struct run *const *runs, size_t count);
 
 void pairing_free(struct pairing *pairing);

@@ -12,6 +12,16 @@
 
 #define RANGE_COUNT 6
 
+/* Runs are short and lie far apart, which defeats the processor's own fetching. */
+#define FETCHED_AHEAD 64
+
+/* By how much one rank's times are ahead of another's, give or take the error. */
+struct clock {
+    double offset;
+    double error;
+    bool is_assumed; /* from equal counts alone */
+};
+
 struct rank {
     const struct source *source;
     struct device device;
@@ -23,13 +33,13 @@ struct rank {
     uint64_t first_step;
     uint64_t last_step;
 
-    /* Without steps: how its clock stands to that of a rank on another host. */
-    const struct rank *aligned_to;
-    double offset;   /* NAN if that is not known */
-    bool is_shifted; /* its profile starts at another execution */
+    double start;        /* of its work */
+    struct rank *parent; /* against which its clock is known; or NULL */
+    struct clock clock;
 
     uint64_t executions;
     uint64_t paired;
+    uint64_t unpaired; /* in no call, as a row has them */
     uint64_t last_count;
     double time;
     double waited;
@@ -75,8 +85,10 @@ enum remark {
     REMARK_GROUP_ASSUMED,
     REMARK_ALONE,
     REMARK_MISSING,
+    REMARK_LEFT_OUT,
     REMARK_REPEATED,
     REMARK_UNEVEN,
+    REMARK_ORDER_ASSUMED,
     REMARK_SPAN,
     REMARK_FUSED,
     REMARK_NO_TIME,
@@ -118,6 +130,7 @@ struct row {
     uint64_t paired_calls;
     uint64_t unpaired; /* executions of single ranks, which are in no call */
     double time;       /* of all its events */
+    double call_time;  /* of its ranks in its calls, which leaves out the unpaired */
     double exposed;
     double transfer;
     double quickest; /* of the calls that have a rate */
@@ -151,9 +164,8 @@ struct state {
     struct numbers last_devices;
     struct arena arena;
     struct buffer text; /* its failure is any string's */
-    double time;        /* of all rows */
+    double call_time;   /* of all rows */
     double transfer;
-    bool is_paired_by_order; /* across hosts, somewhere */
 };
 
 static inline struct row *row_at(const struct state *state, size_t place)
@@ -164,6 +176,14 @@ static inline struct row *row_at(const struct state *state, size_t place)
 static inline bool row_has_rates(const struct row *row)
 {
     return count_is_known(row->bytes) && row->group_size && row->key.kind != COLLECTIVE_UNKNOWN;
+}
+
+/* If so, its bandwidth is a lower bound: the rank that came last may not be among those compared.
+ */
+static inline bool row_may_hide_waiting(const struct row *row)
+{
+    return row->remarks[REMARK_ALONE] || row->remarks[REMARK_MISSING] ||
+           row->remarks[REMARK_LEFT_OUT];
 }
 
 static inline double row_bus_factor(const struct row *row)

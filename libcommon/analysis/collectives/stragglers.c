@@ -45,7 +45,7 @@ static bool write_rank(struct table *table, const struct rank *rank, double wait
     table_count(table, rank->number);
     table_text(table, device_name(rank->device, name));
     table_count(table, rank->executions);
-    table_count(table, rank->executions - rank->paired);
+    table_count(table, rank->unpaired);
     table_count_if(table, rank->paired, rank->last_count);
     table_real(table, 100 * (double)rank->last_count / (double)rank->paired);
     table_real(table, rank->caused * per_us);
@@ -61,7 +61,7 @@ static void remark_on(const struct state *state, const struct table *table, cons
 {
     const char *host = rank->source->host;
 
-    if (!rank->worst_row || 100 * rank->caused < state->settings->wait_pct * state->time ||
+    if (!rank->worst_row || 100 * rank->caused < state->settings->wait_pct * state->call_time ||
         rank->caused < wait * fmin(CLEAR_SHARE, 2 / (double)state->ranks.count))
         return;
     add_finding(table, SEVERITY_WARNING, rank->caused / PS_PER_US, 0,
@@ -70,7 +70,7 @@ static void remark_on(const struct state *state, const struct table *table, cons
                 "collectives",
                 rank->number, host ? " on " : "", host ? host : "", rank->last_count, rank->paired,
                 microseconds_phrase(rank->caused / PS_PER_US).text,
-                100 * rank->caused / state->time);
+                100 * rank->caused / state->call_time);
 }
 
 bool stragglers_write(struct state *state, struct error *error)
@@ -92,9 +92,5 @@ bool stragglers_write(struct state *state, struct error *error)
     if (state->ranks.count && !has_pairs)
         stream_note(state->writer, NOTE_DETAIL, stragglers_spec.name,
                     "no execution is seen on two ranks, so nobody can be called late");
-    if (state->is_paired_by_order)
-        stream_note(state->writer, NOTE_DETAIL, stragglers_spec.name,
-                    "hosts' executions are paired in order, since no step is annotated and nothing "
-                    "shows a shift");
     return table_close(&table, error);
 }
