@@ -297,6 +297,23 @@ END
 END
 }
 
+@test "no bandwidth is fitted where small sizes take longest" {
+    job 2 '[call(T[i], us, "allreduce", n)
+        for i, (n, us) in enumerate([(1, 10), (8, 425), (25, 405), (1280, 19), (3840, 70)])]'
+    shows alg_gbytes_per_s,crossover_bytes,small_calls fit <<<,,5
+    shows bound <<<"$(yes latency | head -n 5)"
+}
+
+@test "times that may include waiting give no crossover" {
+    job 1 '[call(T[0], 6000, "allreduce", 10**6), call(T[1], 7000, "allreduce", 2 * 10**6)]'
+    shows latency_us,alg_gbytes_per_s,crossover_bytes,small_calls fit <<<5000,4,,0
+}
+
+@test "combining is not advised for 20 us in a second" {
+    job 2 '[call(10**6 * (i + 1), 20, "allreduce", 1) for i in range(10)]'
+    shows small_pct,advice fit <<<100,
+}
+
 @test "a profile with no collectives says so" {
     synth profiles.small | xplane2msgpack >in.mp
     for table in collectives by_size bandwidth_ranges stragglers fit; do

@@ -111,9 +111,9 @@ def _trace(events, rank=0, world_size=None, host_name=None):
 
 
 def kineto(rank, calls):
-    """`calls` lists (duration, name, elements, ...), which come 10 ms apart."""
+    """`calls` lists (duration, name, elements, ...), which come 1.5 ms apart."""
     events = [
-        _event("kernel", "ncclDevKernel_Generic(Args)", 0, 10_000 * i, time, **_arguments(*rest))
+        _event("kernel", "ncclDevKernel_Generic(Args)", 0, 1500 * i, time, **_arguments(*rest))
         for i, (time, *rest) in enumerate(eval(calls))
     ]
     return _trace(events, rank)

@@ -7,6 +7,9 @@
 /* A term counts if it is so many times its standard error, or half of some size's time. */
 #define SIGNIFICANCE 2
 
+/* Combining is advised only for calls that take this share of the ranks' whole time. */
+#define LEAST_STAKE 0.01
+
 /* The largest size must be so many times the smallest. */
 #define LEAST_RANGE 2
 
@@ -89,6 +92,18 @@ static void find_points(struct points *points, struct row *const *rows, size_t c
     }
 }
 
+/* It does not if a smaller size takes twice as long as the largest. */
+static bool grows_with_size(const struct points *points, double slope, double slope_error)
+{
+    double last_us = points->times_us[points->count - 1];
+    double least_us;
+    double most_us;
+
+    gsl_stats_minmax(&least_us, &most_us, points->times_us, 1, points->count);
+    return slope > 0 && most_us < 2 * last_us &&
+           (slope > SIGNIFICANCE * slope_error || last_us >= 2 * least_us);
+}
+
 static struct fit fit_line(const struct points *points, double small_bytes)
 {
     size_t count = points->count;
@@ -105,9 +120,7 @@ static struct fit fit_line(const struct points *points, double small_bytes)
     double scatter = count > 2 ? squares / (double)(count - 2) : 0;
 
     fit.note = count == 2 ? "two sizes always fit a line" : NULL;
-    if (!(fit.us_per_byte > SIGNIFICANCE * sqrt(scatter * variances[2])) &&
-        !(fit.us_per_byte > 0 &&
-          points->times_us[count - 1] >= 2 * gsl_stats_min(points->times_us, 1, count))) {
+    if (!grows_with_size(points, fit.us_per_byte, sqrt(scatter * variances[2]))) {
         bool is_small = points->bytes[count - 1] < small_bytes;
 
         return (struct fit){
@@ -151,22 +164,26 @@ static bool write_kind(const struct state *state, struct table *table, struct po
     find_points(points, rows, count);
 
     struct fit fit = fit_line(points, state->settings->small_bytes);
-    double crossover = fit.latency_us / fit.us_per_byte;
-    double small_bytes =
-        isnan(crossover) || points->has_waiting ? state->settings->small_bytes : crossover;
+    /* Waiting would pass for latency. */
+    double crossover = points->has_waiting ? NAN : fit.latency_us / fit.us_per_byte;
+    double small_bytes = isnan(crossover) ? state->settings->small_bytes : crossover;
     struct share small = {0};
+    double stake = 0;
     uint64_t calls = 0;
 
     for (size_t i = 0; i < count; i++) {
         calls += rows[i]->calls;
         rows[i]->is_small = (double)rows[i]->bytes < small_bytes;
-        if (rows[i]->is_small)
-            small = (struct share){small.count + rows[i]->calls, small.time + rows[i]->transfer};
+        if (!rows[i]->is_small)
+            continue;
+        small = (struct share){small.count + rows[i]->calls, small.time + rows[i]->transfer};
+        stake += rows[i]->call_time - rows[i]->wait;
     }
 
     double small_pct = 100 * small.time / state->transfer;
-    bool costs_much =
-        small.count > 1 && !points->has_waiting && small_pct >= state->settings->small_pct;
+    bool costs_much = small.count > 1 && !points->has_waiting &&
+                      small_pct >= state->settings->small_pct &&
+                      stake >= LEAST_STAKE * state->run_time;
 
     table_text(table, collective_name(rows[0]->key.kind));
     table_count(table, rows[0]->group_size);

@@ -249,6 +249,10 @@ static bool visit(void *context, const struct device_view *view, struct error *e
     rank->is_given = detect_rank(view->process, &rank->number);
     rank->number = view->rank;
     rank->start = (double)view_picoseconds(view, view->work.list.items[0]->start);
+    gathering->state->run_time +=
+        (double)view_picoseconds(view,
+                                 moment_end(view->work.list.items[view->work.list.count - 1])) -
+        rank->start;
     if (rank->has_steps) {
         rank->first_step = steps->list.items[0].number;
         rank->last_step = steps->list.items[steps->list.count - 1].number;

@@ -164,6 +164,7 @@ struct state {
     struct numbers last_devices;
     struct arena arena;
     struct buffer text; /* its failure is any string's */
+    double run_time;    /* from the first work to the last, summed over the ranks */
     double call_time;   /* of all rows */
     double transfer;
 };
