@@ -231,8 +231,19 @@ n_send,send,bf16,2,200,,,
 o_recv,recv,f32,2,20,,,
 END
     fails 2 'is not like 4x2' 'collective-bw --mesh 4x out.mp >again.mp'
-    pipe 'collective-bw --mesh 2x2 out.mp | report-csv'
-    says 'do not fit --mesh'
+    for mesh in 2x2 3x3; do
+        pipe "collective-bw --mesh $mesh out.mp | report-csv"
+        says 'do not fit --mesh'
+    done
+}
+
+@test "a permutation in place has no size, but one of four arrays has" {
+    hlo2msgpack >in.mp <<END
+e { x = f32[8] parameter(0) o = s32[1] parameter(1)
+  a = f32[8] collective-permute(x, x, o, o), source_target_pairs={{0,1}}, slice_sizes={{2}}
+  b = (f32[8], f32[8], s32[1], s32[1]) collective-permute(x, x, o, o), source_target_pairs={{0,1}} }
+END
+    shows op,size_bytes <<<$'b,72\na,'
 }
 
 @test "groups that make no sense are unknown" {

@@ -120,14 +120,17 @@ struct payload hlo_collective_payload(const struct hlo_instruction *collective)
 {
     enum collective kind = collective_named(span_from(collective->opcode));
     const struct hlo_shape *result = &collective->shape;
-    /* A permutation in place also takes its output, and two lists of offsets. */
-    bool is_in_place = kind == COLLECTIVE_PERMUTE && collective->operand_count == 4 &&
-                       hlo_operand_shape(collective, 2)->is_tuple;
     struct payload payload = {0};
     uint64_t largest = 0;
 
     if (collective->kind->rule == RULE_START_OF_MOVE && result->child_count > 1)
         result = &result->children[kind == COLLECTIVE_ALL_GATHER];
+
+    /* A permutation in place also takes its output and two lists of offsets, and returns no more.
+     */
+    bool is_in_place = kind == COLLECTIVE_PERMUTE && collective->operand_count == 4 &&
+                       (hlo_operand_shape(collective, 2)->is_tuple || result->child_count != 4);
+
     if (kind == COLLECTIVE_RECV)
         result = hlo_shape_first_array(result);
     if (kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_RECV)

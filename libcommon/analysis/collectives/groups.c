@@ -59,15 +59,15 @@ static size_t count_devices(const struct grouping *grouping, const struct row *r
     return MAX(grouping->peers.group_of.list.count, MIN(row->device_count, LIMIT_DEVICES));
 }
 
-/* Without a mesh that holds them, the devices make one ring. */
+/* Without a mesh that fits them, the devices make one ring. */
 static bool model_ring(const struct grouping *grouping, struct row *row)
 {
     const struct mesh *mesh = &grouping->state->mesh;
     size_t count = count_devices(grouping, row);
     struct mesh ring = {{(uint32_t)count}, 1, count};
 
-    row->remarks[REMARK_OFF_MESH] =
-        mesh->count && mesh->device_count < grouping->peers.group_of.list.count;
+    row->remarks[REMARK_OFF_MESH] = mesh->count && (row->device_count ? mesh->device_count != count
+                                                                      : mesh->device_count < count);
     if (row->key.kind == COLLECTIVE_PERMUTE && !row->key.peers) {
         row->ring = (struct ring){COUNT_UNKNOWN, COUNT_UNKNOWN};
         return true;
