@@ -199,6 +199,25 @@ END
     shows calls,transfer_us,wait_us <<<6,1500,1800
 }
 
+@test "groups across hosts go by the hosts' names, with a note, and must end together" {
+    synth communication.paired_host 100 0 >a.xplane.pb
+    synth communication.paired_host 100 70000 >b.xplane.pb
+    synth communication.paired_host 400 300000 other >c.xplane.pb
+    synth communication.paired_host 400 900000 other >d.xplane.pb
+    xplane2msgpack ./?.xplane.pb >in.mp
+    shows calls,transfer_us,wait_us <<<20,5000,0
+    says 'in the order of their names'
+    mv b.xplane.pb e.xplane.pb
+    xplane2msgpack ./?.xplane.pb >in.mp
+    shows wait_us,last_rank,unpaired <<<,,20
+}
+
+@test "PyTorch's world size tells of missing ranks" {
+    job 2 '[call(T[0], 100)]' 128
+    shows calls <<<1
+    says "126 of the job's 128 ranks are missing"
+}
+
 @test "a call may be several kernels, and compute hides part of it" {
     synth communication.overlapped | xplane2msgpack >in.mp
     shows calls,transfer_us,exposed_us <<<2,200,170

@@ -133,12 +133,14 @@ bool profile_amend_source(struct profile *profile, struct source *source,
                           const msgpack_object *fields, struct error *error)
 {
     const msgpack_object *tick = value_get(fields, "tick_ps");
+    const msgpack_object *job = value_get(value_get(fields, "attributes"), "distributedInfo");
     uint64_t tick_ps = (uint64_t)source->tick_ps;
 
     if (tick && (!value_to_unsigned(tick, &tick_ps) || !tick_ps || tick_ps > LONGEST_TICK_PS))
         return FAIL(error, "a source's tick is not between a picosecond and a second");
     source->tick_ps = (int64_t)tick_ps;
     value_to_unsigned(value_get(fields, "origin_ns"), &source->origin_ns);
+    value_to_unsigned(value_get(job, "world_size"), &source->world_size);
     source->is_live |= value_is_true(value_get(fields, "live"));
     return take_string(profile, fields, "file", &source->file, error) &&
            take_string(profile, fields, "host", &source->host, error);

@@ -102,6 +102,7 @@ struct source {
     const char *host;
     int64_t tick_ps;
     uint64_t origin_ns;                 /* since 1970; 0 if it is unknown */
+    uint64_t world_size;                /* the ranks of its job; 0 if that is unknown */
     bool is_live;                       /* it is read as it is written, until an interrupt */
     VECTOR(struct process *) processes; /* by id, with NULL in the gaps */
     VECTOR(struct track *) tracks;      /* likewise */

@@ -46,6 +46,13 @@ def host(duration_us, steps, clock_us="0", style=""):
     return space(_device(0, duration_us, steps, clock_us, ends), thread, _all_gather([[0, 1]]))
 
 
+def paired_host(duration_us, clock_us, style=""):
+    """One of four hosts, in two groups. Those of the other rhythm end at other times."""
+    ends = [3 * end for end in ENDS] if style == "other" else ENDS
+    plane = _device(0, duration_us, range(10), int(clock_us), ends)
+    return space(plane, _all_gather([[0, 1], [2, 3]]))
+
+
 def overlapped():
     """A call of two kernels, 0-30 and 30-100 us, twice. Compute covers 20-50 of the first."""
     kernels = [("pack", 0, 30), ("nccl", 30, 70), ("pack", 200, 30), ("nccl", 230, 70)]

@@ -249,6 +249,7 @@ static bool visit(void *context, const struct device_view *view, struct error *e
     rank->is_given = detect_rank(view->process, &rank->number);
     rank->number = view->rank;
     rank->start = (double)view_picoseconds(view, view->work.list.items[0]->start);
+    gathering->state->world_size = MAX(gathering->state->world_size, rank->source->world_size);
     gathering->state->run_time +=
         (double)view_picoseconds(view,
                                  moment_end(view->work.list.items[view->work.list.count - 1])) -

@@ -48,9 +48,6 @@ static bool find_peers(struct peers *peers, struct row *row, struct error *error
                          : peers_of_all(peers, count, error)))
         return false;
     row->group_size = peers->size;
-    /* A buffer assignment has the result. */
-    if (row->basis == BASIS_BUFFERS && kind == COLLECTIVE_REDUCE_SCATTER)
-        row->bytes = count_multiply(row->bytes, peers->size ? peers->size : COUNT_UNKNOWN);
     return true;
 }
 
@@ -150,6 +147,9 @@ static bool add_group(struct grouping *grouping, struct row *row, const struct m
 
     grouping->runs.count = 0;
     for (size_t i = 0; i < count; i++) {
+        row->remarks[REMARK_HOSTS_ASSUMED] |=
+            grouping->peers.group_count > 1 && !members[i].run->rank->is_given &&
+            members[i].run->rank->source != members->run->rank->source;
         is_repeated |= i && members[i].run->rank->number == members[i - 1].run->rank->number;
         if (!VECTOR_PUSH(&grouping->runs, members[i].run))
             return false;
@@ -188,30 +188,45 @@ static bool add_groups(struct grouping *grouping, struct row *row)
     return ok;
 }
 
-static bool measure(struct grouping *grouping, struct row *row, struct error *error)
+static bool describe(struct grouping *grouping, struct row *row, struct error *error)
 {
     if (!find_peers(&grouping->peers, row, error))
         return false;
-    if (!model_ring(grouping, row) || !add_groups(grouping, row))
-        return FAIL_MEMORY(error);
+    /* A buffer assignment has the result. */
+    if (row->basis == BASIS_BUFFERS && row->key.kind == COLLECTIVE_REDUCE_SCATTER)
+        row->bytes = count_multiply(row->bytes, row->group_size ? row->group_size : COUNT_UNKNOWN);
+    row->is_split = grouping->peers.group_count > 1;
     row->remarks[REMARK_NO_SIZE] = !count_is_known(row->bytes) || !row->key.kind;
-    row->remarks[REMARK_MISSING] |=
-        row->runs.count && row->runs.count < grouping->peers.member_count;
     row->remarks[REMARK_NO_GROUP] = !row->group_size;
-    row->remarks[REMARK_GROUP_ASSUMED] |= !row->group_size && row->paired_calls;
-    row->remarks[REMARK_UNEVEN] = row->unpaired > 0;
-    grouping->state->call_time += row->call_time;
-    grouping->state->transfer += row->transfer;
-    return true;
+    row->remarks[REMARK_MISSING] =
+        row->group_size ? row->runs.count && row->runs.count < grouping->peers.member_count
+                        : grouping->state->ranks.count < grouping->state->world_size;
+    return model_ring(grouping, row) || FAIL_MEMORY(error);
 }
 
-/* The rows that hold all their ranks, and ran most, show best how their clocks stand. */
+static bool measure(struct grouping *grouping, struct row *row, struct error *error)
+{
+    return !row->runs.count || (find_peers(&grouping->peers, row, error) &&
+                                (add_groups(grouping, row) || FAIL_MEMORY(error)));
+}
+
+static void conclude(struct state *state, struct row *row)
+{
+    row->remarks[REMARK_GROUP_ASSUMED] |= !row->group_size && row->paired_calls;
+    row->remarks[REMARK_UNEVEN] = row->unpaired > 0;
+    state->call_time += row->call_time;
+    state->transfer += row->transfer;
+}
+
+/* Clocks are best learnt from rows that hold all their ranks, leave no doubt which, and ran most.
+ */
 static int compare_evidence(const void *left, const void *right)
 {
     const struct row *a = *(const struct row *const *)left;
     const struct row *b = *(const struct row *const *)right;
     int order = COMPARE(collective_holds_all(b->key.kind), collective_holds_all(a->key.kind));
 
+    order = order ? order : COMPARE(a->is_split, b->is_split);
     order = order ? order
                   : COMPARE(b->runs.count ? b->runs.items[0].count : 0,
                             a->runs.count ? a->runs.items[0].count : 0);
@@ -223,9 +238,13 @@ bool groups_measure(struct state *state, struct error *error)
     struct grouping grouping = {state};
     bool ok = true;
 
+    for (size_t i = 0; ok && i < state->rows.values.count; i++)
+        ok = describe(&grouping, row_at(state, i), error);
     VECTOR_SORT(&state->rows.values, compare_evidence);
     for (size_t i = 0; ok && i < state->rows.values.count; i++)
         ok = measure(&grouping, row_at(state, i), error);
+    for (size_t i = 0; ok && i < state->rows.values.count; i++)
+        conclude(state, row_at(state, i));
     pairing_free(&grouping.pairing);
     peers_free(&grouping.peers);
     VECTOR_FREE(&grouping.members);

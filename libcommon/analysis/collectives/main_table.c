@@ -69,6 +69,8 @@ static const struct {
                        "profile the same annotated steps on every host", NOTE_WARNING},
     [REMARK_ORDER_ASSUMED] = {"its ranks' profiles are taken to start at the same execution",
                               "annotate steps to be sure", NOTE_INFO},
+    [REMARK_HOSTS_ASSUMED] = {"its groups take hosts to be ranked in the order of their names",
+                              "if they are not, the wrong ranks are compared", NOTE_INFO},
     [REMARK_SPAN] = {"timed from its start to its done, which may be longer than it took"},
     [REMARK_FUSED] = {"its time includes the work that it is fused with"},
     [REMARK_NO_TIME] = {"calls that last no time are left out of its bandwidth"},

@@ -89,6 +89,7 @@ enum remark {
     REMARK_REPEATED,
     REMARK_UNEVEN,
     REMARK_ORDER_ASSUMED,
+    REMARK_HOSTS_ASSUMED,
     REMARK_SPAN,
     REMARK_FUSED,
     REMARK_NO_TIME,
@@ -125,6 +126,7 @@ struct row {
 
     uint64_t bytes;
     uint64_t group_size; /* 0 if it is unknown */
+    bool is_split;       /* into several groups */
     struct ring ring;
     uint64_t calls;
     uint64_t paired_calls;
@@ -163,9 +165,10 @@ struct state {
     struct map strings;
     struct numbers last_devices;
     struct arena arena;
-    struct buffer text; /* its failure is any string's */
-    double run_time;    /* from the first work to the last, summed over the ranks */
-    double call_time;   /* of all rows */
+    struct buffer text;  /* its failure is any string's */
+    uint64_t world_size; /* the largest that a source gives; or 0 */
+    double run_time;     /* from the first work to the last, summed over the ranks */
+    double call_time;    /* of all rows */
     double transfer;
 };
 
