@@ -290,6 +290,17 @@ END
     says 'one is in several files'
 }
 
+@test "a send is paired with its receive" {
+    # Ranks 0 and 1 send to rank 2, which waits 5 ms each time for rank 1.
+    job 3 '[call(T[i] + 3000 * s, 6000 if (r, s) == (2, 1) else 1000, "recv" if r == 2 else "send",
+        **({"src": s} if r == 2 else {"dst": 2})) for i in range(5) for s in (0, 1) if r in (s, 2)]'
+    shows collective,calls,transfer_us,wait_us,last_rank,group <<END
+send-recv,5,5000,25000,1,"[1, 2]"
+send-recv,5,5000,0,,"[0, 2]"
+END
+    finds <<<'rank 1'
+}
+
 @test "a kernel that says nothing is described by the host's call around its launch" {
     synth communication.kineto_by_host | trace2msgpack >in.mp
     shows collective,dtype,size_bytes,group_size,alg_gbytes_per_s <<END

@@ -49,6 +49,8 @@ static const char *const of_the_op[] = {
     "In msg nelems",
     "Out msg nelems",
     "Group size",
+    "Src Rank",
+    "Dst Rank",
     "dtype",
 };
 

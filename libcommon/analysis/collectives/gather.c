@@ -14,7 +14,7 @@ struct sighting {
 /* An op's work, and so its part, may differ from source to source. */
 struct known_op {
     const struct work *work;
-    const struct part *part; /* NULL if its launch has to tell */
+    const struct part *part; /* NULL if its launch or its rank has to tell */
     const struct part *plain_part;
     const struct part *described_part;
 };
@@ -38,9 +38,10 @@ static const struct part *described_part(struct gathering *gathering, const stru
 {
     const struct part **part = &gathering->ops.items[moment->op].described_part;
 
-    return *part ? *part
-                 : (*part = part_of_description(gathering->state,
-                                                timeline_op(gathering->view->timeline, moment)));
+    if (!*part || ((*part)->rank && (*part)->rank != gathering->rank))
+        *part = part_of_description(
+            gathering->state, timeline_op(gathering->view->timeline, moment), gathering->rank);
+    return *part;
 }
 
 /* For a kernel that says nothing of itself. */
@@ -67,8 +68,12 @@ static const struct part *find_part(struct gathering *gathering, const struct mo
 
     if (known->work != activity->work)
         *known = (struct known_op){activity->work};
-    if (op_describes_collective(activity->op))
-        return known->part = described_part(gathering, moment);
+    if (op_describes_collective(activity->op)) {
+        const struct part *part = described_part(gathering, moment);
+
+        known->part = part && !part->rank ? part : NULL;
+        return part;
+    }
     if (activity->work->key.is_instruction || activity->op->hlo_op)
         return known->part = part_of_work(gathering->state, activity->work);
     return part_by_launch(gathering, moment, known);
@@ -228,38 +233,44 @@ static bool add_runs(struct gathering *gathering)
     return true;
 }
 
-static bool visit(void *context, const struct device_view *view, struct error *error)
+/* Of a rank that has collectives. */
+static bool add_rank(struct gathering *gathering)
 {
-    struct gathering *gathering = context;
-    struct rank *rank = ARENA_NEW(&gathering->state->arena, struct rank, 1);
+    const struct device_view *view = gathering->view;
     const struct steps *steps = &gathering->steps;
+    const struct moment *last = view->work.list.items[view->work.list.count - 1];
+    struct state *state = gathering->state;
+    struct rank *rank = gathering->rank;
 
-    gathering->view = view;
-    gathering->rank = rank;
-    gathering->has_calls = false;
-    map_free(&gathering->calls);
-    if (!rank || !sort_out(gathering))
-        return FAIL_MEMORY(error);
-    if (!gathering->rows.count)
-        return true;
-    if (!steps_find_numbered(&gathering->steps, view, error))
-        return false;
-    *rank =
-        (struct rank){view->recording->source, view->device, .has_steps = steps->list.count > 0};
-    rank->is_given = detect_rank(view->process, &rank->number);
-    rank->number = view->rank;
-    rank->start = (double)view_picoseconds(view, view->work.list.items[0]->start);
-    gathering->state->world_size = MAX(gathering->state->world_size, rank->source->world_size);
-    gathering->state->run_time +=
-        (double)view_picoseconds(view,
-                                 moment_end(view->work.list.items[view->work.list.count - 1])) -
-        rank->start;
+    rank->has_steps = steps->list.count > 0;
     if (rank->has_steps) {
         rank->first_step = steps->list.items[0].number;
         rank->last_step = steps->list.items[steps->list.count - 1].number;
     }
-    return (VECTOR_PUSH(&gathering->state->ranks, rank) && add_runs(gathering)) ||
-           FAIL_MEMORY(error);
+    rank->start = (double)view_picoseconds(view, view->work.list.items[0]->start);
+    state->run_time += (double)view_picoseconds(view, moment_end(last)) - rank->start;
+    state->world_size = MAX(state->world_size, rank->source->world_size);
+    return VECTOR_PUSH(&state->ranks, rank) && add_runs(gathering);
+}
+
+static bool visit(void *context, const struct device_view *view, struct error *error)
+{
+    struct gathering *gathering = context;
+    struct rank *rank = ARENA_NEW(&gathering->state->arena, struct rank, 1);
+
+    if (!rank)
+        return FAIL_MEMORY(error);
+    *rank = (struct rank){view->recording->source, view->device};
+    rank->is_given = detect_rank(view->process, &rank->number);
+    rank->number = view->rank;
+    gathering->view = view;
+    gathering->rank = rank;
+    gathering->has_calls = false;
+    map_free(&gathering->calls);
+    if (!sort_out(gathering))
+        return FAIL_MEMORY(error);
+    return !gathering->rows.count || (steps_find_numbered(&gathering->steps, view, error) &&
+                                      (add_rank(gathering) || FAIL_MEMORY(error)));
 }
 
 bool gather_runs(struct state *state, struct error *error)

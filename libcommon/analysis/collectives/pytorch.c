@@ -5,6 +5,7 @@
 #include "analysis/collectives/state.h"
 #include "base/text.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #define CALL_PREFIX "nccl:"
@@ -104,7 +105,26 @@ static uint64_t count_elements(const struct op *op, const struct row_key *key)
     return !in && count_is_known(out) ? out : in;
 }
 
-const struct part *part_of_description(struct state *state, const struct op *op)
+/* A send and its receive are one call, of a group of two: the source, and then the target. */
+static void join_ends(struct state *state, struct row_key *key, const struct op *op,
+                      const struct rank *rank)
+{
+    bool is_send = key->kind == COLLECTIVE_SEND;
+    uint64_t peer = count_of(value_get(&op->attributes, is_send ? "Dst Rank" : "Src Rank"));
+    char pair[sizeof "[18446744073709551615, 18446744073709551615]"];
+
+    if (!rank->is_given || !count_is_known(peer) || peer == rank->number)
+        return;
+    (void)snprintf(pair, sizeof pair, "[%" PRIu64 ", %" PRIu64 "]", is_send ? rank->number : peer,
+                   is_send ? peer : rank->number);
+    key->op = intern(state, span_from("send/recv"));
+    key->peers = intern(state, span_from(pair));
+    key->group_size = 2;
+    key->kind = COLLECTIVE_SEND_RECV;
+}
+
+const struct part *part_of_description(struct state *state, const struct op *op,
+                                       const struct rank *rank)
 {
     struct span name = has_arguments(op) ? text_of(op, "Collective name")
                                          : span_without_prefix(span_from(op->name), CALL_PREFIX);
@@ -119,10 +139,15 @@ const struct part *part_of_description(struct state *state, const struct op *op)
                           .kind = collective_named(name)};
     struct part *part = ARENA_NEW(&state->arena, struct part, 1);
 
+    if (!part)
+        return NULL;
     key.bytes = count_multiply(count_elements(op, &key), type ? type->bits / 8 : COUNT_UNKNOWN);
-    if (part)
-        part->row = row_find(state, &key, BASIS_PYTORCH);
-    return part && part->row ? part : NULL;
+    if (collective_is_one_way(key.kind)) {
+        join_ends(state, &key, op, rank);
+        part->rank = rank;
+    }
+    part->row = row_find(state, &key, BASIS_PYTORCH);
+    return part->row ? part : NULL;
 }
 
 /* The arguments of an outer call say more than the name of an inner one. */

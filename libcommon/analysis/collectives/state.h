@@ -148,7 +148,8 @@ struct row {
 struct part {
     struct row *row; /* NULL if it is no collective after all */
     bool is_end;
-    const char *start_name; /* of an end, until its row is found */
+    const char *start_name;  /* of an end, until its row is found */
+    const struct rank *rank; /* if it holds for no other */
 };
 
 struct state {
@@ -226,7 +227,8 @@ void buffers_free(struct state *state);
 bool op_describes_collective(const struct op *op);
 
 /* NULL if memory runs out. */
-const struct part *part_of_description(struct state *state, const struct op *op);
+const struct part *part_of_description(struct state *state, const struct op *op,
+                                       const struct rank *rank);
 
 /* Maps the link of each launch that is within such a call, to the call's moment. */
 MUST_CHECK bool descriptions_by_link(const struct device_view *view, struct map *calls);
