@@ -86,6 +86,19 @@ END
     collective-bw in.mp | report-csv --table findings | grep 'rank 2 .*came last to 2 of 3'
 }
 
+@test "a rank that is late because it was kept waiting is no straggler" {
+    # On a mesh of 2x2, rank 1 holds up rank 0 for 5 ms, and then both hold up their columns.
+    job 4 '[c for i in range(5) for c in (
+        call(T[i] + 5000 * (r < 2), 1000 + 5000 * (r == 0), group=(r & 2, r | 1)),
+        call(T[i] + 6000, 1000 + 5000 * (r > 1), group=(r & 1, r | 2)))]'
+    shows rank,wait_caused_us,waited_us stragglers <<<$'1,50000,0\n0,25000,25000\n2,0,25000\n3,0,25000'
+    finds <<<'rank 1'
+    job 8 '[c for i in range(5) for c in (
+        call(T[i] + 5000 * (r < 2), 1000 + 5000 * (r == 0), group=(r & 6, r | 1)),
+        call(T[i] + 6000, 1000 + 5000 * (r > 1), group=range(r & 1, 8, 2)))]'
+    finds <<<'rank 1'
+}
+
 @test "each group has its own executions, by the program's order of devices" {
     synth communication.four_ranks 100,300,500,900 '[[0, 1], [2, 3]]' | xplane2msgpack >in.mp
     shows group_size,calls,transfer_us,wait_us <<<2,6,1800,1800

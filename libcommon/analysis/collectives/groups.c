@@ -235,7 +235,7 @@ static int compare_evidence(const void *left, const void *right)
 
 bool groups_measure(struct state *state, struct error *error)
 {
-    struct grouping grouping = {state};
+    struct grouping grouping = {state, {state->ranks.count}};
     bool ok = true;
 
     for (size_t i = 0; ok && i < state->rows.values.count; i++)

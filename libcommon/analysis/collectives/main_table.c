@@ -192,12 +192,13 @@ static void remark_on_wait(const struct state *state, const struct table *table)
     add_finding(
         table, SEVERITY_WARNING, worst->wait / PS_PER_US, 0,
         "%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that caused by "
-        "rank %" PRIu64 "; look at what comes before it, not at the wire",
+        "rank %" PRIu64 "%s; look at what comes before it, not at the wire",
         row_name(worst), count_is_known(worst->bytes) ? " of " : "",
         count_is_known(worst->bytes) ? size.text : "",
         microseconds_phrase(worst->transfer / PS_PER_US).text,
         microseconds_phrase(worst->wait / PS_PER_US).text,
-        100 * worst->last_rank_caused / worst->wait, worst->last_rank->number);
+        100 * worst->last_rank_caused / worst->wait, worst->last_rank->number,
+        rank_inherits_lateness(worst->last_rank) ? ", which is itself kept waiting" : "");
 }
 
 static void note_remarks(const struct state *state)

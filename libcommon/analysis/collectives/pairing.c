@@ -75,9 +75,10 @@ HOT static void fill_slots(struct slot *restrict slots, struct run run, const ui
 }
 
 /* The rank that waits least came last, and the others' waiting is its doing. */
-HOT static void settle(struct row *row, const struct slot *slots, const struct run *run,
+HOT static void settle(const struct pairing *pairing, struct row *row, const struct run *run,
                        const uint32_t *places)
 {
+    const struct slot *slots = pairing->slots.items;
     struct rank *rank = run->rank;
     uint64_t paired = 0;
     uint64_t last_count = 0;
@@ -108,7 +109,9 @@ HOT static void settle(struct row *row, const struct slot *slots, const struct r
     row->wait += waited;
     rank->paired += paired;
     rank->waited += waited;
+    rank->waited_apart += pairing->is_apart ? waited : 0;
     rank->caused += caused;
+    rank->lateness += caused / (double)(pairing->partners.count - 1);
     if (caused > rank->worst_caused) {
         rank->worst_caused = caused;
         rank->worst_row = row;
@@ -240,6 +243,7 @@ static bool add_calls(const struct pairing *pairing, struct row *row)
 bool pairing_add_group(struct pairing *pairing, struct row *row, const struct run *const *runs,
                        size_t count)
 {
+    pairing->is_apart = count < pairing->rank_count;
     if (!fill_all(pairing, row, runs, count))
         return false;
     if (!add_calls(pairing, row)) {
@@ -256,8 +260,7 @@ bool pairing_add_group(struct pairing *pairing, struct row *row, const struct ru
         }
         if (!partner->is_in_order)
             align_by_end(&partner->couple, pairing->places.items);
-        settle(row, pairing->slots.items, runs[i],
-               partner->is_in_order ? NULL : pairing->places.items);
+        settle(pairing, row, runs[i], partner->is_in_order ? NULL : pairing->places.items);
         next++;
     }
     return true;

@@ -18,8 +18,10 @@ struct partner {
     bool is_in_order;
 };
 
-/* All zeros is ready for use. */
+/* Set the first, and zero the rest. */
 struct pairing {
+    size_t rank_count; /* in the input */
+    bool is_apart;     /* the group has fewer */
     VECTOR(struct partner) partners;
     VECTOR(struct slot) slots;
     VECTOR(uint32_t) places;

@@ -43,7 +43,9 @@ struct rank {
     uint64_t last_count;
     double time;
     double waited;
-    double caused; /* of the others' waiting */
+    double waited_apart; /* in groups of only some of the ranks */
+    double caused;       /* of the others' waiting */
+    double lateness;     /* the same, as a mean over each group's others */
     const struct row *worst_row;
     double worst_caused;
 };
@@ -172,6 +174,15 @@ struct state {
     double call_time;    /* of all rows */
     double transfer;
 };
+
+/* Its lateness is taken for another's if it has waited for this much of it. */
+#define INHERITED_SHARE 0.75
+
+/* Whether it is late because it was kept waiting in another group. */
+static inline bool rank_inherits_lateness(const struct rank *rank)
+{
+    return rank->waited_apart >= INHERITED_SHARE * rank->lateness;
+}
 
 static inline struct row *row_at(const struct state *state, size_t place)
 {

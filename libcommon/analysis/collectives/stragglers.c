@@ -61,7 +61,8 @@ static void remark_on(const struct state *state, const struct table *table, cons
 {
     const char *host = rank->source->host;
 
-    if (!rank->worst_row || 100 * rank->caused < state->settings->wait_pct * state->call_time ||
+    if (!rank->worst_row || rank_inherits_lateness(rank) ||
+        100 * rank->caused < state->settings->wait_pct * state->call_time ||
         rank->caused < wait * fmin(CLEAR_SHARE, 2 / (double)state->ranks.count))
         return;
     add_finding(table, SEVERITY_WARNING, rank->caused / PS_PER_US, 0,
