@@ -220,6 +220,9 @@ END
     xplane2msgpack ./?.xplane.pb >in.mp
     shows calls,transfer_us,wait_us <<<20,5000,0
     says 'in the order of their names'
+    synth communication.paired_host 900 70000 >b.xplane.pb
+    xplane2msgpack ./?.xplane.pb | collective-bw | report-csv --table findings |
+        grep 'if hosts are ranked in the order of their names, rank 0 '
     mv b.xplane.pb e.xplane.pb
     xplane2msgpack ./?.xplane.pb >in.mp
     shows wait_us,last_rank,unpaired <<<,,20
@@ -301,6 +304,18 @@ END
     trace2msgpack rank0.json rank0.json >in.mp
     shows calls,wait_us <<<$'4,\n2,'
     says 'one is in several files'
+}
+
+@test "an uneven all-to-all is paired first, and then has its largest size" {
+    job 2 '[call(T[i], us + 10 * r, "all_to_allv", ((100, 200, 100), (200, 50, 100))[r][i])
+        for i, us in enumerate((1000, 5000, 9000))]'
+    shows size_bytes,calls,transfer_us,wait_us,time_us,exposed_us,ranks,unpaired <<END
+400,1,9000,10,18010,18010,2,0
+800,2,6000,20,12020,12020,2,0
+END
+    is_silent
+    job 2 '[call(T[i], 100 + r, "all_to_allv", 10 + r) for i in range(5) if (r, i) != (1, 2)]'
+    shows size_bytes,calls,wait_us,unpaired <<<$'44,4,4,0\n40,0,,1'
 }
 
 @test "a send is paired with its receive" {

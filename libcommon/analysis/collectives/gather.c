@@ -191,18 +191,22 @@ HOT static void add_executions(struct gathering *gathering)
         const struct moment *moment = sighting.moment;
         struct row *row = sighting.part->row;
         struct stretch fresh = {MAX(moment->start, covered), MAX(moment_end(moment), covered)};
+        struct row *shown = row->run.pieces ? sighting.part->sized : row;
+        double exposed = (double)uncovered(gathering, fresh, &next) * tick;
         double own = (double)moment->duration * tick;
         double duration =
             complete(row, sighting, gathering->view->timeline, (double)moment->start * tick, own);
 
         covered = fresh.end;
-        row->exposed += (double)uncovered(gathering, fresh, &next) * tick;
-        row->time += own;
+        shown->exposed += exposed;
+        shown->time += own;
         time += own;
         if (isnan(duration))
             continue;
         if (row->run.steps)
             add_step(gathering, &row->run, moment);
+        if (row->run.pieces)
+            row->run.pieces[row->run.count] = (struct piece){shown, exposed};
         row->run.items[row->run.count++] =
             (struct execution){(double)moment_end(moment) * tick, duration};
     }
@@ -219,6 +223,8 @@ static bool add_runs(struct gathering *gathering)
         row->run.items = arena_reserve(arena, row->event_count, sizeof *row->run.items);
         if (gathering->rank->has_steps)
             row->run.steps = arena_reserve(arena, row->event_count, sizeof *row->run.steps);
+        if (row->key.is_family)
+            row->run.pieces = arena_reserve(arena, row->event_count, sizeof *row->run.pieces);
     }
     if (arena->failed)
         return false;

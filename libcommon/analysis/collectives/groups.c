@@ -195,6 +195,7 @@ static bool describe(struct grouping *grouping, struct row *row, struct error *e
     /* A buffer assignment has the result. */
     if (row->basis == BASIS_BUFFERS && row->key.kind == COLLECTIVE_REDUCE_SCATTER)
         row->bytes = count_multiply(row->bytes, row->group_size ? row->group_size : COUNT_UNKNOWN);
+    row->rank_count = (row->family ? row->family : row)->runs.count;
     row->is_split = grouping->peers.group_count > 1;
     row->remarks[REMARK_NO_SIZE] = !count_is_known(row->bytes) || !row->key.kind;
     row->remarks[REMARK_NO_GROUP] = !row->group_size;
@@ -212,10 +213,30 @@ static bool measure(struct grouping *grouping, struct row *row, struct error *er
 
 static void conclude(struct state *state, struct row *row)
 {
+    for (enum remark remark = 0; row->family && remark < REMARK_COUNT; remark++)
+        row->remarks[remark] |= row->family->remarks[remark];
     row->remarks[REMARK_GROUP_ASSUMED] |= !row->group_size && row->paired_calls;
     row->remarks[REMARK_UNEVEN] = row->unpaired > 0;
     state->call_time += row->call_time;
     state->transfer += row->transfer;
+}
+
+/* A family is not shown, nor a size that no call came to have. */
+static void keep_shown(struct state *state)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < state->rows.values.count; i++) {
+        struct row *row = row_at(state, i);
+
+        if (row->key.is_family || (row->family && !row->calls && !row->unpaired))
+            continue;
+        state->rows.values.items[i] = state->rows.values.items[count];
+        state->rows.values.items[count++] = row;
+        conclude(state, row);
+    }
+    for (; state->rows.values.count > count; state->rows.values.count--)
+        VECTOR_FREE(&row_at(state, state->rows.values.count - 1)->runs);
 }
 
 /* Clocks are best learnt from rows that hold all their ranks, leave no doubt which, and ran most.
@@ -243,8 +264,7 @@ bool groups_measure(struct state *state, struct error *error)
     VECTOR_SORT(&state->rows.values, compare_evidence);
     for (size_t i = 0; ok && i < state->rows.values.count; i++)
         ok = measure(&grouping, row_at(state, i), error);
-    for (size_t i = 0; ok && i < state->rows.values.count; i++)
-        conclude(state, row_at(state, i));
+    keep_shown(state);
     pairing_free(&grouping.pairing);
     peers_free(&grouping.peers);
     VECTOR_FREE(&grouping.members);

@@ -71,6 +71,7 @@ static const struct {
                               "annotate steps to be sure", NOTE_INFO},
     [REMARK_HOSTS_ASSUMED] = {"its groups take hosts to be ranked in the order of their names",
                               "if they are not, the wrong ranks are compared", NOTE_INFO},
+    [REMARK_SIZES_DIFFER] = {"its ranks' sizes differ, and the largest is given"},
     [REMARK_SPAN] = {"timed from its start to its done, which may be longer than it took"},
     [REMARK_FUSED] = {"its time includes the work that it is fused with"},
     [REMARK_NO_TIME] = {"calls that last no time are left out of its bandwidth"},
@@ -164,7 +165,7 @@ static bool write_row(struct state *state, struct table *table, const struct row
     table_real(table, row->time * per_us);
     table_real(table, predicted_us(state->settings, row));
     table_real(table, 100 * predicted_us(state->settings, row) / transfer_us);
-    table_count_if(table, has_events, row->runs.count);
+    table_count_if(table, has_events, row->rank_count);
     table_count_if(table, has_events, row->unpaired);
     write_group(table, &state->text, row->key.peers);
     table_count_if(table, row->has_program_id, row->program_id);
@@ -191,9 +192,9 @@ static void remark_on_wait(const struct state *state, const struct table *table)
 
     add_finding(
         table, SEVERITY_WARNING, worst->wait / PS_PER_US, 0,
-        "%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that caused by "
+        "%s%s%s%s moves data for %s, and its ranks wait in it for %s, %.0f%% of that caused by "
         "rank %" PRIu64 "%s; look at what comes before it, not at the wire",
-        row_name(worst), count_is_known(worst->bytes) ? " of " : "",
+        row_proviso(worst), row_name(worst), count_is_known(worst->bytes) ? " of " : "",
         count_is_known(worst->bytes) ? size.text : "",
         microseconds_phrase(worst->transfer / PS_PER_US).text,
         microseconds_phrase(worst->wait / PS_PER_US).text,

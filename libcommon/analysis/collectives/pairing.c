@@ -24,18 +24,24 @@ static void add_call(struct row *row, double transfer)
     row->ranges[range].time += transfer;
 }
 
+static struct row *own_row(struct row *row, const struct run *run, size_t index)
+{
+    return run->pieces ? run->pieces[index].row : row;
+}
+
 void pairing_add_alone(struct row *row, const struct run *run)
 {
     for (size_t i = 0; i < run->count; i++) {
-        add_call(row, run->items[i].duration);
-        row->call_time += run->items[i].duration;
+        add_call(own_row(row, run, i), run->items[i].duration);
+        own_row(row, run, i)->call_time += run->items[i].duration;
     }
 }
 
-static void leave_out(struct row *row, struct rank *rank, size_t count)
+static void leave_out(struct row *row, const struct run *run)
 {
-    row->unpaired += count;
-    rank->unpaired += count;
+    run->rank->unpaired += run->count;
+    for (size_t i = 0; i < run->count; i++)
+        own_row(row, run, i)->unpaired++;
 }
 
 /* One that has as many executions as most, if most agree: Boyer and Moore's vote. */
@@ -74,6 +80,32 @@ HOT static void fill_slots(struct slot *restrict slots, struct run run, const ui
     }
 }
 
+static void size_slots(struct slot *slots, const struct run *run, const uint32_t *places)
+{
+    for (size_t i = 0; run->pieces && i < run->count; i++) {
+        size_t place = places ? places[i] : i;
+        struct row *row = run->pieces[i].row;
+
+        if (place != NO_PLACE && (!slots[place].row || row->bytes > slots[place].row->bytes))
+            slots[place].row = row;
+    }
+}
+
+static void blame(struct row *row, struct rank *rank, double caused)
+{
+    row->culprit_caused = (row->culprit == rank ? row->culprit_caused : 0) + caused;
+    row->culprit = rank;
+    rank->caused += caused;
+    if (row->culprit_caused > rank->worst_caused) {
+        rank->worst_caused = row->culprit_caused;
+        rank->worst_row = row;
+    }
+    if (row->culprit_caused > row->last_rank_caused) {
+        row->last_rank_caused = row->culprit_caused;
+        row->last_rank = rank;
+    }
+}
+
 /* The rank that waits least came last, and the others' waiting is its doing. */
 HOT static void settle(const struct pairing *pairing, struct row *row, const struct run *run,
                        const uint32_t *places)
@@ -103,23 +135,48 @@ HOT static void settle(const struct pairing *pairing, struct row *row, const str
             caused += (slot->sum - slot->shortest * slot->count) / slot->ties;
         }
     }
-    rank->last_count += last_count;
-    leave_out(row, rank, run->count - paired);
+    row->unpaired += run->count - paired;
     row->call_time += time;
     row->wait += waited;
+    rank->unpaired += run->count - paired;
     rank->paired += paired;
+    rank->last_count += last_count;
     rank->waited += waited;
     rank->waited_apart += pairing->is_apart ? waited : 0;
-    rank->caused += caused;
     rank->lateness += caused / (double)(pairing->partners.count - 1);
-    if (caused > rank->worst_caused) {
-        rank->worst_caused = caused;
-        rank->worst_row = row;
+    blame(row, rank, caused);
+}
+
+/* Each execution moves from the row of its own size to that of its call. */
+static void settle_pieces(const struct pairing *pairing, const struct run *run,
+                          const uint32_t *places)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        struct piece piece = run->pieces[i];
+        uint32_t place = places ? places[i] : (uint32_t)i;
+        bool is_call = place != NO_PLACE && pairing->slots.items[place].is_call;
+        struct row *row = is_call ? pairing->slots.items[place].row : piece.row;
+
+        piece.row->time -= run->items[i].duration;
+        piece.row->exposed -= piece.exposed;
+        row->time += run->items[i].duration;
+        row->exposed += piece.exposed;
+        row->remarks[REMARK_SIZES_DIFFER] |= row != piece.row;
+        settle(pairing, row, &(struct run){run->rank, &run->items[i], .count = 1}, &place);
     }
-    if (caused > row->last_rank_caused) {
-        row->last_rank_caused = caused;
-        row->last_rank = rank;
-    }
+}
+
+static void settle_partner(const struct pairing *pairing, struct row *row,
+                           const struct partner *partner)
+{
+    uint32_t *places = partner->is_in_order ? NULL : pairing->places.items;
+
+    if (places)
+        align_by_end(&partner->couple, places);
+    if (row->key.is_family)
+        settle_pieces(pairing, partner->couple.run, places);
+    else
+        settle(pairing, row, partner->couple.run, places);
 }
 
 static double mean_duration(const struct run *run)
@@ -143,8 +200,10 @@ static void add_quickest(struct row *row, const struct run *const *runs, size_t 
         quickest = mean < least ? runs[i] : quickest;
         least = MIN(least, mean);
     }
-    for (size_t i = 0; i < count; i++)
-        leave_out(row, runs[i]->rank, runs[i] == quickest ? 0 : runs[i]->count);
+    for (size_t i = 0; i < count; i++) {
+        if (runs[i] != quickest)
+            leave_out(row, runs[i]);
+    }
     row->remarks[REMARK_ALONE] = true;
     pairing_add_alone(row, quickest);
 }
@@ -198,6 +257,7 @@ static bool add_run(struct pairing *pairing, struct row *row, struct couple coup
     row->remarks[REMARK_ORDER_ASSUMED] |=
         couple.clock.is_assumed || (isnan(couple.clock.offset) && !run->steps);
     fill_slots(pairing->slots.items, *run, partner.is_in_order ? NULL : places);
+    size_slots(pairing->slots.items, run, partner.is_in_order ? NULL : places);
     return VECTOR_PUSH(&pairing->partners, partner);
 }
 
@@ -225,16 +285,17 @@ static bool add_calls(const struct pairing *pairing, struct row *row)
 
     for (size_t i = 0; pairing->partners.count > 1 && i < pairing->slots.count; i++) {
         struct slot *slot = &pairing->slots.items[i];
+        struct row *shown = slot->row ? slot->row : row;
 
         /* An event of no length, where other ranks took time, was not recorded properly. */
         if (slot->shortest <= 0 && slot->sum > 0)
-            row->remarks[REMARK_NO_TIME] = true;
+            shown->remarks[REMARK_NO_TIME] = true;
         else
             slot->is_call = slot->count == pairing->partners.count;
         if (!slot->is_call)
             continue;
-        add_call(row, slot->shortest);
-        row->paired_calls++;
+        add_call(shown, slot->shortest);
+        shown->paired_calls++;
         has_any = true;
     }
     return has_any;
@@ -252,16 +313,10 @@ bool pairing_add_group(struct pairing *pairing, struct row *row, const struct ru
     }
     row->remarks[REMARK_LEFT_OUT] |= pairing->partners.count < count;
     for (size_t i = 0, next = 0; i < count; i++) {
-        const struct partner *partner = &pairing->partners.items[next];
-
-        if (next == pairing->partners.count || partner->couple.run != runs[i]) {
-            leave_out(row, runs[i]->rank, runs[i]->count);
-            continue;
-        }
-        if (!partner->is_in_order)
-            align_by_end(&partner->couple, pairing->places.items);
-        settle(pairing, row, runs[i], partner->is_in_order ? NULL : pairing->places.items);
-        next++;
+        if (next < pairing->partners.count && pairing->partners.items[next].couple.run == runs[i])
+            settle_partner(pairing, row, &pairing->partners.items[next++]);
+        else
+            leave_out(row, runs[i]);
     }
     return true;
 }

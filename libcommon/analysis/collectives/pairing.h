@@ -7,6 +7,7 @@
 struct slot {
     double shortest;
     double sum;
+    struct row *row; /* in a family, that of the largest size */
     uint32_t count;
     uint32_t ties; /* for the shortest */
     bool is_call;

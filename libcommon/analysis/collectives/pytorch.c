@@ -105,6 +105,12 @@ static uint64_t count_elements(const struct op *op, const struct row_key *key)
     return !in && count_is_known(out) ? out : in;
 }
 
+/* Among the ranks of one execution, which must then be paired before it is given a size. */
+static bool sizes_may_differ(enum collective kind)
+{
+    return kind == COLLECTIVE_ALL_TO_ALL || kind == COLLECTIVE_SCATTER || kind == COLLECTIVE_GATHER;
+}
+
 /* A send and its receive are one call, of a group of two: the source, and then the target. */
 static void join_ends(struct state *state, struct row_key *key, const struct op *op,
                       const struct rank *rank)
@@ -147,6 +153,12 @@ const struct part *part_of_description(struct state *state, const struct op *op,
         part->rank = rank;
     }
     part->row = row_find(state, &key, BASIS_PYTORCH);
+    if (part->row && sizes_may_differ(key.kind)) {
+        key.is_family = true;
+        key.bytes = 0;
+        part->sized = part->row;
+        part->row = part->sized->family = row_find(state, &key, BASIS_PYTORCH);
+    }
     return part->row ? part : NULL;
 }
 

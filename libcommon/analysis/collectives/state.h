@@ -55,11 +55,18 @@ struct execution {
     double duration;
 };
 
+/* Of an execution in a family: the row of its rank's own size, and its exposed time. */
+struct piece {
+    struct row *row;
+    double exposed;
+};
+
 /* What one rank did of one row, in order. */
 struct run {
     struct rank *rank;
     struct execution *items;
-    uint32_t *steps; /* as steps_position() has them; or NULL */
+    uint32_t *steps;      /* as steps_position() has them; or NULL */
+    struct piece *pieces; /* in a family; else NULL */
     size_t count;
 };
 
@@ -71,7 +78,8 @@ struct row_key {
     const char *peers;
     uint64_t bytes;
     uint32_t group_size; /* if PyTorch gives it */
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t is_family; /* it has the runs of rows that differ in size alone, and is not shown */
 };
 
 enum basis {
@@ -92,6 +100,7 @@ enum remark {
     REMARK_UNEVEN,
     REMARK_ORDER_ASSUMED,
     REMARK_HOSTS_ASSUMED,
+    REMARK_SIZES_DIFFER,
     REMARK_SPAN,
     REMARK_FUSED,
     REMARK_NO_TIME,
@@ -119,6 +128,7 @@ struct row {
     bool has_many_kernels;
     bool remarks[REMARK_COUNT];
     VECTOR(struct run) runs;
+    struct row *family; /* that has them instead; or NULL */
 
     /* While a device is gathered. */
     struct run run;
@@ -130,6 +140,7 @@ struct row {
     uint64_t group_size; /* 0 if it is unknown */
     bool is_split;       /* into several groups */
     struct ring ring;
+    uint64_t rank_count; /* that ran it */
     uint64_t calls;
     uint64_t paired_calls;
     uint64_t unpaired; /* executions of single ranks, which are in no call */
@@ -141,6 +152,8 @@ struct row {
     double wait;
     struct spread rates; /* the algorithm's GB/s in each call */
     struct share ranges[RANGE_COUNT];
+    const struct rank *culprit; /* whose run is being settled */
+    double culprit_caused;
     const struct rank *last_rank;
     double last_rank_caused;
     bool is_small;
@@ -148,7 +161,8 @@ struct row {
 
 /* What an event is to a row. */
 struct part {
-    struct row *row; /* NULL if it is no collective after all */
+    struct row *row;   /* NULL if it is no collective after all */
+    struct row *sized; /* if that is a family */
     bool is_end;
     const char *start_name;  /* of an end, until its row is found */
     const struct rank *rank; /* if it holds for no other */
@@ -200,6 +214,13 @@ static inline bool row_may_hide_waiting(const struct row *row)
 {
     return row->remarks[REMARK_ALONE] || row->remarks[REMARK_MISSING] ||
            row->remarks[REMARK_LEFT_OUT];
+}
+
+/* For a finding that names one of its ranks. */
+static inline const char *row_proviso(const struct row *row)
+{
+    return row->remarks[REMARK_HOSTS_ASSUMED] ? "if hosts are ranked in the order of their names, "
+                                              : "";
 }
 
 static inline double row_bus_factor(const struct row *row)

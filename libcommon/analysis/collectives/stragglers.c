@@ -66,11 +66,11 @@ static void remark_on(const struct state *state, const struct table *table, cons
         rank->caused < wait * fmin(CLEAR_SHARE, 2 / (double)state->ranks.count))
         return;
     add_finding(table, SEVERITY_WARNING, rank->caused / PS_PER_US, 0,
-                "rank %" PRIu64 "%s%s came last to %" PRIu64 " of %" PRIu64
+                "%srank %" PRIu64 "%s%s came last to %" PRIu64 " of %" PRIu64
                 " collectives, and kept the others waiting for %s in all: %.0f%% of the time in "
                 "collectives",
-                rank->number, host ? " on " : "", host ? host : "", rank->last_count, rank->paired,
-                microseconds_phrase(rank->caused / PS_PER_US).text,
+                row_proviso(rank->worst_row), rank->number, host ? " on " : "", host ? host : "",
+                rank->last_count, rank->paired, microseconds_phrase(rank->caused / PS_PER_US).text,
                 100 * rank->caused / state->call_time);
 }
 
