@@ -165,6 +165,11 @@ END
     shows calls,transfer_us,wait_us,unpaired <<<7,3500,0,2
 }
 
+@test "two ends at one time do not stop the matching" {
+    job 2 '[call(T[i], 100) for i in ([0, 1, 1, 2, 3, 4], [0, 2, 3, 4, 5, 6])[r]]'
+    shows calls,unpaired <<<4,4
+}
+
 @test "an even rhythm goes by the clocks if they agree, and else in order with a note" {
     steps='for i in range(1 + r, 11 + r)]'
     job 2 "[call(10000 * i + 2 * r, 1000 + 5000 * ((i + r) % 2)) $steps"
@@ -231,7 +236,7 @@ END
 @test "PyTorch's world size tells of missing ranks" {
     job 2 '[call(T[0], 100)]' 128
     shows calls <<<1
-    says "126 of the job's 128 ranks are missing"
+    says "lacks 126 of the job's 128 ranks"
 }
 
 @test "a call may be several kernels, and compute hides part of it" {

@@ -43,6 +43,14 @@ static bool next_is_nearer(const struct run *run, size_t place, double end)
            fabs(run->items[place + 1].end - end) < fabs(run->items[place].end - end);
 }
 
+/* From `place` on. Ends may be equal, or out of order if two streams run the same row. */
+static size_t find_nearest(const struct run *run, size_t place, double end)
+{
+    while (place + 1 < run->count && run->items[place + 1].end < end)
+        place++;
+    return place + next_is_nearer(run, place, end);
+}
+
 /* Two match if each is the other's nearest, and they end within a transfer of each other. */
 struct matches align_by_end(const struct couple *couple, uint32_t *places)
 {
@@ -57,8 +65,7 @@ struct matches align_by_end(const struct couple *couple, uint32_t *places)
         struct execution ours = run->items[i];
 
         places[i] = NO_PLACE;
-        while (next_is_nearer(reference, j, ours.end - offset))
-            j++;
+        j = find_nearest(reference, j, ours.end - offset);
         if (j == reference->count || (heeds_steps && run->steps[i] != reference->steps[j]))
             continue;
 

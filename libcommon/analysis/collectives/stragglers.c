@@ -95,8 +95,8 @@ bool stragglers_write(struct state *state, struct error *error)
                     "no execution is seen on two ranks, so nobody can be called late");
     if (state->ranks.count < state->world_size)
         stream_note(state->writer, NOTE_WARNING, stragglers_spec.name,
-                    "%" PRIu64 " of the job's %" PRIu64 " ranks are missing from the input; "
-                    "the one that comes last may be among them",
+                    "the input lacks %" PRIu64 " of the job's %" PRIu64
+                    " ranks; the one that comes last may be among them",
                     state->world_size - state->ranks.count, state->world_size);
     return table_close(&table, error);
 }
