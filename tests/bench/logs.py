@@ -32,14 +32,24 @@ def write_events(path, count):
     with open(path, "w") as file:
         for time, rank, allocated, used, spikes in readings(count, 4, 500):
             event = {
-                **dict(schema_version=2, timestamp_ns=time, event_type="sample", collector="bench"),
-                **dict(sampling_interval_ms=100, pid=1000 + rank, host="node0", job_id="job"),
-                **dict(rank=rank, local_rank=rank, world_size=4, device_id=rank),
-                **dict(allocator_allocated_bytes=allocated, allocator_reserved_bytes=20 * GIB),
-                **dict(allocator_active_bytes=None, allocator_inactive_bytes=None),
-                **dict(allocator_change_bytes=0, device_used_bytes=used),
-                **dict(device_free_bytes=80 * GIB - used, device_total_bytes=80 * GIB),
-                **dict(context="all_reduce" if spikes else None, metadata={}),
+                **{
+                    "schema_version": 2,
+                    "timestamp_ns": time,
+                    "event_type": "sample",
+                    "collector": "bench",
+                },
+                **{
+                    "sampling_interval_ms": 100,
+                    "pid": 1000 + rank,
+                    "host": "node0",
+                    "job_id": "job",
+                },
+                **{"rank": rank, "local_rank": rank, "world_size": 4, "device_id": rank},
+                **{"allocator_allocated_bytes": allocated, "allocator_reserved_bytes": 20 * GIB},
+                **{"allocator_active_bytes": None, "allocator_inactive_bytes": None},
+                **{"allocator_change_bytes": 0, "device_used_bytes": used},
+                **{"device_free_bytes": 80 * GIB - used, "device_total_bytes": 80 * GIB},
+                **{"context": "all_reduce" if spikes else None, "metadata": {}},
             }
             print(json.dumps(event), file=file)
 

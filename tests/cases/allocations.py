@@ -11,10 +11,14 @@ def _xla(changes, name="GPU_0_bfc", held=0, fragmentation=0.25):
     for us, size, address, op in changes:
         held += size
         stats = {
-            **dict(allocator_name=name, bytes_allocated=held, bytes_available=10_000 - held),
-            **dict(bytes_reserved=0, peak_bytes_in_use=9999, fragmentation=fragmentation),
-            **dict(requested_bytes=abs(size) * 3 // 4, allocation_bytes=abs(size), addr=address),
-            **dict(tf_op=op, shape="f32[8]" if op == "dot" else "(null)"),
+            **{"allocator_name": name, "bytes_allocated": held, "bytes_available": 10_000 - held},
+            **{"bytes_reserved": 0, "peak_bytes_in_use": 9999, "fragmentation": fragmentation},
+            **{
+                "requested_bytes": abs(size) * 3 // 4,
+                "allocation_bytes": abs(size),
+                "addr": address,
+            },
+            **{"tf_op": op, "shape": "f32[8]" if op == "dot" else "(null)"},
         }
         events.append(("MemoryAllocation" if size > 0 else "MemoryDeallocation", us * US, 0, stats))
     return events
@@ -45,13 +49,28 @@ def kineto(age="new"):
     """aten::mm takes 512 bytes and gives them back; aten::add keeps 1024; a request fails."""
 
     def span(category, name, start, duration):
-        return dict(ph="X", cat=category, name=name, pid=40, tid=1, ts=start, dur=duration)
+        return {
+            "ph": "X",
+            "cat": category,
+            "name": name,
+            "pid": 40,
+            "tid": 1,
+            "ts": start,
+            "dur": duration,
+        }
 
     def change(start, size, address, held, name="[memory]"):
         arguments = {"Device Type": 1, "Device Id": 0, "Bytes": size}
         if age == "new":
             arguments |= {"Addr": address, "Total Allocated": held, "Total Reserved": 4096}
-        event = dict(ph="i", cat="cpu_instant_event", name=name, pid=40, tid=1, ts=start)
+        event = {
+            "ph": "i",
+            "cat": "cpu_instant_event",
+            "name": name,
+            "pid": 40,
+            "tid": 1,
+            "ts": start,
+        }
         return event | {"args": arguments}
 
     events = [

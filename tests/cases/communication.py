@@ -93,9 +93,16 @@ def tpu_copies():
 
 
 def _event(category, name, pid, start, duration, **arguments):
-    return dict(
-        ph="X", cat=category, name=name, pid=pid, tid=7, ts=start, dur=duration, args=arguments
-    )
+    return {
+        "ph": "X",
+        "cat": category,
+        "name": name,
+        "pid": pid,
+        "tid": 7,
+        "ts": start,
+        "dur": duration,
+        "args": arguments,
+    }
 
 
 def _arguments(name, elements, size=4, dtype="Float"):

@@ -56,14 +56,24 @@ def rocm():
 def event(ms, allocated=8, reserved=10, used=11, rank=0, **fields):
     """One of stormlog's, with its figures in GiB."""
     return {
-        **dict(schema_version=3, session_id="s1", timestamp_ns=START_S * 10**9 + int(ms * 1e6)),
-        **dict(event_type="sample", collector="stormlog.jax.memory_tracker", pid=40 + rank),
-        **dict(sampling_interval_ms=100, host="node0", job_id="job", rank=rank, local_rank=rank),
-        **dict(world_size=1, device_id=rank, allocator_allocated_bytes=int(allocated * GIB)),
-        **dict(allocator_reserved_bytes=int(reserved * GIB), allocator_active_bytes=None),
-        **dict(allocator_inactive_bytes=None, allocator_change_bytes=0),
-        **dict(device_used_bytes=int(used * GIB), device_free_bytes=int((80 - used) * GIB)),
-        **dict(device_total_bytes=80 * GIB, context=None, metadata={}),
+        **{
+            "schema_version": 3,
+            "session_id": "s1",
+            "timestamp_ns": START_S * 10**9 + int(ms * 1e6),
+        },
+        **{"event_type": "sample", "collector": "stormlog.jax.memory_tracker", "pid": 40 + rank},
+        **{
+            "sampling_interval_ms": 100,
+            "host": "node0",
+            "job_id": "job",
+            "rank": rank,
+            "local_rank": rank,
+        },
+        **{"world_size": 1, "device_id": rank, "allocator_allocated_bytes": int(allocated * GIB)},
+        **{"allocator_reserved_bytes": int(reserved * GIB), "allocator_active_bytes": None},
+        **{"allocator_inactive_bytes": None, "allocator_change_bytes": 0},
+        **{"device_used_bytes": int(used * GIB), "device_free_bytes": int((80 - used) * GIB)},
+        **{"device_total_bytes": 80 * GIB, "context": None, "metadata": {}},
     } | fields
 
 
@@ -107,18 +117,19 @@ def ranks(spiking, context=""):
     for rank in range(4):
         for i in range(20):
             spikes = i == 10 and rank < int(spiking)
-            fields = dict(rank=rank, world_size=4, context=context if spikes else None)
+            fields = {"rank": rank, "world_size": 4, "context": context if spikes else None}
             events.append(event(100 * i, used=15 if spikes else 11, **fields))
     return export(events)
 
 
 def collective_trace(late_ms="0"):
     """Rank 0's all-reduce runs from 990 to 1020 ms of those logs, inside an annotation."""
-    base = dict(ph="X", tid=7, ts=990_000 + 1000 * int(late_ms), dur=30_000)
+    base = {"ph": "X", "tid": 7, "ts": 990_000 + 1000 * int(late_ms), "dur": 30_000}
     arguments = {"Collective name": "allreduce", "device": 0, "stream": 7}
     events = [
-        base | dict(cat="kernel", name="ncclDevKernel_Generic(Args)", pid=0, args=arguments),
-        base | dict(cat="user_annotation", name="sync_grads", pid=40),
+        base
+        | {"cat": "kernel", "name": "ncclDevKernel_Generic(Args)", "pid": 0, "args": arguments},
+        base | {"cat": "user_annotation", "name": "sync_grads", "pid": 40},
     ]
     header = {"baseTimeNanoseconds": START_S * 10**9, "distributedInfo": {"rank": 0}}
     return json.dumps(header | {"traceEvents": events}).encode()

@@ -17,7 +17,7 @@ def agrees_with_kineto():
     keys = "kernel", "grid", "block", "registers", "shared_bytes"
     ours = {tuple(row[key] for key in keys): row for row in rows}
     compared = Counter()
-    for event in json.load(gzip.open(path))["traceEvents"]:
+    for event in json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]:
         if event.get("cat") != "kernel":
             continue
         facts = event["args"]

@@ -45,7 +45,8 @@ int main(void)
         cudaOccDeviceState state = {.carveoutConfig = SHAREDMEM_CARVEOUT_DEFAULT};
         cudaOccResult result;
 
-        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, block, shared))
+        if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, block,
+                                                    shared))
             return 1;
         printf("%d\n", result.activeBlocksPerMultiprocessor);
     }
