@@ -103,8 +103,42 @@ END
 @test "a directory of rocprofv3's" {
     mkdir -p run/pmc_1
     synth kernels.rocprof 3 >run/pmc_1/7_counter_collection.csv
-    echo Node_Id,Name >run/pmc_1/7_agent_info.csv
-    has_rows 'counters2msgpack run | kernel-advise' kernel,count access <<<light,2
+    cat >run/pmc_1/7_agent_info.csv <<END
+Agent_Type,Cu_Count,Gfx_Target_Version,Product_Name
+CPU,96,0,EPYC
+GPU,304,90402,AMD Instinct MI300X
+END
+    has_rows 'counters2msgpack run | kernel-advise' count,occupancy_pct,model occupancy <<<2,37.5,MI300X
+}
+
+@test "passes that count different things count each launch once" {
+    local head=Kernel_Name,Grid_Size,Workgroup_Size,Start_Timestamp,End_Timestamp
+    printf '%s\n' $head,SQ_INSTS_VALU_ADD_F32 k,64,64,1000,3000,1 >add.csv
+    printf '%s\n' $head,SQ_INSTS_VALU_MUL_F32 k,64,64,1000,5000,2 >mul.csv
+    printf '%s\n' $head,SQ_WAVES k,64,64,0,9000,1 >untimed.csv
+    has_rows 'counters2msgpack add.csv mul.csv untimed.csv | roofline' calls,time_us,flops <<<1,3,192
+}
+
+@test "a file's decimal commas show that its points group thousands" {
+    cat >german.csv <<END
+"Kernel Name","Metric Name","Metric Unit","Metric Value"
+"k","Duration","ns","406.240"
+"k","Achieved Occupancy","%","15,53"
+END
+    has_rows 'counters2msgpack german.csv | kernel-advise' time_us,achieved_occupancy_pct access <<<406.240,15.53
+}
+
+@test "template arguments in another spelling join; another architecture and a part of the FLOPs do not" {
+    synth kernels.templates | xplane2msgpack >profile.mp
+    cat >ncu.csv <<END
+Kernel Name,CC,dram__bytes.sum
+"void at::kernel<(int)4, at::<unnamed>::Fill<long>, (bool)1, 1>(int)",9.0,100
+"void at::kernel<(int)4, at::<unnamed>::Fill<float>, (bool)1, 1>(int)",7.5,200
+END
+    has_rows 'counters2msgpack ncu.csv | roofline profile.mp -' bytes <<<$'""\n100'
+    synth kernels.counted_profile | xplane2msgpack >profile.mp
+    printf '%s\n' 'Kernel Name,sm__sass_thread_inst_executed_op_dfma_pred_on.sum' loop,0 >part.csv
+    gives 'counters2msgpack part.csv | roofline profile.mp - | report-csv --columns op,flops | grep ^e' <<<e,1000000
 }
 
 @test "a row that is cut is named, and the rest is read" {

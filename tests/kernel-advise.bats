@@ -108,7 +108,9 @@ END
         --columns kernel,sectors_per_request,coalescing_pct,access_bytes,pattern | grep -v ',,,,'" <<END
 kernel,sectors_per_request,coalescing_pct,access_bytes,pattern
 broadcast,1,100,4,broadcast
+busy_transpose,32,12.5,4,strided
 scattered,32,,,strided
+stores,4,34.375,4,strided
 strided,32,12.5,4,strided
 unsure,16,,,
 vector,16,100,16,sequential
@@ -125,11 +127,15 @@ END
 op,bottleneck
 barriers,synchronisation
 branchy,divergence
+busy_transpose,compute
+halves,divergence
 waiting,latency
 END
     shows op,kind,saving_us <<END
 strided,coalescing,875
 branchy,divergence,750
+stores,coalescing,656.250
+halves,block_size,500
 scattered,coalescing,500
 conflicted,bank_conflicts,300
 END

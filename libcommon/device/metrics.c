@@ -19,6 +19,7 @@ static const char *const metric_names[] = {
     "memory_pct", "matrix_pct", "occupancy_pct", "warp_pct", "stall_cycles", "sync_stall_cycles",
     "memory_stall_cycles", "read_bytes", "write_bytes", "dram_bytes", "load_requests",
     "load_sectors", "store_requests", "store_sectors", "sectors_per_request", "sector_use_pct",
+    "store_sector_use_pct",
     "sectors", "ideal_sectors", "l1_hit_pct", "l2_hit_pct", "l2_hits", "l2_misses",
     "bank_conflicts", "bank_cycles", "bank_conflict_pct", "wavefronts", "ideal_wavefronts",
     "instructions", "global_instructions", "shared_instructions", "branch_instructions",
@@ -35,7 +36,7 @@ struct metric_term {
     uint64_t choice;
     double factor;
     enum metric times; /* METRIC_COUNT for none */
-    double figure;
+    size_t index;
 };
 
 enum {
@@ -85,8 +86,8 @@ static bool read_row(void *context, const struct sheet *sheet, struct error *err
         return FAIL_MEMORY(error);
     term->metric = find_metric(sheet_cell(sheet, FIELD_NAME));
     term->times = find_metric(sheet_cell(sheet, FIELD_TIMES));
-    term->figure = NAN;
-    if (term->metric == METRIC_COUNT ||
+    term->index = table->terms.count - 1;
+    if (term->metric == METRIC_COUNT || term->index == MOST_METRIC_TERMS ||
         !text_to_unsigned(sheet_cell(sheet, FIELD_CHOICE), &term->choice) ||
         !text_to_real(sheet_cell(sheet, FIELD_FACTOR), &term->factor))
         return sheet_reject(sheet, FIELD_NAME, "one of ours, with a choice and a factor", error);
@@ -121,27 +122,43 @@ struct metric_term *metric_table_find(const struct metric_table *table, struct s
     return slot ? *slot : NULL;
 }
 
-void metric_term_set(struct metric_term *term, double figure)
+void metric_sums_set(struct metric_sums *launch, const struct metric_term *term, double figure)
 {
-    if (term && isnan(term->figure) && figure >= 0)
-        term->figure = figure;
+    if (term && launch->counts[term->index] == 0 && figure >= 0) {
+        launch->sums[term->index] = figure;
+        launch->counts[term->index] = 1;
+    }
 }
 
-/* The table has a metric before those that are multiplied by it, and choices in order. */
-struct metrics metric_table_take(struct metric_table *table)
+void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other, double times)
+{
+    for (size_t i = 0; i < MOST_METRIC_TERMS; i++) {
+        sums->sums[i] += other->sums[i] * times;
+        sums->counts[i] += other->counts[i] * times;
+    }
+}
+
+struct metrics metrics_unknown(void)
 {
     struct metrics metrics;
-    uint64_t chosen[METRIC_COUNT] = {0};
 
     for (size_t i = 0; i < METRIC_COUNT; i++)
         metrics.of[i] = NAN;
+    return metrics;
+}
+
+/* The table has a metric before those that are multiplied by it, and choices in order. */
+struct metrics metric_table_mean(const struct metric_table *table, const struct metric_sums *sums)
+{
+    struct metrics metrics = metrics_unknown();
+    uint64_t chosen[METRIC_COUNT] = {0};
+
     for (size_t i = 0; i < table->terms.count; i++) {
-        struct metric_term *term = table->terms.items[i];
+        const struct metric_term *term = table->terms.items[i];
         double *sum = &metrics.of[term->metric];
-        double part = term->figure * term->factor *
+        double part = sums->sums[i] / sums->counts[i] * term->factor *
                       (term->times == METRIC_COUNT ? 1 : metrics.of[term->times]);
 
-        term->figure = NAN;
         if (!isfinite(part))
             continue;
         if (isnan(*sum)) {
@@ -152,6 +169,17 @@ struct metrics metric_table_take(struct metric_table *table)
         }
     }
     return metrics;
+}
+
+uint64_t metric_table_launches(const struct metric_table *table, const struct metric_sums *sums)
+{
+    double most = 0;
+
+    for (size_t i = 0; i < table->terms.count; i++) {
+        if (table->terms.items[i]->metric >= METRIC_COMPUTE_PCT)
+            most = fmax(most, sums->counts[i]);
+    }
+    return (uint64_t)fmin(most, (double)LARGEST_EXACT);
 }
 
 void metric_table_free(struct metric_table *table)

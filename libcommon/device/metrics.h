@@ -24,7 +24,7 @@ enum metric {
     METRIC_SHARED_BYTES,
     METRIC_SHARED_LIMIT,
 
-    /* Shares of what the hardware could do. */
+    /* From here on they are counters. First, shares of what the hardware could do. */
     METRIC_COMPUTE_PCT,
     METRIC_MEMORY_PCT,
     METRIC_MATRIX_PCT,
@@ -45,6 +45,7 @@ enum metric {
     METRIC_STORE_SECTORS,
     METRIC_SECTORS_PER_REQUEST,
     METRIC_SECTOR_USE_PCT,
+    METRIC_STORE_SECTOR_USE_PCT,
     METRIC_SECTORS, /* that the addresses touch, and the fewest that would hold their data */
     METRIC_IDEAL_SECTORS,
     METRIC_L1_HIT_PCT,
@@ -85,8 +86,18 @@ struct metrics {
     double of[METRIC_COUNT];
 };
 
+struct metrics metrics_unknown(void);
+
 /* One row of the table. */
 struct metric_term;
+
+#define MOST_METRIC_TERMS 160
+
+/* By row of the table, since passes measure different rows. All zeros is none. */
+struct metric_sums {
+    double sums[MOST_METRIC_TERMS];
+    double counts[MOST_METRIC_TERMS];
+};
 
 /* All zeros until it is loaded. */
 struct metric_table {
@@ -100,10 +111,15 @@ MUST_CHECK bool metric_table_load(struct metric_table *table, struct error *erro
 /* By a vendor's name, which may end in a unit: "Duration [ns]". NULL if it is not ours. */
 struct metric_term *metric_table_find(const struct metric_table *table, struct span name);
 
-/* Gives one figure of the launch in hand. `term` may be NULL. */
-void metric_term_set(struct metric_term *term, double figure);
+/* Gives one figure of a single launch, unless it has been given. `term` may be NULL. */
+void metric_sums_set(struct metric_sums *launch, const struct metric_term *term, double figure);
 
-/* What the figures given since the last call make. */
-struct metrics metric_table_take(struct metric_table *table);
+void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other, double times);
+
+/* Those of a mean launch. */
+struct metrics metric_table_mean(const struct metric_table *table, const struct metric_sums *sums);
+
+/* How many launches the best-measured counter saw: passes count the same launches again. */
+uint64_t metric_table_launches(const struct metric_table *table, const struct metric_sums *sums);
 
 void metric_table_free(struct metric_table *table);

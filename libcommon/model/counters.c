@@ -13,23 +13,6 @@ struct cell {
     struct counted counted;
 };
 
-void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other)
-{
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
-        sums->sums[i] += other->sums[i];
-        sums->counts[i] += other->counts[i];
-    }
-}
-
-struct metrics metric_sums_mean(const struct metric_sums *sums)
-{
-    struct metrics mean;
-
-    for (size_t i = 0; i < METRIC_COUNT; i++)
-        mean.of[i] = sums->counts[i] > 0 ? sums->sums[i] / sums->counts[i] : NAN;
-    return mean;
-}
-
 /* 32.77 kB is 32 KiB, and must not be taken to need one granule more. */
 static double unrounded(double bytes)
 {
@@ -70,7 +53,7 @@ static struct metric_term **find_terms(struct counters *counters, const struct o
 
 /* A reader leaves a value with the op if that seems to be constant. */
 static bool read_metrics(struct counters *counters, const struct event *event,
-                         struct metrics *metrics, struct error *error)
+                         struct metric_sums *launch, struct error *error)
 {
     const struct op *op = event->op;
     msgpack_object_map constants = value_pairs(&op->attributes);
@@ -86,28 +69,29 @@ static bool read_metrics(struct counters *counters, const struct event *event,
         if (!value_unpack(&rest, counters->zone, &value, error))
             return false;
         if (value_to_real(&value, &figure))
-            metric_term_set(terms[i], figure);
+            metric_sums_set(launch, terms[i], figure);
     }
     for (size_t i = 0; i < constants.size; i++) {
         if (value_to_real(&constants.ptr[i].val, &figure))
-            metric_term_set(metric_table_find(&counters->table, value_text(&constants.ptr[i].key)),
+            metric_sums_set(launch,
+                            metric_table_find(&counters->table, value_text(&constants.ptr[i].key)),
                             figure);
     }
     msgpack_zone_clear(counters->zone);
-    *metrics = metric_table_take(&counters->table);
     return true;
 }
 
 bool counters_add(struct counters *counters, const struct event *event, struct error *error)
 {
-    struct metrics metrics;
+    struct metric_sums launch = {{0}};
 
     if (!counters->zone && !(counters->zone = msgpack_zone_new(ZONE_CHUNK_SIZE)))
         return FAIL_MEMORY(error);
     if (!metric_table_load(&counters->table, error) ||
-        !read_metrics(counters, event, &metrics, error))
+        !read_metrics(counters, event, &launch, error))
         return false;
 
+    struct metrics metrics = metric_table_mean(&counters->table, &launch);
     struct {
         const struct track *track;
         const struct op *op;
@@ -122,12 +106,7 @@ bool counters_add(struct counters *counters, const struct event *event, struct e
     cell->counted.op = key.op;
     cell->counted.launch = key.launch;
     cell->counted.count += count;
-    for (size_t i = 0; i < METRIC_COUNT; i++) {
-        if (!isnan(metrics.of[i])) {
-            cell->counted.metrics.sums[i] += metrics.of[i] * (double)count;
-            cell->counted.metrics.counts[i] += (double)count;
-        }
-    }
+    metric_sums_merge(&cell->counted.metrics, &launch, (double)count);
     return true;
 }
 
@@ -150,7 +129,7 @@ static bool fold_cell(struct counters *counters, struct work_table *table, const
     counted->launch = key.launch;
     counted->op = cell->counted.op;
     counted->count += cell->counted.count;
-    metric_sums_merge(&counted->metrics, &cell->counted.metrics);
+    metric_sums_merge(&counted->metrics, &cell->counted.metrics, 1);
     return true;
 }
 

@@ -5,22 +5,13 @@
 #include "device/metrics.h"
 #include "model/work.h"
 
-/* Passes may measure different metrics, so each has its own count. All zeros is none. */
-struct metric_sums {
-    double sums[METRIC_COUNT];
-    double counts[METRIC_COUNT];
-};
-
-void metric_sums_merge(struct metric_sums *sums, const struct metric_sums *other);
-struct metrics metric_sums_mean(const struct metric_sums *sums);
-
 /* The launches of one kernel that are alike. */
 struct counted {
     struct work_key place; /* as a row of work for the kernel would have it */
     struct launch launch;
     const struct op *op;
     struct metric_sums metrics;
-    uint64_t count;
+    uint64_t count; /* over all passes */
     bool is_joined; /* to a kernel of the profile */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/classify.h"
+#include "model/join.h"
 #include "model/measured.h"
 
 #include <math.h>
@@ -168,16 +169,18 @@ static bool add_counted(struct kernel_table *table, const struct counted *counte
 
     if (!mean || !work)
         return FAIL_MEMORY(error);
-    *mean = metric_sums_mean(&counted->metrics);
+    *mean = metric_table_mean(&table->counters.table, &counted->metrics);
 
-    double time_ns = mean->of[METRIC_TIME_NS] * (double)counted->count;
+    uint64_t in_one_pass = metric_table_launches(&table->counters.table, &counted->metrics);
+    uint64_t count = in_one_pass ? in_one_pass : counted->count;
+    double time_ns = mean->of[METRIC_TIME_NS] * (double)count;
     bool is_timed = time_ns < (double)INT64_MAX;
     picoseconds time_ps = is_timed ? (picoseconds)round(time_ns * 1000) : 0;
 
     *work = (struct work){.key = counted->place,
                           .time_ps = time_ps,
-                          .kernels = counted->count,
-                          .calls = counted->count,
+                          .kernels = count,
+                          .calls = count,
                           .op = counted->op,
                           .device_kind = KIND_GPU,
                           .is_untimed = !is_timed,
@@ -188,7 +191,7 @@ static bool add_counted(struct kernel_table *table, const struct counted *counte
     if (!is_stray && !(work = work_add(&table->work, &counted->place, work, error)))
         return false;
 
-    struct kernel part = {counted->op, counted->launch, work, counted->count, time_ps, mean};
+    struct kernel part = {counted->op, counted->launch, work, count, time_ps, mean};
 
     table->stray_count += is_stray;
     return add_kernel(table, &part) || FAIL_MEMORY(error);
@@ -248,7 +251,8 @@ bool kernels_resolve(struct kernel_table *table, const struct profile *profile,
     if ((is_alone && !add_all_counted(table, false, error)) ||
         !work_resolve(&table->work, profile, hooks, error))
         return false;
-    if (!is_alone && !(add_profiled(table, profile) && list_kernels(table) && measured_join(table)))
+    if (!is_alone &&
+        !(add_profiled(table, profile) && list_kernels(table) && kernels_join_counters(table)))
         return FAIL_MEMORY(error);
     if (!is_alone && !add_all_counted(table, true, error))
         return false;
@@ -271,7 +275,7 @@ void kernels_note_strays(const struct kernel_table *table, struct stream_writer 
     if (table->stray_count)
         stream_note(writer, NOTE_WARNING, table_name,
                     "the counters of %zu kernel%s, such as %.100s, fit none of the profile's by "
-                    "name and launch shape; record both from the same program and sizes",
+                    "name, launch shape and device; record both from the same program and sizes",
                     table->stray_count, plural(table->stray_count),
                     table->rows.items[table->rows.count - table->stray_count]->op->name);
 }

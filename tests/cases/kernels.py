@@ -128,6 +128,11 @@ METRICS = {
     "requests": (GLOBAL.format("requests"), "request"),
     "sectors": (GLOBAL.format("sectors"), "sector"),
     "used": ("smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.ratio", "byte/sector"),
+    "stored": ("l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum", "sector"),
+    "store_used": (
+        "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.ratio",
+        "byte/sector",
+    ),
     "conflicts": ("l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", ""),
     "wavefronts": ("l1tex__data_pipe_lsu_wavefronts_mem_shared.sum", ""),
     "threads": ("smsp__thread_inst_executed_per_inst_executed.ratio", ""),
@@ -153,6 +158,9 @@ KERNELS = {
         "branchy": {"threads": 8.0, "compute": 90.0, "memory": 10.0},
         "barriers": {"stalls": 20.0, "barrier": 10.0, "memory": 10.0},
         "waiting": {"memory": 10.0},
+        "stores": {"sectors": 4000, "used": 32.0, "stored": 12_000, "store_used": 4.0},
+        "busy_transpose": {"sectors": 32_000, "used": 4.0, "compute": 95.0, "memory": 3.0},
+        "halves": {"block": 16, "grid": 10_000, "threads": 16.0, "compute": 90.0, "memory": 10.0},
         "rounded": {"dynamic": 32.77},
     },
     "joined": {
@@ -241,6 +249,13 @@ def rocprof(version):
                 own = [number, "Agent 2", 608 * 256, "light", 256, 16384, 100, 68]
                 rows += [[*own, name, f"{figure / 2:.8e}", *time]] * 2
     return _table(rows, csv.QUOTE_MINIMAL).encode()
+
+
+def templates():
+    """Kineto's spelling of two kernels that differ only in a template argument."""
+    name = "void at::native::kernel<4, at::native::(anonymous namespace)::Fill<{}>, true, 1ul>(int)"
+    kernels = [(name.format(type), _details(32, 0, 10, 128)) for type in ("float", "long")]
+    return space(gpu(in_turn(kernels)))
 
 
 def cupti():

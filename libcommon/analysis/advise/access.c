@@ -61,33 +61,49 @@ static double either(double preferred, double other)
     return isnan(preferred) ? other : preferred;
 }
 
-/* The use of a sector reads 0 for loads that go straight to shared memory. */
+/* It reads 0 for loads that go straight to shared memory. */
+static double sector_use_pct(double pct)
+{
+    return pct > 0 ? fmin(pct, 100) : NAN;
+}
+
+/* Over loads and stores by their sectors; or of the one that is known. */
+static double blend(const double *of, double load_pct, double store_pct)
+{
+    double loads = of[METRIC_LOAD_SECTORS];
+    double stores = of[METRIC_STORE_SECTORS];
+
+    return either(ratio(load_pct * loads + store_pct * stores, loads + stores),
+                  fmin(load_pct, store_pct));
+}
+
 static void find_coalescing(struct access *access, const struct advise *advise,
                             const struct kernel *kernel)
 {
     const double *of = kernel->counters->of;
     double sectors = access->sectors_per_request;
     double given = advise->settings->access_bytes > 0 ? advise->settings->access_bytes : NAN;
-    double use_pct = of[METRIC_SECTOR_USE_PCT] > 0 ? fmin(of[METRIC_SECTOR_USE_PCT], 100) : NAN;
+    double use_pct = sector_use_pct(of[METRIC_SECTOR_USE_PCT]);
+    double store_pct = sector_use_pct(of[METRIC_STORE_SECTOR_USE_PCT]);
     double ideal_pct = share_pct(of[METRIC_IDEAL_SECTORS], of[METRIC_SECTORS]);
-    bool is_new = roofs_model(&advise->roofs, kernel->work)->major >= 10;
+    double load_pct = either(share_pct(given, sectors), either(use_pct, ideal_pct));
+    bool is_broadcast = sectors < ONE_SECTOR && (given > 1 || use_pct < 50);
+    double widest = roofs_model(&advise->roofs, kernel->work)->major >= 10
+                        ? WIDEST_LOAD_BYTES_SINCE_10
+                        : WIDEST_LOAD_BYTES;
 
-    access->coalescing_pct = either(share_pct(given, sectors), either(use_pct, ideal_pct));
-    access->width_bytes = either(given, sectors * access->coalescing_pct / 100);
-    if (sectors < ONE_SECTOR && (given > 1 || use_pct < 50)) {
-        access->pattern = "broadcast";
-        access->coalescing_pct = 100;
-        access->width_bytes = either(given, SECTOR_BYTES * use_pct / 100);
-    }
+    access->width_bytes = either(given, load_pct / 100 * (is_broadcast ? SECTOR_BYTES : sectors));
+    load_pct = is_broadcast ? 100 : load_pct;
+    access->coalescing_pct =
+        isnan(load_pct) && sectors > 0 ? NAN : fmin(blend(of, load_pct, store_pct), ideal_pct);
     access->most_coalescing_pct =
-        either(access->coalescing_pct,
-               share_pct(is_new ? WIDEST_LOAD_BYTES_SINCE_10 : WIDEST_LOAD_BYTES, sectors));
-    if (access->pattern)
-        return;
+        fmin(access->coalescing_pct,
+             blend(of, either(load_pct, share_pct(widest, sectors)),
+                   either(store_pct, share_pct(widest, access->store_sectors_per_request))));
     if (access->most_coalescing_pct < advise->settings->efficiency_pct)
         access->pattern = "strided";
     else if (!isnan(access->width_bytes))
-        access->pattern = "sequential";
+        access->pattern = is_broadcast ? "broadcast" : "sequential";
 }
 
 static void find_conflicts(struct access *access, const double *of)
@@ -114,7 +130,8 @@ struct access access_of(const struct advise *advise, const struct kernel *kernel
     struct access access = {
         .sectors_per_request =
             either(ratio(of[METRIC_LOAD_SECTORS], of[METRIC_LOAD_REQUESTS]),
-                   of[METRIC_SECTORS_PER_REQUEST] > 0 ? of[METRIC_SECTORS_PER_REQUEST] : NAN)};
+                   of[METRIC_SECTORS_PER_REQUEST] > 0 ? of[METRIC_SECTORS_PER_REQUEST] : NAN),
+        .store_sectors_per_request = ratio(of[METRIC_STORE_SECTORS], of[METRIC_STORE_REQUESTS])};
 
     find_coalescing(&access, advise, kernel);
     find_conflicts(&access, of);
@@ -218,7 +235,7 @@ static void write_row(struct table *table, struct advise *advise, const struct k
     table_real(table, access.coalescing_pct);
     table_real(table, access.width_bytes);
     table_text(table, access.pattern);
-    table_real(table, ratio(of[METRIC_STORE_SECTORS], of[METRIC_STORE_REQUESTS]));
+    table_real(table, access.store_sectors_per_request);
     table_real(table, of[METRIC_L1_HIT_PCT]);
     table_real(table, l2_hit_pct);
     table_whole(table, metrics_dram_bytes(kernel->counters));

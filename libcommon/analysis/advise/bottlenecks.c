@@ -152,8 +152,7 @@ static struct verdict judge(const struct advise *advise, const struct work *work
         advise->settings,
         work,
         kernel,
-        kernel && kernel->counters ? *kernel->counters
-                                   : metric_sums_mean(&(struct metric_sums){{0}}),
+        kernel && kernel->counters ? *kernel->counters : metrics_unknown(),
         roofs_time(&advise->roofs, work),
         work_roof_pct(advise, work),
     };

@@ -7,19 +7,35 @@
 /* A block size is worth a change if it raises the occupancy so many times. */
 #define LEAST_GAIN 1.5
 
+static bool is_limited_by_arithmetic(const struct advise *advise, const struct kernel *kernel)
+{
+    return kernel->counters &&
+           kernel->counters->of[METRIC_COMPUTE_PCT] >=
+               fmax(advise->settings->near_pct, kernel->counters->of[METRIC_MEMORY_PCT]);
+}
+
+static bool name_has(const char *name, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, name, FNM_CASEFOLD) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
 /* Where the HLO does not say: PyTorch's kernels, and the helpers of a library's call. */
 static struct hint layout(struct advise *advise, const struct kernel *kernel)
 {
+    static const char *const moves[] = {"*transpose*", "*n[ch][hw][wc]Ton*", NULL};
+    static const char *const computes[] = {"*mul*", "*dot*", "*add*", "*fused*", "*quant*", NULL};
     const char *name = kernel->op->name;
 
-    if (kernel->work->match != MATCH_NONE && !kernel->work->target)
+    if ((kernel->work->match != MATCH_NONE && !kernel->work->target) ||
+        is_limited_by_arithmetic(advise, kernel))
         return NO_HINT;
     if (strstr(name, "direct_copy_kernel"))
         return (struct hint){ADVICE_LAYOUT, 1, phrase_of("by its name, it only copies or casts"),
                              "avoid .contiguous(), .clone() and .to() on large tensors"};
-    if (classify_kernel(kernel->op) != CATEGORY_DATA_MOVEMENT ||
-        (fnmatch("*transpose*", name, FNM_CASEFOLD) != 0 &&
-         fnmatch("*n[ch][hw][wc]Ton*", name, FNM_CASEFOLD) != 0))
+    if (classify_kernel(kernel->op) != CATEGORY_DATA_MOVEMENT || !name_has(name, moves) ||
+        name_has(name_phrase(advise, name).text, computes))
         return NO_HINT;
     return (struct hint){
         ADVICE_LAYOUT, 1,
@@ -76,13 +92,27 @@ static struct hint grid(struct advise *advise, const struct kernel *kernel)
                          "of the dimension that it sums over"};
 }
 
+static struct hint ragged_block(struct advise *advise, const struct kernel *kernel)
+{
+    struct fit fit = fit_of(advise, kernel);
+
+    if (kernel_is_short(advise, kernel) || !(fit.lanes_pct < advise->settings->efficiency_pct) ||
+        (!wants_warps(advise, kernel) && !is_limited_by_arithmetic(advise, kernel)))
+        return NO_HINT;
+    return (struct hint){ADVICE_BLOCK_SIZE, 1 - fit.lanes_pct / 100,
+                         phrase_of("blocks of %" PRIu64 " threads fill %.0f%% of their warps",
+                                   launch_shape_product(fit.launch.block), fit.lanes_pct),
+                         "make the block a multiple of the warp's size"};
+}
+
 static struct hint occupancy(struct advise *advise, const struct kernel *kernel)
 {
     struct fit fit = fit_of(advise, kernel);
     double enough_pct = advise->settings->occupancy_pct;
+    struct hint ragged = ragged_block(advise, kernel);
 
-    if (!wants_warps(advise, kernel) || !fit_is_cramped(advise, kernel, &fit))
-        return NO_HINT;
+    if (ragged.share > 0 || !wants_warps(advise, kernel) || !fit_is_cramped(advise, kernel, &fit))
+        return ragged;
 
     struct phrase evidence = occupancy_phrase(&fit);
     enum limiter limiter = fit.occupancy.limiter;
@@ -108,7 +138,7 @@ static struct hint occupancy(struct advise *advise, const struct kernel *kernel)
 
 static struct hint coalescing(struct advise *advise, const struct kernel *kernel)
 {
-    if (!kernel->counters)
+    if (!kernel->counters || is_limited_by_arithmetic(advise, kernel))
         return NO_HINT;
 
     struct access access = access_of(advise, kernel);
@@ -117,42 +147,50 @@ static struct hint coalescing(struct advise *advise, const struct kernel *kernel
     if (!(access.most_coalescing_pct < advise->settings->efficiency_pct))
         return NO_HINT;
     if (!isnan(access.sectors_per_request))
-        sectors = phrase_of(", at %.3g sectors a request", access.sectors_per_request);
+        sectors = phrase_of(", at %.3g sectors a load", access.sectors_per_request);
     return (struct hint){ADVICE_COALESCING, 1 - access.most_coalescing_pct / 100,
-                         phrase_of("it uses %s%.3g%% of the bytes that it fetches%s",
+                         phrase_of("it uses %s%.3g%% of the bytes that it moves%s",
                                    isnan(access.coalescing_pct) ? "at most " : "",
                                    access.most_coalescing_pct, sectors.text),
-                         "let neighbouring threads read neighbouring addresses, if need be through "
+                         "let neighbouring threads use neighbouring addresses, if need be through "
                          "shared memory"};
 }
 
 static struct hint bank_conflicts(struct advise *advise, const struct kernel *kernel)
 {
-    if (!kernel->counters)
+    if (!kernel->counters || is_limited_by_arithmetic(advise, kernel))
         return NO_HINT;
 
+    const double *of = kernel->counters->of;
     struct access access = access_of(advise, kernel);
+    struct fit fit = fit_of(advise, kernel);
+    double busy_units = fit.units * fmin(fit.filled_pct, 100) / 100;
+    double cycles_share = of[METRIC_BANK_CONFLICTS] / (of[METRIC_CYCLES] * busy_units);
 
     if (!(access.avoidable_conflict_pct >= advise->settings->conflict_pct))
         return NO_HINT;
-    return (struct hint){ADVICE_BANK_CONFLICTS, fmin(access.avoidable_conflict_pct / 100, 1),
-                         phrase_of("bank conflicts take %s%.3g%% of shared memory's cycles",
-                                   access.is_conflict_bound ? "up to " : "",
-                                   access.avoidable_conflict_pct),
-                         "pad or swizzle the rows of its shared arrays"};
+    return (struct hint){
+        ADVICE_BANK_CONFLICTS, fmin(access.avoidable_conflict_pct / 100, cycles_share),
+        phrase_of("bank conflicts take %s%.3g%% of shared memory's cycles",
+                  access.is_conflict_bound ? "up to " : "", access.avoidable_conflict_pct),
+        "pad or swizzle the rows of its shared arrays"};
 }
 
 static struct hint divergence(struct advise *advise, const struct kernel *kernel)
 {
     const struct metrics *counters = kernel->counters;
 
-    /* Idle lanes cost nothing while memory is the limit. */
-    if (!counters || !(counters->of[METRIC_WARP_PCT] < advise->settings->efficiency_pct) ||
+    if (!counters)
+        return NO_HINT;
+
+    /* Lanes that a block never had do not diverge, and none cost while memory is the limit. */
+    double share = counters->of[METRIC_WARP_PCT] / fmin(fit_of(advise, kernel).lanes_pct, 100);
+
+    if (!(100 * share < advise->settings->efficiency_pct) ||
         counters->of[METRIC_MEMORY_PCT] >=
             fmax(advise->settings->near_pct, counters->of[METRIC_COMPUTE_PCT]))
         return NO_HINT;
-    return (struct hint){ADVICE_DIVERGENCE, 1 - counters->of[METRIC_WARP_PCT] / 100,
-                         lanes_phrase(counters),
+    return (struct hint){ADVICE_DIVERGENCE, 1 - share, lanes_phrase(counters),
                          "let the threads of a warp take the same branch: sort the work, or select "
                          "in place of branching"};
 }

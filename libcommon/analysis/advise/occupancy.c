@@ -55,11 +55,17 @@ struct fit fit_of(const struct advise *advise, const struct kernel *kernel)
         .best_pct = NAN,
         .units = model->units ? (double)model->units : NAN,
         .waves = NAN,
+        .lanes_pct = NAN,
     };
 
     fit.filled_pct = blocks > 0 ? 100 * blocks / fit.units : NAN;
     if (!fit.architecture || !fit.launch.block.sizes[0])
         return fit;
+
+    double warps =
+        (double)launch_shape_product(fit.launch.block) / (double)fit.architecture->warp_size;
+
+    fit.lanes_pct = 100 * warps / ceil(warps);
     architecture_vet(fit.architecture, &fit.launch);
     fit.occupancy = occupancy_of(fit.architecture, &fit.launch);
     if (!fit.occupancy.is_exact)

@@ -138,6 +138,7 @@ struct fit {
     uint64_t best_threads;
     double units;
     double waves;
+    double lanes_pct;  /* of its warps' lanes, that its blocks have threads for */
     double filled_pct; /* of the units, by one block each */
 };
 
@@ -156,6 +157,7 @@ MUST_CHECK bool advise_write_occupancy(struct advise *advise, struct error *erro
 
 struct access {
     double sectors_per_request;
+    double store_sectors_per_request;
     double coalescing_pct;
     double most_coalescing_pct; /* whatever the width */
     double width_bytes;

@@ -194,13 +194,26 @@ static bool read_version(const struct csv *csv, struct span cell, struct counted
     return true;
 }
 
+/* Of the digits that end the cell, if the mark comes before them; else 0. */
+static size_t digits_after(struct span cell, char mark)
+{
+    size_t count = 0;
+
+    while (count < cell.size && isdigit((unsigned char)cell.data[cell.size - 1 - count]))
+        count++;
+    return count < cell.size && cell.data[cell.size - 1 - count] == mark ? count : 0;
+}
+
 static bool add_value(struct launches *launches, struct counted_launch *launch, struct field *field,
                       const struct csv *csv, struct span cell)
 {
     struct value value = {field};
 
     if (read_number(csv, cell, &value.number)) {
-        value.number = field->scale == 1 ? value.number : round(value.number * field->scale);
+        value.may_be_grouped =
+            value.number >= 1 && value.number < 1000 && digits_after(cell, '.') == 3;
+        launches->has_decimal_commas |=
+            digits_after(cell, ',') == 1 || digits_after(cell, ',') == 2;
         return VECTOR_PUSH(&launch->values, value);
     }
     launches->unreadable += field->term != NULL;

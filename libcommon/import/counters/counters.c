@@ -291,6 +291,7 @@ static bool read_file(struct import *import, struct error *error)
     struct export export = {.launches.import = import};
     struct csv_hooks hooks = {&export, take_rows, before_read};
     bool ok = metric_table_load(&export.launches.metrics, error) && begin(import, error) &&
+              agent_read(&export.launches.agent, import, error) &&
               csv_read_input(&export.csv, import->input, &hooks, error) && finish(&export, error);
 
     launches_free(&export.launches);
@@ -304,7 +305,7 @@ static bool read_file(struct import *import, struct error *error)
 static bool search(struct import *import, const char *directory, struct paths *paths,
                    struct error *error)
 {
-    static const char *const collections[] = {"counter_collection.csv", NULL};
+    static const char *const collections[] = {COLLECTION_SUFFIX, NULL};
     static const char *const tables[] = {".csv", NULL};
     size_t before = paths->list.count;
 
@@ -313,6 +314,20 @@ static bool search(struct import *import, const char *directory, struct paths *p
            (paths->list.count > before || paths_search(paths, directory, tables, error)) &&
            (paths->list.count > before ||
             FAIL(error, "%s: it holds no .csv file; name the export itself", directory));
+}
+
+bool counters_recognise(struct span head)
+{
+    struct csv csv = {head};
+    struct error ignored;
+    bool has_kernel = false;
+
+    for (enum next next; !has_kernel && (next = csv_next(&csv, &ignored)) != NEXT_END;) {
+        for (size_t i = 0; next == NEXT_ITEM && i < csv.cells.count; i++)
+            has_kernel |= role_find(csv.cells.items[i]) >= ROLE_MANGLED;
+    }
+    csv_close(&csv);
+    return has_kernel;
 }
 
 const struct importer counters_importer = {.search = search, .read = read_file};

@@ -3,4 +3,7 @@
 
 #include "stream/importer.h"
 
+/* By the first bytes of a text. */
+bool counters_recognise(struct span head);
+
 extern const struct importer counters_importer;

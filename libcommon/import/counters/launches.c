@@ -13,7 +13,8 @@ static bool is_amd(const struct counted_launch *launch)
 
 static bool has_times(const struct counted_launch *launch)
 {
-    return launch->has[ROLE_START] && launch->has[ROLE_END] && launch->end_ns > launch->start_ns;
+    /* rocprof writes 0 for a time that it did not take. */
+    return launch->start_ns > 0 && launch->end_ns > launch->start_ns;
 }
 
 struct counted_launch *launch_find(struct launches *launches, struct span key, size_t line)
@@ -70,13 +71,12 @@ static bool find_id(struct launches *launches, struct map *known, uint64_t *id, 
 static void pack_device(struct buffer *out, const struct counted_launch *launch,
                         const struct metrics *metrics)
 {
-    bool has_version = launch->has[ROLE_VERSION];
     const struct {
         const char *name;
         double figure;
     } facts[] = {
-        {"compute_cap_major", has_version ? (double)launch->major : metrics->of[METRIC_MAJOR]},
-        {"compute_cap_minor", has_version ? (double)launch->minor : metrics->of[METRIC_MINOR]},
+        {"compute_cap_major", metrics->of[METRIC_MAJOR]},
+        {"compute_cap_minor", metrics->of[METRIC_MINOR]},
         {"core_count", metrics->of[METRIC_UNITS]},
         {"memory_size", metrics->of[METRIC_MEMORY_BYTES]},
     };
@@ -185,6 +185,42 @@ static bool add_duration(struct launches *launches, struct counted_launch *launc
     return value.field && VECTOR_PUSH(&launch->values, value);
 }
 
+/* Whether "1.500" groups thousands may show only in a later cell. */
+static void settle_numbers(const struct launches *launches, struct counted_launch *launch)
+{
+    for (size_t i = 0; i < launch->values.count; i++) {
+        struct value *value = &launch->values.items[i];
+        double scale = value->field->scale;
+
+        if (value->may_be_grouped && launches->has_decimal_commas)
+            scale *= 1000;
+        if (scale != 1)
+            value->number = round(value->number * scale);
+    }
+}
+
+static struct metrics find_metrics(const struct launches *launches,
+                                   const struct counted_launch *launch)
+{
+    struct metric_sums sums = {{0}};
+
+    for (size_t i = 0; i < launch->values.count; i++) {
+        const struct value *value = &launch->values.items[i];
+
+        metric_sums_set(&sums, value->field->term, value->text ? NAN : value->number);
+    }
+
+    struct metrics metrics = metric_table_mean(&launches->metrics, &sums);
+
+    if (launch->has[ROLE_VERSION] || launches->agent.major) {
+        metrics.of[METRIC_MAJOR] = (double)(launch->major ? launch->major : launches->agent.major);
+        metrics.of[METRIC_MINOR] = (double)(launch->major ? launch->minor : launches->agent.minor);
+    }
+    if (launches->agent.units)
+        metrics.of[METRIC_UNITS] = (double)launches->agent.units;
+    return metrics;
+}
+
 static bool write_launch(struct launches *launches, struct counted_launch *launch,
                          struct error *error)
 {
@@ -193,17 +229,16 @@ static bool write_launch(struct launches *launches, struct counted_launch *launc
 
     if (has_times(launch) && !add_duration(launches, launch))
         return FAIL_MEMORY(error);
+    settle_numbers(launches, launch);
+    if (!launch->device_name && *launches->agent.name)
+        launch->device_name = launches->agent.name;
     merge_repeats(launch, ++import->counts.events);
     if (launch->values.count > LIMIT_RECORD_VALUES / 2 ||
         MAX(launches->ops.values.count, launches->devices.values.count) >= LIMIT_DEFINITIONS)
         return FAIL(error, "it has more metrics or kernels than a stream can hold (line %zu)",
                     launch->line);
-    for (size_t i = 0; i < launch->values.count; i++) {
-        if (!launch->values.items[i].text)
-            metric_term_set(launch->values.items[i].field->term, launch->values.items[i].number);
-    }
 
-    struct metrics metrics = metric_table_take(&launches->metrics);
+    struct metrics metrics = find_metrics(launches, launch);
     double time_ns = metrics.of[METRIC_TIME_NS];
     struct event event = {.start = launch->start_ns,
                           .has_start = has_times(launch),

@@ -6,6 +6,8 @@
 #include "device/metrics.h"
 #include "stream/importer.h"
 
+#define COLLECTION_SUFFIX "counter_collection.csv"
+
 /* What a column, or in a two-column file a row, is. */
 enum role {
     ROLE_VALUE, /* a metric, or anything else that passes through */
@@ -49,8 +51,9 @@ struct field {
 
 struct value {
     struct field *field;
-    double number;
-    const char *text; /* NULL for a number */
+    double number;       /* in the file's unit, until it is written */
+    const char *text;    /* NULL for a number */
+    bool may_be_grouped; /* it was written "1.500" */
 };
 
 /* All zeros is a launch of which nothing is known. */
@@ -70,10 +73,22 @@ struct counted_launch {
     VECTOR(struct value) values;
 };
 
+/* What rocprofv3 says of its GPUs, if they are all alike. All zeros is nothing. */
+struct agent {
+    uint64_t major;
+    uint64_t minor;
+    uint64_t units;
+    char name[64];
+};
+
+MUST_CHECK bool agent_read(struct agent *agent, struct import *import, struct error *error);
+
 /* Set `import`, and zero the rest. */
 struct launches {
     struct import *import;
     struct metric_table metrics;
+    struct agent agent;
+    bool has_decimal_commas;
     struct map pending; /* by whatever tells them apart in the file */
     struct map fields;
     struct map texts;

@@ -1,0 +1,189 @@
+#include "model/join.h"
+
+#include "base/text.h"
+#include "model/fingerprint.h"
+#include "model/short_name.h"
+
+#include <math.h>
+
+/* How well two names agree, the best first. At the last, only the function's own name does. */
+enum likeness {
+    LIKE_WHOLLY,
+    LIKE_IN_TEMPLATE,
+    LIKE_IN_FUNCTION,
+    LIKENESS_COUNT,
+};
+
+/* A kernel of the profile, or the counters of one. */
+struct namesake {
+    struct kernel *kernel;
+    struct counted *counted;
+    struct launch launch; /* as it was before any join */
+    const struct device_model *model;
+    uint64_t hashes[LIKENESS_COUNT]; /* of its name */
+};
+
+/* Those with one function's name. */
+struct namesakes {
+    VECTOR(struct namesake) counted;
+    VECTOR(struct namesake) kernels;
+};
+
+static struct span without_descriptor(const char *name)
+{
+    return span_without_suffix(span_without_suffix(span_from(name), " [clone .kd]"), ".kd");
+}
+
+/* Nsight Compute gives only the function's name by default, and else spells its types its own way.
+ */
+static struct span bare_name(struct buffer *room, const char *name)
+{
+    room->size = 0;
+    short_name_append(room, name);
+
+    struct span bare = without_descriptor(buffer_string(room));
+    const char *colon = bare.size ? memrchr(bare.data, ':', bare.size) : NULL;
+
+    return colon ? span_after(bare, (size_t)(colon + 1 - bare.data)) : bare;
+}
+
+static bool may_be_alike(const struct namesake *a, const struct namesake *b)
+{
+    const struct device_model *one = a->model;
+    const struct device_model *other = b->model;
+
+    return launch_shapes_agree(&a->launch, &b->launch) &&
+           (!one->vendor || !other->vendor || one->vendor == other->vendor) &&
+           (!one->major || !other->major ||
+            (one->major == other->major && one->minor == other->minor));
+}
+
+/* Whether a kernel with another name is as like the counters as this one, or more so. */
+static bool has_rival(const struct namesakes *namesakes, const struct namesake *kernel,
+                      const struct namesake *counted, enum likeness likeness)
+{
+    for (size_t i = 0; likeness != LIKE_WHOLLY && i < namesakes->kernels.count; i++) {
+        const struct namesake *other = &namesakes->kernels.items[i];
+
+        if (other->hashes[LIKE_WHOLLY] != kernel->hashes[LIKE_WHOLLY] &&
+            (other->hashes[likeness - 1] == counted->hashes[likeness - 1] ||
+             (other->hashes[likeness] == counted->hashes[likeness] &&
+              may_be_alike(other, counted))))
+            return true;
+    }
+    return false;
+}
+
+static bool fits(const struct namesakes *namesakes, const struct namesake *kernel,
+                 const struct namesake *counted, enum likeness likeness)
+{
+    return kernel->hashes[likeness] == counted->hashes[likeness] && may_be_alike(kernel, counted) &&
+           !has_rival(namesakes, kernel, counted, likeness);
+}
+
+/* Whether some counters fit, and all of those are of one kernel and shape. */
+static bool has_one_fit(const struct namesakes *namesakes, const struct namesake *kernel,
+                        enum likeness likeness)
+{
+    const struct namesake *first = NULL;
+
+    for (size_t i = 0; i < namesakes->counted.count; i++) {
+        const struct namesake *counted = &namesakes->counted.items[i];
+
+        if (!fits(namesakes, kernel, counted, likeness))
+            continue;
+        if (first && (first->hashes[LIKE_WHOLLY] != counted->hashes[LIKE_WHOLLY] ||
+                      !may_be_alike(first, counted)))
+            return false;
+        first = first ? first : counted;
+    }
+    return first != NULL;
+}
+
+static void complete_launch(struct launch *launch, const struct launch *counted)
+{
+    launch_give_shape(launch, counted->grid, counted->block);
+    launch_give_registers(launch, (double)counted->registers);
+    launch_give_shared_bytes(launch,
+                             counted->has_shared_bytes ? (double)counted->shared_bytes : NAN);
+    launch->scalar_registers = MAX(launch->scalar_registers, counted->scalar_registers);
+    launch->shared_limit = MAX(launch->shared_limit, counted->shared_limit);
+}
+
+static bool join(struct kernel_table *table, const struct namesakes *namesakes,
+                 const struct namesake *own)
+{
+    enum likeness likeness = LIKE_WHOLLY;
+    struct metric_sums sums = {{0}};
+
+    while (likeness < LIKENESS_COUNT && !has_one_fit(namesakes, own, likeness))
+        likeness++;
+    if (likeness == LIKENESS_COUNT)
+        return true;
+    for (size_t i = 0; i < namesakes->counted.count; i++) {
+        const struct namesake *other = &namesakes->counted.items[i];
+
+        if (fits(namesakes, own, other, likeness)) {
+            other->counted->is_joined = true;
+            metric_sums_merge(&sums, &other->counted->metrics, 1);
+            complete_launch(&own->kernel->launch, &other->launch);
+        }
+    }
+
+    struct metrics mean = metric_table_mean(&table->counters.table, &sums);
+
+    own->kernel->counters = arena_duplicate(&table->arena, &mean, 1, sizeof mean);
+    return own->kernel->counters != NULL;
+}
+
+static struct namesake namesake_of(const struct op *op, const struct launch *launch,
+                                   const struct work_key *place)
+{
+    return (struct namesake){
+        .launch = *launch,
+        .model = place->model,
+        .hashes = {hash_bytes(without_descriptor(op->name)), kernel_fingerprint(op->name)}};
+}
+
+static bool sort_by_name(struct kernel_table *table, struct map *by_name, struct buffer *room)
+{
+    for (size_t i = 0; i < table->counters.counted.values.count; i++) {
+        struct counted *counted = table->counters.counted.values.items[i];
+        struct namesake namesake = namesake_of(counted->op, &counted->launch, &counted->place);
+        struct namesakes *namesakes =
+            map_insert(by_name, bare_name(room, counted->op->name), sizeof *namesakes, NULL);
+
+        namesake.counted = counted;
+        if (!namesakes || !VECTOR_PUSH(&namesakes->counted, namesake))
+            return false;
+    }
+    for (size_t i = 0; by_name->values.count && i < table->rows.count; i++) {
+        struct kernel *kernel = table->rows.items[i];
+        struct namesake namesake = namesake_of(kernel->op, &kernel->launch, &kernel->work->key);
+        struct namesakes *namesakes = map_find(by_name, bare_name(room, kernel->op->name));
+
+        namesake.kernel = kernel;
+        if (namesakes && !VECTOR_PUSH(&namesakes->kernels, namesake))
+            return false;
+    }
+    return !room->failed;
+}
+
+bool kernels_join_counters(struct kernel_table *table)
+{
+    struct map by_name = {0};
+    struct buffer room = {0};
+    bool ok = sort_by_name(table, &by_name, &room);
+
+    for (size_t i = 0; i < by_name.values.count; i++) {
+        struct namesakes *namesakes = by_name.values.items[i];
+
+        for (size_t j = 0; ok && j < namesakes->kernels.count; j++)
+            ok = join(table, namesakes, &namesakes->kernels.items[j]);
+        VECTOR_FREE(&namesakes->counted);
+        VECTOR_FREE(&namesakes->kernels);
+    }
+    map_free(&by_name);
+    buffer_free(&room);
+    return ok;
+}

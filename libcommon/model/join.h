@@ -1,0 +1,8 @@
+/* Which of a profile's kernels some counters are of. For the kernel table. */
+#pragma once
+
+#include "model/kernels.h"
+
+/* Gives the rows the counters with their name, launch shape and device. False if memory runs out.
+ */
+MUST_CHECK bool kernels_join_counters(struct kernel_table *table);
