@@ -4,8 +4,8 @@ int main(int argc, char **argv)
 {
     struct calltree_settings settings = {.by = "call"};
     const struct option_spec options[] = {
-        {"by", OPTION_CHOICE, &settings.by, "call|scope",
-         "nest the host's calls (default), or the framework's scopes"},
+        {"by", OPTION_CHOICE, &settings.by, "call|scope|auto",
+         "nest the host's calls (default), scopes, or what suits"},
         {"root", OPTION_TEXT, &settings.root, "REGEX", "show only what lies below names that fit"},
         {"depth", OPTION_COUNT, &settings.depth, "N",
          "count what lies deeper as its ancestor's own"},

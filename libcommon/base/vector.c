@@ -1,5 +1,7 @@
 #include "base/vector.h"
 
+#include "base/heap.h"
+
 enum {
     FIRST_CAPACITY = 16
 };
@@ -19,6 +21,7 @@ bool vector_reserve(void *items, size_t *capacity, size_t needed, size_t item_si
     memory = realloc(memory, bytes);
     if (!memory)
         return false;
+    heap_expect_filling(memory, bytes);
     memcpy(items, &memory, sizeof memory);
     *capacity = wanted;
     return true;

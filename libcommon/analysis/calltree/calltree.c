@@ -23,6 +23,15 @@ struct launch {
     struct node *node;
 };
 
+/* Where an op's latest kernel went, which is where the next usually goes. */
+struct leaf {
+    const char *name;
+    struct node *parent;
+    struct node *node;
+    struct node *scope; /* the innermost node of its scope, once that is entered */
+    uint64_t reentries; /* since then, which that and the nodes above it have yet to count */
+};
+
 struct calltree {
     struct timeline timeline;
     struct tree tree;
@@ -31,6 +40,9 @@ struct calltree {
     struct moments sorted;
     VECTOR(struct frame) stack;
     VECTOR(struct launch) launches;
+    VECTOR(struct leaf) leaves; /* by a moment's op, in the current recording */
+    struct map short_names;
+    struct node *no_caller;
     struct buffer text;
 };
 
@@ -62,13 +74,25 @@ static struct node *unwind(struct calltree *state, const struct moment *moment)
     return &state->tree.top;
 }
 
+/* `name` must be the same for all moments of one op in a recording. */
 static void add_kernel(struct calltree *state, struct node *parent, const char *name,
                        const struct moment *work)
 {
-    state->text.size = 0;
-    short_name_append(&state->text, name);
-    tree_enter(&state->tree, parent, buffer_span(&state->text), 0)->self_device_ps +=
-        duration_of(state, work);
+    struct leaf *leaf = &state->leaves.items[work->op];
+
+    if (leaf->parent == parent && leaf->node != parent) {
+        leaf->node->count++;
+    } else {
+        if (!leaf->name) {
+            state->text.size = 0;
+            short_name_append(&state->text, name);
+            leaf->name = map_intern(&state->short_names, buffer_span(&state->text));
+            state->tree.failed |= !leaf->name;
+        }
+        leaf->parent = parent;
+        leaf->node = tree_enter(&state->tree, parent, span_from(leaf->name), 0);
+    }
+    leaf->node->self_device_ps += duration_of(state, work);
 }
 
 /* By call. */
@@ -113,7 +137,11 @@ static struct node *find_caller(struct calltree *state, const struct track *stre
                                  recording_thread(state->recording, launches[i].thread)->process))
             return launches[i].node;
     }
-    return tree_enter(&state->tree, &state->tree.top, span_from(NO_CALLER), 0);
+    if (state->no_caller && state->no_caller != &state->tree.top)
+        state->no_caller->count++;
+    else
+        state->no_caller = tree_enter(&state->tree, &state->tree.top, span_from(NO_CALLER), 0);
+    return state->no_caller;
 }
 
 static void hang_kernels(struct calltree *state, size_t index)
@@ -175,6 +203,25 @@ static struct node *enter_scope(struct calltree *state, const char *scope)
     }
 }
 
+static struct node *enter_own_scope(struct calltree *state, const char *scope,
+                                    const struct moment *work)
+{
+    struct leaf *leaf = &state->leaves.items[work->op];
+
+    leaf->reentries += leaf->scope != NULL;
+    return leaf->scope ? leaf->scope : (leaf->scope = enter_scope(state, scope));
+}
+
+static void count_reentries(struct calltree *state)
+{
+    for (size_t i = 0; i < state->leaves.count; i++) {
+        const struct leaf *leaf = &state->leaves.items[i];
+
+        for (struct node *node = leaf->scope; node && node->parent; node = node->parent)
+            node->count += leaf->reentries;
+    }
+}
+
 /* The events of the scope track that hold the work, the outermost first. */
 static struct node *enter_track_scopes(struct calltree *state, const struct moments *scopes,
                                        size_t *next, const struct moment *work)
@@ -219,7 +266,7 @@ static bool add_lane_by_scope(struct calltree *state, const struct track *track,
         const char *scope = work->work->scope ? work->work->scope : work->op->scope;
 
         add_kernel(state,
-                   scope ? enter_scope(state, scope)
+                   scope ? enter_own_scope(state, scope, moment)
                          : enter_track_scopes(state, scopes, &next_scope, moment),
                    work->work->key.name, moment);
     }
@@ -238,8 +285,15 @@ static bool add_by_scope(struct calltree *state)
         if (role == ROLE_STREAM || role == ROLE_THREAD)
             ok = add_lane_by_scope(state, recording->source->tracks.items[i], &scopes);
     }
+    count_reentries(state);
     VECTOR_FREE(&scopes.list);
     return ok;
+}
+
+/* The rows of work serve only to name a kernel's scope. */
+static bool is_kernel(const struct op *op)
+{
+    return op->kind & OP_KERNEL;
 }
 
 static bool start(struct filter *filter, struct error *error)
@@ -247,6 +301,7 @@ static bool start(struct filter *filter, struct error *error)
     const struct calltree_settings *settings = filter->settings;
     struct calltree *state = filter->state;
 
+    state->timeline.is_sampled = is_kernel;
     state->tree.deepest = settings->depth ? MIN(settings->depth, (uint64_t)DEEPEST) : DEEPEST;
     return !settings->root || pattern_compile(&state->tree.root, "--root", settings->root, error);
 }
@@ -261,6 +316,15 @@ static bool end_source(struct filter *filter, struct source *source, struct erro
     return timeline_end_source(&((struct calltree *)filter->state)->timeline, source, error);
 }
 
+static bool is_mostly_scoped(const struct work_table *table)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->rows.count; i++)
+        count += table->rows.items[i]->scope != NULL;
+    return 3 * count > table->rows.count;
+}
+
 static bool finish(struct filter *filter, struct error *error)
 {
     const struct calltree_settings *settings = filter->settings;
@@ -268,9 +332,15 @@ static bool finish(struct filter *filter, struct error *error)
 
     if (!timeline_resolve(&state->timeline, filter->profile, error))
         return false;
+
+    bool is_by_scope = strcmp(settings->by, "auto") == 0 ? is_mostly_scoped(&state->timeline.work)
+                                                         : strcmp(settings->by, "scope") == 0;
+
     for (size_t i = 0; i < state->timeline.recordings.count; i++) {
         state->recording = &state->timeline.recordings.items[i];
-        if (!(strcmp(settings->by, "scope") == 0 ? add_by_scope : add_by_call)(state))
+        state->leaves.count = 0;
+        if (!VECTOR_EXTEND(&state->leaves, state->timeline.activities.count) ||
+            !(is_by_scope ? add_by_scope : add_by_call)(state))
             return FAIL_MEMORY(error);
     }
     return buffer_check(&state->text, error) && tree_write(&state->tree, filter->writer, error);
@@ -285,6 +355,8 @@ static void release(void *context)
     VECTOR_FREE(&state->sorted.list);
     VECTOR_FREE(&state->stack);
     VECTOR_FREE(&state->launches);
+    VECTOR_FREE(&state->leaves);
+    map_free(&state->short_names);
     buffer_free(&state->text);
 }
 

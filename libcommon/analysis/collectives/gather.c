@@ -279,8 +279,20 @@ static bool visit(void *context, const struct device_view *view, struct error *e
                                       (add_rank(gathering) || FAIL_MEMORY(error)));
 }
 
+static bool has_collectives(const struct work_table *work)
+{
+    for (size_t i = 0; i < work->rows.count; i++) {
+        if (work->rows.items[i]->category == CATEGORY_COMMUNICATION)
+            return true;
+    }
+    return false;
+}
+
 bool gather_runs(struct state *state, struct error *error)
 {
+    if (!has_collectives(&state->timeline.work))
+        return true;
+
     struct gathering gathering = {state};
     bool ok =
         (VECTOR_EXTEND(&gathering.ops, state->timeline.activities.count) || FAIL_MEMORY(error)) &&

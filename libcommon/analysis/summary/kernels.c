@@ -5,6 +5,7 @@
 #include "model/short_name.h"
 
 #include <ctype.h>
+#include <gsl/gsl_statistics_double.h>
 
 /* clang-format off */
 #define SHARE_COLUMNS                                                                              \
@@ -147,35 +148,36 @@ static int compare_groups(const void *left, const void *right)
     return order ? order : string_compare(a->category, b->category);
 }
 
-static int compare_reals(const void *left, const void *right)
-{
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
-/* Between the two nearest, in proportion. */
-static double quantile(const double *sorted, size_t count, double fraction)
+/* Between the two nearest, in proportion. Selecting leaves the larger figures after the lower. */
+static double quantile(double *figures, size_t count, double fraction)
 {
     double place = fraction * (double)(count - 1);
     size_t below = (size_t)place;
+    double lower = gsl_stats_select(figures, 1, count, below);
+    double upper =
+        below + 1 < count ? gsl_stats_min(figures + below + 1, 1, count - below - 1) : lower;
 
-    return sorted[below] +
-           (place - (double)below) * (sorted[MIN(below + 1, count - 1)] - sorted[below]);
+    return lower + (place - (double)below) * (upper - lower);
 }
 
 static void write_spread(struct table *table, struct group *group)
 {
     size_t count = group->durations_us.count;
-    const double *sorted = group->durations_us.items;
+    double *figures = group->durations_us.items;
     double mean = microseconds_from(group->share.time_ps) / (double)count;
+    double least = INFINITY;
+    double most = 0;
     double squares = 0;
 
-    VECTOR_SORT(&group->durations_us, compare_reals);
-    for (size_t i = 0; i < count; i++)
-        squares += (sorted[i] - mean) * (sorted[i] - mean);
-    table_real(table, quantile(sorted, count, 0.5));
-    table_real(table, quantile(sorted, count, 0.99));
-    table_real(table, sorted[0]);
-    table_real(table, sorted[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, figures[i]);
+        most = MAX(most, figures[i]);
+        squares += (figures[i] - mean) * (figures[i] - mean);
+    }
+    table_real(table, quantile(figures, count, 0.5));
+    table_real(table, quantile(figures, count, 0.99));
+    table_real(table, least);
+    table_real(table, most);
     table_real(table, count > 1 ? sqrt(squares / (double)(count - 1)) : NAN);
 }
 

@@ -7,6 +7,7 @@
 
 enum op_role {
     OP_UNASKED,
+    OP_OF_NO_USE, /* device work that the analysis does not want */
     OP_OF_PROFILE,
     OP_OF_ALLOCATOR, /* or a nameless op, whose events may be */
     OP_LOG_SAMPLE,
@@ -15,8 +16,20 @@ enum op_role {
     OP_LOG_ASIDE,
 };
 
-static enum op_role role_of(const struct op *op)
+/* On a GPU the names tell a collective; elsewhere only the instruction does. */
+static bool is_unwanted(const struct memory *memory, const struct op *op)
 {
+    if (!memory->wants_work)
+        return op->kind & (OP_GPU_WORK | OP_CPU) || op->hlo_category;
+    return op->kind & OP_KERNEL && classify_kernel(op) != CATEGORY_COMMUNICATION &&
+           (!op->hlo_op ||
+            classify_kernel(&(struct op){.name = op->hlo_op}) != CATEGORY_COMMUNICATION);
+}
+
+static enum op_role role_of(const struct memory *memory, const struct op *op)
+{
+    if (!op->is_nameless && is_unwanted(memory, op))
+        return OP_OF_NO_USE;
     if (!span_is(value_text(value_get(&op->attributes, "cat")), LOG_CATEGORY))
         return op->is_nameless || allocation_event_named(span_from(op->name)) ? OP_OF_ALLOCATOR
                                                                               : OP_OF_PROFILE;
@@ -152,10 +165,12 @@ bool memory_add(struct memory *memory, const struct event *event, struct error *
     uint8_t *role = &memory->op_roles.items[op->index];
 
     if (*role == OP_UNASKED)
-        *role = (uint8_t)role_of(op);
+        *role = (uint8_t)role_of(memory, op);
     if (*role >= OP_LOG_SAMPLE)
         return add_reading(memory, event, *role) || FAIL_MEMORY(error);
     memory->touched = NULL;
+    if (*role == OP_OF_NO_USE)
+        return true;
 
     enum allocation_event kind = *role == OP_OF_ALLOCATOR && event->has_start
                                      ? allocation_event_named(event_name(event))
@@ -163,8 +178,6 @@ bool memory_add(struct memory *memory, const struct event *event, struct error *
 
     if (kind)
         return add_allocation(memory, event, kind) || FAIL_MEMORY(error);
-    if (!memory->wants_work && (op->kind & (OP_GPU_WORK | OP_CPU) || op->hlo_category))
-        return true;
     return timeline_add(&memory->timeline, event, error);
 }
 

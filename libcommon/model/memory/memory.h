@@ -15,7 +15,7 @@ struct refusal {
 
 /* Set the wishes, and zero the rest. */
 struct memory {
-    bool wants_work;    /* the timeline is to hold device work too, and to be resolved */
+    bool wants_work;    /* the timeline is to hold collectives too, and to be resolved */
     bool wants_callers; /* of allocations */
 
     VECTOR(struct series *) series; /* by host, rank, file and name, once it is resolved */
