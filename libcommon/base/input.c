@@ -97,7 +97,7 @@ bool input_as_text(struct input *input, struct error *error)
 {
     if (!input_peek(input, strlen(BYTE_ORDER_MARK) + 1, error))
         return false;
-    if (utf16_recognise(input->unread)) {
+    if (!input->utf16 && utf16_recognise(input->unread)) {
         input->utf16 = utf16_open(input->unread, error);
         input->plain.size = 0;
         if (!input->utf16 || !utf16_convert(input->utf16, input->unread, &input->plain, error))

@@ -33,9 +33,9 @@ static bool release_end(struct loop *loop, bool more, struct error *error)
     return true;
 }
 
-static bool is_own_table(const struct analysis *analysis, struct span name)
+static bool is_own_table(const struct filter *filter, struct span name)
 {
-    for (const struct table_spec *const *spec = analysis->tables; *spec; spec++) {
+    for (const struct table_spec *const *spec = filter->tables; *spec; spec++) {
         if (span_is(name, (*spec)->name))
             return true;
     }
@@ -53,7 +53,7 @@ static bool pass_table_record(struct loop *loop, const struct record *record, st
     struct buffer *out = stream_buffer(&loop->writer);
     struct span name = record_table(record);
 
-    if (is_own_table(loop->analysis, name))
+    if (is_own_table(&loop->filter, name))
         return true;
     if (loop->filter.makes_stale)
         return map_intern(&loop->stale_tables, name) || FAIL_MEMORY(error);
@@ -97,7 +97,11 @@ static bool pass_record(struct loop *loop, const struct record *record, struct e
     }
     if (record_table(record).data)
         return pass_table_record(loop, record, error);
-    if (!record->process || is_kept(loop, record))
+
+    bool goes_with_events = record->type == RECORD_OP || record->type == RECORD_MODULE ||
+                            record->type == RECORD_UNKNOWN;
+
+    if (record->process ? is_kept(loop, record) : !(filter->drops_events && goes_with_events))
         buffer_append_span(stream_buffer(&loop->writer), record->raw);
     return record->type != RECORD_UNKNOWN || !analysis->other ||
            analysis->other(filter, record, error);
@@ -107,7 +111,8 @@ static inline bool pass_event(struct loop *loop, const struct record *record, st
 {
     if (!is_kept(loop, record))
         return true;
-    buffer_append_span(stream_buffer(&loop->writer), record->raw);
+    if (!loop->filter.drops_events)
+        buffer_append_span(stream_buffer(&loop->writer), record->raw);
     return !loop->analysis->event || loop->analysis->event(&loop->filter, &record->event, error);
 }
 
@@ -155,6 +160,7 @@ static bool run(struct loop *loop, const struct command *command, struct error *
     const struct analysis *analysis = loop->analysis;
     struct filter *filter = &loop->filter;
 
+    filter->tables = analysis->tables;
     filter->main_table = analysis->tables[0] ? analysis->tables[0]->name : NULL;
     filter->state = calloc(1, MAX(analysis->state_size, (size_t)1));
     if (!filter->state)

@@ -23,9 +23,11 @@ struct filter {
 
     /* `start` may set these. */
     const char *main_table; /* what a writer is to print; at first the analysis's first */
+    const struct table_spec *const *tables; /* those that it replaces; at first the analysis's */
     struct prelude prelude;
-    bool selects;     /* `keep` is to be asked; the whole input is read before any of it goes on */
-    bool makes_stale; /* every earlier table is to be dropped */
+    bool selects;      /* `keep` is to be asked; the whole input is read before any of it goes on */
+    bool makes_stale;  /* every earlier table is to be dropped */
+    bool drops_events; /* and with them ops, modules and records of unknown types */
 };
 
 /* Any hook but `finish` may be NULL. */

@@ -114,7 +114,7 @@ void stream_note(struct stream_writer *writer, enum note_level level, const char
     draft_string(&note, "level", level == NOTE_WARNING ? "warning" : "info");
     draft_string(&note, "table", table);
     draft_string(&note, "text", text);
-    if (level == NOTE_DETAIL)
+    if (level == NOTE_DETAIL || writer->is_quiet)
         return;
 
     struct note_kind *kind = map_insert(&writer->printed, span_from(format), sizeof *kind, NULL);

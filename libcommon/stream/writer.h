@@ -17,6 +17,9 @@ struct stream_writer {
     struct progress progress;
     bool gate_tripped; /* by a table that has been written */
 
+    bool is_quiet;      /* notes go into the stream alone */
+    struct map *filled; /* if not NULL, gets the name of each table that has rows */
+
     struct store *store; /* if not NULL, the stream goes here and `output` is only its buffer */
     struct output output;
     size_t committed; /* bytes of the buffer that are whole records */

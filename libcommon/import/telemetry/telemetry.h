@@ -11,4 +11,7 @@ struct telemetry_settings {
     double interval_s; /* between readings that have no time; 0 if it is unknown */
 };
 
+/* By the first bytes of a text: stormlog's keys, or a header with a time and a memory. */
+bool telemetry_recognise(struct span head);
+
 extern const struct importer telemetry_importer;
