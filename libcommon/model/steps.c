@@ -98,18 +98,22 @@ static bool is_same_module(const struct work *a, const struct work *b)
 static bool find_busiest(const struct device_view *view, const struct work **busiest)
 {
     struct map times = {0};
+    const struct work *last = NULL;
+    int64_t *time = NULL;
     int64_t most = -1;
     bool ok = true;
 
     for (size_t i = 0; ok && i < view->work.list.count; i++) {
         const struct work *work = view_activity(view, view->work.list.items[i])->work;
-        const uint64_t key[] = {(uintptr_t)work->key.module, work->key.program_id};
 
         if (!work->key.module && !work->key.has_program_id)
             continue;
+        if (!last || !is_same_module(work, last)) {
+            const uint64_t key[] = {(uintptr_t)work->key.module, work->key.program_id};
 
-        int64_t *time = map_insert(&times, SPAN_OF(key), sizeof *time, NULL);
-
+            time = map_insert(&times, SPAN_OF(key), sizeof *time, NULL);
+            last = work;
+        }
         ok = time != NULL;
         if (ok && !CHECKED_ADD(*time, view->work.list.items[i]->duration, time))
             *time = INT64_MAX;
@@ -248,6 +252,20 @@ static struct step *step_at(const struct steps *steps, int64_t time)
     return begun ? &steps->list.items[begun - 1] : NULL;
 }
 
+/* The same, and quick if it is the guess or the one after. */
+static inline struct step *step_near(const struct steps *steps, int64_t time,
+                                     const struct step *guess)
+{
+    struct step *list = steps->list.items;
+    size_t first = guess ? (size_t)(guess - list) : 0;
+
+    for (size_t i = first; i < first + 2 && i + 1 < steps->list.count; i++) {
+        if (list[i].start <= time && time < list[i + 1].start)
+            return &list[i];
+    }
+    return step_at(steps, time);
+}
+
 /* Correlation ids rise, so one below every launch's was given out before the profile began. */
 static bool was_launched_earlier(const struct device_view *view, const struct moment *work)
 {
@@ -256,14 +274,14 @@ static bool was_launched_earlier(const struct device_view *view, const struct mo
 }
 
 /* A device runs behind its host, so work belongs to the step that launched it. */
-static struct step *step_of(const struct steps *steps, const struct device_view *view,
-                            const struct moment *work)
+struct step *steps_owner(const struct steps *steps, const struct device_view *view,
+                         const struct moment *work, const struct step *guess)
 {
     if (steps->is_by_host && was_launched_earlier(view, work))
         return NULL;
 
     const struct moment *launch = steps->is_by_host ? view_launch(view, work) : NULL;
-    struct step *step = step_at(steps, launch ? launch->start : work->start);
+    struct step *step = step_near(steps, launch ? launch->start : work->start, guess);
 
     return step && (!launch || launch->start <= step->end) ? step : NULL;
 }
@@ -271,11 +289,12 @@ static struct step *step_of(const struct steps *steps, const struct device_view 
 static void assign_work(struct steps *steps, const struct device_view *view)
 {
     int64_t busy_until = INT64_MIN;
+    struct step *step = NULL;
 
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct moment *work = view->work.list.items[i];
-        struct step *step = step_of(steps, view, work);
 
+        step = steps_owner(steps, view, work, step);
         if (step && !step->work.events)
             step->free_at = MIN(MAX(step->start, busy_until), work->start);
         if (step)

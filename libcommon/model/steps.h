@@ -43,5 +43,9 @@ MUST_CHECK bool steps_find_numbered(struct steps *steps, const struct device_vie
 uint64_t steps_position(const struct steps *steps, const struct device_view *view,
                         const struct moment *work, bool *is_sure);
 
+/* The step that holds the work, or NULL. `guess` may be NULL; a near one saves a search. */
+struct step *steps_owner(const struct steps *steps, const struct device_view *view,
+                         const struct moment *work, const struct step *guess);
+
 /* From when the device was free for the step, until its annotation and its work have ended. */
 int64_t step_duration(const struct step *step);
