@@ -101,6 +101,10 @@ static const char *set_option(const struct option_spec *spec, const char *argume
         return text_to_real(span_from(argument), real) && *real > 0 ? NULL : "a number above 0";
     case OPTION_NUMBER:
         return text_to_real(span_from(argument), real) && *real >= 0 ? NULL : "a number, 0 or more";
+    case OPTION_PERCENT:
+        return text_to_real(span_without_suffix(span_from(argument), "%"), real) && *real >= 0
+                   ? NULL
+                   : "a percentage, such as 5%";
     }
     return NULL;
 }

@@ -10,6 +10,7 @@ enum option_type {
     OPTION_COUNT,    /* uint64_t */
     OPTION_POSITIVE, /* double, above 0 */
     OPTION_NUMBER,   /* double, 0 or above */
+    OPTION_PERCENT,  /* the same, with or without a % after it */
 };
 
 struct option_spec {

@@ -12,6 +12,7 @@ struct loop {
     struct map stale_tables;
     struct map dropped_rows; /* by table */
     struct store prelude;
+    struct stream_counts absorbed;
 };
 
 static bool flush_output(void *writer, struct error *error)
@@ -79,11 +80,40 @@ static bool pass_table_record(struct loop *loop, const struct record *record, st
     return true;
 }
 
+static void add_count(uint64_t *sum, const struct record *end, const char *key)
+{
+    uint64_t count = 0;
+
+    value_to_unsigned(record_get(end, key), &count);
+    if (!CHECKED_ADD(*sum, count, sum))
+        *sum = UINT64_MAX;
+}
+
+static void absorb_record(struct loop *loop, const struct record *record)
+{
+    if (record->type == RECORD_HEADER && !loop->writer.has_header)
+        stream_write_header(&loop->writer, &record->fields, loop->filter.main_table);
+    if (record->type == RECORD_NOTE && !record_table(record).data)
+        buffer_append_span(stream_buffer(&loop->writer), record->raw);
+    if (record->type != RECORD_END)
+        return;
+    add_count(&loop->absorbed.events, record, "events");
+    add_count(&loop->absorbed.skipped, record, "skipped");
+    add_count(&loop->absorbed.lost, record, "lost");
+    loop->absorbed.incomplete |= value_is_true(record_get(record, "incomplete"));
+}
+
 static bool pass_record(struct loop *loop, const struct record *record, struct error *error)
 {
     const struct analysis *analysis = loop->analysis;
     struct filter *filter = &loop->filter;
 
+    if (analysis->record && !analysis->record(filter, record, error))
+        return false;
+    if (filter->absorbs) {
+        absorb_record(loop, record);
+        return true;
+    }
     if (record->type == RECORD_HEADER) {
         if (!release_end(loop, true, error))
             return false;
@@ -111,7 +141,7 @@ static inline bool pass_event(struct loop *loop, const struct record *record, st
 {
     if (!is_kept(loop, record))
         return true;
-    if (!loop->filter.drops_events)
+    if (!loop->filter.drops_events && !loop->filter.absorbs)
         buffer_append_span(stream_buffer(&loop->writer), record->raw);
     return !loop->analysis->event || loop->analysis->event(&loop->filter, &record->event, error);
 }
@@ -177,7 +207,11 @@ static bool run(struct loop *loop, const struct command *command, struct error *
     if ((filter->selects && !read_ahead(loop, error)) || !pass_all(loop, error))
         return false;
     note_stale_tables(loop);
-    return analysis->finish(filter, error) && release_end(loop, false, error);
+    if (!analysis->finish(filter, error))
+        return false;
+    if (filter->absorbs)
+        stream_write_end(&loop->writer, &loop->absorbed, false);
+    return release_end(loop, false, error);
 }
 
 enum exit_status filter_main(const struct program *program, const struct analysis *analysis,

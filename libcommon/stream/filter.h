@@ -28,6 +28,9 @@ struct filter {
     bool selects;      /* `keep` is to be asked; the whole input is read before any of it goes on */
     bool makes_stale;  /* every earlier table is to be dropped */
     bool drops_events; /* and with them ops, modules and records of unknown types */
+
+    /* Only the readers' notes and counts go on. Only `event` and `record` see the input. */
+    bool absorbs;
 };
 
 /* Any hook but `finish` may be NULL. */
@@ -50,6 +53,9 @@ struct analysis {
     bool (*keep)(struct filter *filter, const struct record *record);
 
     bool (*event)(struct filter *filter, const struct event *event, struct error *error);
+
+    /* Each record that is no event, whether or not it goes on. */
+    bool (*record)(struct filter *filter, const struct record *record, struct error *error);
 
     /* A record of a type that the stream library does not know. */
     bool (*other)(struct filter *filter, const struct record *record, struct error *error);
