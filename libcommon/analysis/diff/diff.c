@@ -1,0 +1,84 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/diff/intake.h"
+
+struct diff {
+    VECTOR(struct run) runs; /* the baselines, and then the new one */
+    struct intake intake;
+};
+
+static bool check_usage(const struct diff_settings *settings, const struct command *command,
+                        struct error *error)
+{
+    if (settings->summarises && (command->argument_count || !isnan(settings->fail_pct)))
+        return FAIL_USAGE(error, "--summary reads standard input, and takes neither a baseline "
+                                 "nor --fail-on; see --help");
+    if (!settings->summarises && !command->argument_count)
+        return FAIL_USAGE(error, "name a stored stream to compare with, as in: %s",
+                          command->program->example);
+    return settings->alpha < 1 || FAIL_USAGE(error, "--alpha must be below 1; see --help");
+}
+
+static bool start(struct filter *filter, struct error *error)
+{
+    const struct diff_settings *settings = filter->settings;
+    const struct command *command = filter->writer->command;
+    struct diff *diff = filter->state;
+    size_t base_count = command->argument_count;
+
+    if (!check_usage(settings, command, error))
+        return false;
+    if (!VECTOR_EXTEND(&diff->runs, base_count + 1))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < base_count; i++) {
+        diff->runs.items[i] = run_named(command->arguments[i]);
+        if (!intake_file(&diff->runs.items[i], command->arguments[i], error))
+            return false;
+    }
+    diff->runs.items[base_count] = run_named(input_name("-"));
+    intake_start(&diff->intake, &diff->runs.items[base_count]);
+    filter->absorbs = settings->summarises;
+    if (settings->summarises)
+        filter->main_table = SUMMARY_MAIN_TABLE;
+    return true;
+}
+
+static bool see_event(struct filter *filter, const struct event *event, struct error *error)
+{
+    return intake_event(&((struct diff *)filter->state)->intake, event, error);
+}
+
+static bool see_record(struct filter *filter, const struct record *record, struct error *error)
+{
+    return intake_record(&((struct diff *)filter->state)->intake, record, error);
+}
+
+static bool finish(struct filter *filter, struct error *error)
+{
+    struct diff *diff = filter->state;
+
+    return intake_finish(&diff->intake, filter->profile, error) &&
+           summary_write(diff->intake.run, filter->writer, error);
+}
+
+static void release(void *state)
+{
+    struct diff *diff = state;
+
+    intake_free(&diff->intake);
+    for (size_t i = 0; i < diff->runs.count; i++)
+        run_free(&diff->runs.items[i]);
+    VECTOR_FREE(&diff->runs);
+}
+
+static const struct table_spec *const tables[] = {NULL};
+
+const struct analysis diff_analysis = {
+    .tables = tables,
+    .state_size = sizeof(struct diff),
+    .start = start,
+    .event = see_event,
+    .record = see_record,
+    .finish = finish,
+    .release = release,
+};

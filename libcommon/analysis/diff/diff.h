@@ -1,0 +1,27 @@
+/* profile-diff(1): a run against its baselines, or its summary for later. */
+#pragma once
+
+#include "stream/filter.h"
+
+#include <math.h>
+
+#define DEFAULT_LEAST_PCT 3
+
+struct diff_settings {
+    bool summarises;
+    double fail_pct;  /* NAN for no gate */
+    double least_pct; /* NAN for the default, or for `fail_pct` if that is less */
+    double alpha;
+    double sigmas;
+    double calls_pct;
+    uint64_t finding_count;
+};
+
+#define DIFF_DEFAULTS                                                                              \
+    {                                                                                              \
+        .fail_pct = NAN, .least_pct = NAN, .alpha = 0.05, .sigmas = 3, .calls_pct = 25,            \
+        .finding_count = 5                                                                         \
+    }
+
+/* The command's arguments are the paths of the baselines. */
+extern const struct analysis diff_analysis;

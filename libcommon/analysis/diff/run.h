@@ -1,0 +1,59 @@
+/*
+ * All that a comparison knows about one run. It is measured from events or loaded from a summary,
+ * which holds every field, so the two compare alike. Strings are NULL where they are unknown.
+ */
+#pragma once
+
+#include "analysis/diff/sketch.h"
+
+/* Amounts "per step" are per step and device; in a run with no steps, per device. */
+struct run_op {
+    const char *module;
+    const char *name;
+    const char *stem; /* the name without its numbering */
+    const char *scope;
+    const char *opcode; /* and a custom call's target */
+    const char *shapes;
+    const char *kernels; /* that an instruction launched, without their numbering */
+
+    uint64_t calls;
+    struct sketch call_us;
+    double calls_per_step;
+    double calls_deviation; /* from step to step on one device */
+    double per_step_us;
+};
+
+/* All but the last are per step and device. */
+enum metric {
+    METRIC_STEP,
+    METRIC_DEVICE,
+    METRIC_EXPOSED_COMM,
+    METRIC_IDLE,
+    METRIC_PEAK,
+    METRIC_COUNT,
+};
+
+struct run_figure {
+    struct sketch sketch; /* the peak's has no points */
+    const char *basis;    /* what marked the steps, or what the peak is of */
+};
+
+struct run {
+    const char *name;          /* for messages */
+    VECTOR(struct run_op) ops; /* in program order */
+    uint64_t steps;            /* whole ones, on the device with most */
+    struct run_figure figures[METRIC_COUNT];
+    bool is_incomplete;
+    struct arena arena; /* holds the strings and the points */
+};
+
+/* As tables name it. */
+const char *metric_name(enum metric metric);
+
+/* With nothing known. */
+struct run run_named(const char *name);
+
+/* The run's own copy: NULL if the text is empty, or if `run->arena.failed`. */
+const char *run_string(struct run *run, struct span text);
+
+void run_free(struct run *run);

@@ -1,0 +1,44 @@
+/* Any number of times in bounded room: a reservoir while they come, and then a sketch. */
+#pragma once
+
+#include "model/memory/statistics.h"
+
+#define RESERVOIR_SIZE 1024
+#define SKETCH_SIZE 100
+
+/* All the figures, or a fair sample of them that is the same each time. All zeros is empty. */
+struct reservoir {
+    struct figures kept;
+    uint64_t count; /* of those offered */
+};
+
+/* SplitMix64's output function. Every nth figure would not do: loops make times periodic. */
+static inline uint64_t scramble(uint64_t number)
+{
+    number *= 0x9e3779b97f4a7c15;
+    number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
+    number = (number ^ number >> 27) * 0x94d049bb133111eb;
+    return number ^ number >> 31;
+}
+
+MUST_CHECK static inline bool reservoir_add(struct reservoir *reservoir, double figure)
+{
+    if (++reservoir->count <= RESERVOIR_SIZE)
+        return VECTOR_PUSH(&reservoir->kept.list, figure);
+
+    __extension__ unsigned __int128 draw = scramble(reservoir->count);
+    uint64_t place = (uint64_t)(draw * reservoir->count >> 64);
+
+    if (place < RESERVOIR_SIZE)
+        reservoir->kept.list.items[place] = figure;
+    return true;
+}
+
+struct sketch {
+    double median;  /* NAN if it is unknown */
+    double *points; /* rising: all the figures, or evenly spaced quantiles of them */
+    size_t count;
+};
+
+/* Sorts the figures. The points are put in the arena. False if memory runs out. */
+MUST_CHECK bool sketch_make(struct sketch *sketch, struct figures *figures, struct arena *arena);

@@ -1,0 +1,36 @@
+/* A run as three tables, which profpipe-stream(5) specifies, and back. */
+#pragma once
+
+#include "analysis/diff/run.h"
+#include "stream/record.h"
+#include "stream/table.h"
+
+#define SUMMARY_MAIN_TABLE "run_totals"
+#define SUMMARY_MOST_COLUMNS 13
+
+MUST_CHECK bool summary_write(const struct run *run, struct stream_writer *writer,
+                              struct error *error);
+
+enum summary_table {
+    SUMMARY_TOTALS,
+    SUMMARY_FIGURES,
+    SUMMARY_OPS,
+    SUMMARY_TABLE_COUNT,
+};
+
+/* All zeros is ready for use. */
+struct summary_loader {
+    bool has_table[SUMMARY_TABLE_COUNT];
+    uint32_t places[SUMMARY_TABLE_COUNT][SUMMARY_MOST_COLUMNS]; /* of our columns among theirs */
+    uint64_t totals_count;
+};
+
+/* Adds to the run what the record holds, if it is part of a summary. */
+MUST_CHECK bool summary_load(struct summary_loader *loader, struct run *run,
+                             const struct record *record, struct error *error);
+
+/* Whether any part of a summary has come. */
+bool summary_is_present(const struct summary_loader *loader);
+
+/* Fails unless all of it has. */
+MUST_CHECK bool summary_check(const struct summary_loader *loader, struct error *error);
