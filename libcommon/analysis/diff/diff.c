@@ -1,6 +1,8 @@
 #include "analysis/diff/diff.h"
 
 #include "analysis/diff/intake.h"
+#include "analysis/diff/tables.h"
+#include "model/coverage.h"
 
 struct diff {
     VECTOR(struct run) runs; /* the baselines, and then the new one */
@@ -53,12 +55,39 @@ static bool see_record(struct filter *filter, const struct record *record, struc
     return intake_record(&((struct diff *)filter->state)->intake, record, error);
 }
 
+/* A gate needs work on every side; or on none, if they are all logs of memory. */
+static bool check_gate(const struct diff *diff, struct error *error)
+{
+    const struct run *idle = NULL;
+    bool are_logs = true;
+
+    for (size_t i = diff->runs.count; i--;) {
+        const struct run *run = &diff->runs.items[i];
+
+        idle = run->ops.count ? idle : run;
+        are_logs &= !run->ops.count && !isnan(run->figures[METRIC_PEAK].sketch.median);
+    }
+    return !idle || are_logs ||
+           FAIL(error, "%s: the gate cannot be judged, as " NO_WORK_REMARK, idle->name);
+}
+
 static bool finish(struct filter *filter, struct error *error)
 {
+    const struct diff_settings *settings = filter->settings;
     struct diff *diff = filter->state;
+    struct comparison comparison = {settings, diff->runs.items, diff->runs.count - 1};
 
-    return intake_finish(&diff->intake, filter->profile, error) &&
-           summary_write(diff->intake.run, filter->writer, error);
+    if (!intake_finish(&diff->intake, filter->profile, error))
+        return false;
+    if (settings->summarises)
+        return summary_write(diff->intake.run, filter->writer, error);
+
+    bool ok = (isnan(settings->fail_pct) || check_gate(diff, error)) &&
+              compare_runs(&comparison, error) &&
+              diff_write_tables(&comparison, filter->writer, error);
+
+    comparison_free(&comparison);
+    return ok;
 }
 
 static void release(void *state)
@@ -71,7 +100,7 @@ static void release(void *state)
     VECTOR_FREE(&diff->runs);
 }
 
-static const struct table_spec *const tables[] = {NULL};
+static const struct table_spec *const tables[] = {&diff_spec, &totals_spec, NULL};
 
 const struct analysis diff_analysis = {
     .tables = tables,

@@ -1,0 +1,314 @@
+#include "analysis/diff/compare.h"
+
+#include "analysis/diff/significance.h"
+
+static struct contrast contrast_with(struct comparison *comparison, double now)
+{
+    return pool_contrast(&comparison->pool, &(struct sketch){now}, comparison->settings->sigmas);
+}
+
+/* Lengths. */
+
+/* With no steps to go by, a run is as many times longer as its typical op has more calls. */
+static double find_scale(struct comparison *comparison, size_t run)
+{
+    const struct matches *matches = &comparison->matches;
+
+    if (comparison->has_steps)
+        return 1;
+    for (size_t i = 0; i < matches->list.count; i++) {
+        const struct run_op *first = matches->list.items[i].ops[0];
+        const struct run_op *op = matches->list.items[i].ops[run];
+
+        /* An op with one call in each run is no part of their loop. */
+        if (first && op && (first->calls > 1 || op->calls > 1) && first->calls_per_step > 0 &&
+            op->calls_per_step > 0)
+            pool_add_amount(&comparison->pool, first->calls_per_step / op->calls_per_step);
+    }
+
+    double scale = contrast_with(comparison, NAN).base;
+
+    return isnan(scale) ? 1 : scale;
+}
+
+/* Ops. */
+
+typedef double op_amount(const struct run_op *op);
+
+static double calls_per_step_of(const struct run_op *op)
+{
+    return op->calls_per_step;
+}
+
+static double per_step_us_of(const struct run_op *op)
+{
+    return op->per_step_us;
+}
+
+/* A side that lacks the op has none of the amount. */
+static struct contrast contrast_amounts(struct comparison *comparison,
+                                        const struct op_change *change, op_amount *amount)
+{
+    const double *scales = comparison->scales.items;
+
+    for (size_t i = 0; i < comparison->base_count; i++) {
+        const struct run_op *op = change->match->ops[i];
+
+        if (op || !change->base || !change->now)
+            pool_add_amount(&comparison->pool, op ? amount(op) * scales[i] : 0);
+    }
+    return contrast_with(comparison,
+                         change->now ? amount(change->now) * scales[comparison->base_count] : 0);
+}
+
+/* The squared error of an op's calls per step. One step shows no deviation. */
+static double calls_variance(const struct run_op *op, const struct run *run)
+{
+    return isnan(op->calls_deviation) ? 0 : pow(op->calls_deviation, 2) / (double)run->steps;
+}
+
+/* An op that runs every tenth step, or once, has other calls per step in a run of other length. */
+static bool calls_differ(const struct comparison *comparison, const struct op_change *change)
+{
+    const struct diff_settings *settings = comparison->settings;
+    struct contrast calls = change->calls_per_step;
+    size_t first = 0;
+
+    contrast_weigh(&calls, comparison->has_steps ? comparison->least_pct : settings->calls_pct);
+    if (!verdict_is_change(calls.verdict))
+        return false;
+    if (!comparison->has_steps)
+        return change->base->calls_per_step != change->now->calls_per_step;
+    while (!change->match->ops[first])
+        first++;
+    return fabs(contrast_change(&calls)) >
+           settings->sigmas * sqrt(calls_variance(change->base, &comparison->runs[first]) +
+                                   calls_variance(change->now, comparison_new_run(comparison)));
+}
+
+/* Unless its calls per step have surely changed, the op is taken to have the base's. */
+static double effect_of(const struct op_change *change)
+{
+    const struct contrast *calls = &change->calls_per_step;
+
+    if (!change->base || !change->now || change->has_other_calls)
+        return contrast_change(&change->per_step_us);
+    if (calls->now == 0)
+        return 0;
+    return change->per_step_us.now * (calls->base / calls->now) - change->per_step_us.base;
+}
+
+static struct op_change measure_op(struct comparison *comparison, const struct match *match)
+{
+    struct op_change change = {.match = match, .now = match->ops[comparison->base_count]};
+
+    for (size_t i = comparison->base_count; i--;) {
+        if (!match->ops[i])
+            continue;
+        change.base = match->ops[i];
+        if (!CHECKED_ADD(change.base_calls, change.base->calls, &change.base_calls))
+            change.base_calls = UINT64_MAX;
+        pool_add(&comparison->pool, &change.base->call_us);
+    }
+    change.call_us = change.now ? pool_contrast(&comparison->pool, &change.now->call_us,
+                                                comparison->settings->sigmas)
+                                : contrast_with(comparison, NAN);
+    change.calls_per_step = contrast_amounts(comparison, &change, calls_per_step_of);
+    change.per_step_us = contrast_amounts(comparison, &change, per_step_us_of);
+    change.has_other_calls = change.base && change.now && calls_differ(comparison, &change);
+    change.effect_us = effect_of(&change);
+    return change;
+}
+
+/* A test that could never pass is not made, and costs the others nothing. */
+static bool is_testable(struct contrast *contrast, double alpha)
+{
+    if (contrast->lowest_p > alpha)
+        contrast->p_value = NAN;
+    return !isnan(contrast->p_value);
+}
+
+static double both_sides_us(const struct op_change *change)
+{
+    return change->per_step_us.base + change->per_step_us.now;
+}
+
+/* Half of alpha is shared equally and half by time, lest many tiny ops hide a large one's change.
+ */
+static bool correct_ops(struct comparison *comparison)
+{
+    VECTOR(struct hypothesis) tests = {0};
+    double count = 0;
+    double total_us = 0;
+    bool ok = true;
+
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        struct op_change *change = &comparison->changes.items[i];
+
+        if (is_testable(&change->call_us, comparison->settings->alpha)) {
+            count++;
+            total_us += both_sides_us(change);
+        }
+    }
+    for (size_t i = 0; ok && i < comparison->changes.count; i++) {
+        struct op_change *change = &comparison->changes.items[i];
+
+        if (isnan(change->call_us.p_value))
+            continue;
+
+        double share = isnormal(total_us) ? both_sides_us(change) / total_us : 1 / count;
+        struct hypothesis test = {&change->call_us.p_value, (1 / count + share) / 2};
+
+        change->call_us.lowest_p /= test.weight;
+        ok = VECTOR_PUSH(&tests, test);
+    }
+    hypotheses_correct(tests.items, tests.count);
+    VECTOR_FREE(&tests);
+    return ok;
+}
+
+static enum verdict judge_op(const struct comparison *comparison, struct op_change *change)
+{
+    if (!change->base || !change->now)
+        return change->now ? VERDICT_ADDED : VERDICT_REMOVED;
+    if (change->has_other_calls) {
+        contrast_weigh(&change->per_step_us, comparison->least_pct);
+        return change->per_step_us.verdict;
+    }
+    contrast_judge(&change->call_us, comparison->least_pct, comparison->settings->alpha);
+    return change->call_us.verdict;
+}
+
+/* The total is not the same while the ops that cannot be judged might change it. */
+static void judge_ops(struct comparison *comparison)
+{
+    struct contrast *total = &comparison->ops_us;
+    double least_pct = fmin(comparison->least_pct, comparison->settings->fail_pct);
+    double sure_us = 0;
+    double untold_us = 0;
+    bool is_any_told = false;
+
+    total->base = 0;
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        struct op_change *change = &comparison->changes.items[i];
+
+        change->verdict = judge_op(comparison, change);
+        is_any_told |= change->verdict != VERDICT_UNKNOWN;
+        total->base += change->per_step_us.base;
+        sure_us += verdict_is_change(change->verdict) ? change->effect_us : 0;
+        untold_us += change->verdict == VERDICT_UNKNOWN ? change->effect_us : 0;
+    }
+    total->now = total->base + sure_us;
+    contrast_weigh(total, least_pct);
+    if (!is_any_told || (total->verdict != VERDICT_SLOWER &&
+                         percent_exceeds(100 * (sure_us + untold_us) / total->base, least_pct))) {
+        total->now = NAN;
+        total->verdict = VERDICT_UNKNOWN;
+        total->doubt = DOUBT_TOO_FEW;
+    }
+}
+
+static int compare_effects(const void *left, const void *right)
+{
+    const struct op_change *a = left;
+    const struct op_change *b = right;
+    int order = COMPARE(fabs(b->effect_us), fabs(a->effect_us));
+
+    order = order ? order : COMPARE(b->effect_us, a->effect_us);
+    return order ? order : COMPARE(a->match, b->match);
+}
+
+static bool compare_ops(struct comparison *comparison)
+{
+    struct matches *matches = &comparison->matches;
+    bool ok = matches_find(matches, comparison->runs, comparison->base_count + 1);
+
+    for (size_t i = 0; ok && i <= comparison->base_count; i++)
+        ok = VECTOR_PUSH(&comparison->scales, find_scale(comparison, i));
+    for (size_t i = 0; ok && i < matches->list.count; i++)
+        ok = VECTOR_PUSH(&comparison->changes, measure_op(comparison, &matches->list.items[i]));
+    if (!ok || !correct_ops(comparison))
+        return false;
+    judge_ops(comparison);
+    VECTOR_SORT(&comparison->changes, compare_effects);
+    return true;
+}
+
+/* Totals. */
+
+static struct contrast measure_figure(struct comparison *comparison, enum metric metric)
+{
+    for (size_t i = 0; i < comparison->base_count; i++)
+        pool_add(&comparison->pool, &comparison->runs[i].figures[metric].sketch);
+    return pool_contrast(&comparison->pool, &comparison_new_run(comparison)->figures[metric].sketch,
+                         comparison->settings->sigmas);
+}
+
+bool comparison_mixes_bases(const struct comparison *comparison, enum metric metric)
+{
+    const char *now = comparison_new_run(comparison)->figures[metric].basis;
+
+    for (size_t i = 0; now && i < comparison->base_count; i++) {
+        const char *basis = comparison->runs[i].figures[metric].basis;
+
+        if (basis && strcmp(basis, now) != 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The correction is Bonferroni's, as these figures move together and would vouch for each other.
+ * Three steps, as PyTorch users often record, are too few to rank, yet can show a plain change.
+ */
+static void judge_time(const struct comparison *comparison, struct contrast *figure)
+{
+    double alpha = comparison->settings->alpha;
+
+    figure->lowest_p *= METRIC_PEAK;
+    if (is_testable(figure, alpha))
+        figure->p_value = fmin(1, figure->p_value * METRIC_PEAK);
+    else if (figure->students_p * METRIC_PEAK <= alpha)
+        figure->p_value = figure->students_p * METRIC_PEAK;
+    contrast_judge(figure, comparison->least_pct, alpha);
+}
+
+static void compare_figures(struct comparison *comparison)
+{
+    struct contrast *peak = &comparison->figures[METRIC_PEAK];
+
+    for (enum metric metric = 0; metric < METRIC_PEAK; metric++) {
+        comparison->figures[metric] = measure_figure(comparison, metric);
+        judge_time(comparison, &comparison->figures[metric]);
+    }
+    *peak = measure_figure(comparison, METRIC_PEAK);
+    if (comparison_mixes_bases(comparison, METRIC_PEAK))
+        peak->doubt = DOUBT_BASIS;
+    else
+        contrast_weigh(peak, comparison->least_pct);
+}
+
+bool compare_runs(struct comparison *comparison, struct error *error)
+{
+    const struct diff_settings *settings = comparison->settings;
+
+    comparison->least_pct = isnan(settings->least_pct) ? fmin(DEFAULT_LEAST_PCT, settings->fail_pct)
+                                                       : settings->least_pct;
+    comparison->has_work = comparison->has_steps = true;
+    for (size_t i = 0; i <= comparison->base_count; i++) {
+        comparison->has_work &= comparison->runs[i].ops.count > 0;
+        comparison->has_steps &= comparison->runs[i].steps > 0;
+    }
+    comparison->ops_us = contrast_with(comparison, NAN);
+    compare_figures(comparison);
+    return ((!comparison->has_work || compare_ops(comparison)) && !comparison->pool.failed) ||
+           FAIL_MEMORY(error);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    VECTOR_FREE(&comparison->changes);
+    matches_free(&comparison->matches);
+    VECTOR_FREE(&comparison->scales);
+    pool_free(&comparison->pool);
+}

@@ -1,0 +1,48 @@
+/* What has changed between the baselines and the new run, and whether to believe it. */
+#pragma once
+
+#include "analysis/diff/contrast.h"
+#include "analysis/diff/match.h"
+
+struct op_change {
+    const struct match *match;
+    const struct run_op *base; /* in the first baseline that has it, or NULL */
+    const struct run_op *now;  /* or NULL */
+    uint64_t base_calls;       /* in all the baselines */
+    struct contrast call_us;
+    struct contrast calls_per_step;
+    struct contrast per_step_us;
+    bool has_other_calls; /* per step, beyond doubt */
+    double effect_us;
+    enum verdict verdict;
+};
+
+/* Set the first three, and zero the rest. */
+struct comparison {
+    const struct diff_settings *settings;
+    const struct run *runs; /* the baselines, and then the new one */
+    size_t base_count;
+
+    double least_pct;
+    bool has_work;                    /* every run has */
+    bool has_steps;                   /* likewise */
+    VECTOR(struct op_change) changes; /* largest effect first; none unless it has work */
+    struct contrast ops_us;           /* the base's time, and that plus the sure effects */
+    struct contrast figures[METRIC_COUNT];
+
+    struct matches matches;
+    VECTOR(double) scales; /* by run: what makes its amounts those of the first's length */
+    struct pool pool;
+};
+
+MUST_CHECK bool compare_runs(struct comparison *comparison, struct error *error);
+
+/* Whether the runs have the figure on different bases. */
+bool comparison_mixes_bases(const struct comparison *comparison, enum metric metric);
+
+void comparison_free(struct comparison *comparison);
+
+static inline const struct run *comparison_new_run(const struct comparison *comparison)
+{
+    return &comparison->runs[comparison->base_count];
+}

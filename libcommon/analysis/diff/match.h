@@ -1,0 +1,20 @@
+/* Finds the same op in each of several runs. */
+#pragma once
+
+#include "analysis/diff/run.h"
+
+struct match {
+    const struct run_op *first; /* in the first run that has it */
+    const struct run_op **ops;  /* by run, NULL where it is absent */
+};
+
+/* All zeros is none. */
+struct matches {
+    VECTOR(struct match) list;
+    struct arena arena;
+};
+
+/* Every op of every run is in one match. False if memory runs out. */
+MUST_CHECK bool matches_find(struct matches *matches, const struct run *runs, size_t run_count);
+
+void matches_free(struct matches *matches);

@@ -1,0 +1,249 @@
+/* The findings and the notes of a comparison. */
+#include "analysis/diff/tables.h"
+#include "model/coverage.h"
+#include "model/phrase.h"
+#include "model/short_name.h"
+#include "model/steps.h"
+
+/* Of a name, in bytes. */
+#define LONGEST_NAME 100
+
+/* Words. */
+
+/* At most so many bytes, and no part of a character. */
+static int shortened_size(const char *text)
+{
+    size_t size = strnlen(text, LONGEST_NAME);
+
+    while (size && ((unsigned char)text[size] & 0xc0) == 0x80)
+        size--;
+    return (int)size;
+}
+
+/* "fusion.5 in jit(step)/layer2/tanh" */
+static struct phrase op_phrase(const struct op_change *change)
+{
+    const struct run_op *op = change->now;
+    const char *place = op->scope ? op->scope : op->module ? op->module : "";
+    struct buffer short_name = {0};
+
+    if (!op->module && op->name)
+        short_name_append(&short_name, op->name);
+
+    const char *name = short_name.size ? buffer_string(&short_name) : op->name ? op->name : "an op";
+    struct phrase phrase = phrase_of("%.*s%s%.*s", shortened_size(name), name, *place ? " in " : "",
+                                     shortened_size(place), place);
+
+    buffer_free(&short_name);
+    return phrase;
+}
+
+static struct phrase amount_phrase(unsigned total, double amount)
+{
+    return total == METRIC_PEAK ? bytes_phrase(amount) : microseconds_phrase(amount);
+}
+
+/* "step time rose 12.0%, from 1 ms to 1.12 ms" */
+static struct phrase change_phrase(const struct total *totals, unsigned total)
+{
+    const struct contrast *contrast = totals[total].contrast;
+    double pct = contrast_pct(contrast);
+
+    return phrase_of("%s %s%s, from %s to %s", totals[total].words, pct > 0 ? "rose" : "fell",
+                     isfinite(pct) ? phrase_of(" %.1f%%", fabs(pct)).text : "",
+                     amount_phrase(total, contrast->base).text,
+                     amount_phrase(total, contrast->now).text);
+}
+
+static bool is_regression(const struct op_change *change)
+{
+    return verdict_is_change(change->verdict) && change->effect_us > 0;
+}
+
+/* Totals. */
+
+static void find_total(const struct table *table, enum severity severity,
+                       const struct total *totals, unsigned total, const char *text)
+{
+    double growth = contrast_change(totals[total].contrast);
+
+    add_finding(table, severity, total == METRIC_PEAK ? 0 : growth,
+                total == METRIC_PEAK ? growth : 0, "%s", text);
+}
+
+/* If the ops explain it, the one that explains most. */
+static struct phrase culprit_phrase(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        if (comparison->ops_us.verdict == VERDICT_SLOWER &&
+            is_regression(&comparison->changes.items[i]))
+            return phrase_of(", led by %s", op_phrase(&comparison->changes.items[i]).text);
+    }
+    return (struct phrase){""};
+}
+
+/* Returns the total that it names, or TOTAL_COUNT if the gate holds. */
+static unsigned find_gate(const struct table *table, const struct comparison *comparison,
+                          const struct total *totals)
+{
+    static const unsigned by_clarity[] = {METRIC_STEP, METRIC_DEVICE, TOTAL_OPS, METRIC_PEAK};
+
+    for (size_t i = 0; i < COUNT_OF(by_clarity); i++) {
+        unsigned total = by_clarity[i];
+        double growth = contrast_change(totals[total].contrast);
+        bool is_time = total != METRIC_PEAK;
+
+        if (!totals[total].trips)
+            continue;
+        add_finding(table, SEVERITY_CRITICAL, is_time ? growth : 0, is_time ? 0 : growth,
+                    "the gate of %g%% tripped: %s%s", comparison->settings->fail_pct,
+                    change_phrase(totals, total).text,
+                    is_time ? culprit_phrase(comparison).text : "");
+        return total;
+    }
+    return TOTAL_COUNT;
+}
+
+/* A part of the step must matter to the whole, and the ops' time is news only if nothing else is.
+ */
+static bool is_news(const struct comparison *comparison, const struct total *totals, unsigned total)
+{
+    const struct contrast *contrast = totals[total].contrast;
+    double step_us = comparison->figures[METRIC_STEP].base;
+
+    if (!verdict_is_change(contrast->verdict))
+        return false;
+    if (total == METRIC_EXPOSED_COMM || total == METRIC_IDLE)
+        return 100 * fabs(contrast_change(contrast)) > comparison->least_pct * step_us;
+    return total != TOTAL_OPS || contrast->verdict != comparison->figures[METRIC_DEVICE].verdict;
+}
+
+/* Growth past the limit that did not trip the gate, and a figure that only one side has. */
+static void note_gate(const struct table *table, const struct comparison *comparison,
+                      const struct total *totals, unsigned total)
+{
+    static const char *const reasons[] = {
+        [DOUBT_TOO_FEW] = "the steps are too few to tell; record more",
+        [DOUBT_SAMPLES] = "the steps scatter as widely",
+        [DOUBT_BASELINES] = "the baselines differ as much",
+    };
+    const struct contrast *contrast = totals[total].contrast;
+    const char *name = table->spec->name;
+
+    if (contrast->doubt == DOUBT_BASIS)
+        stream_note(table->writer, NOTE_WARNING, name,
+                    "the gate leaves out peak memory, as the runs record different kinds");
+    else if (total != TOTAL_OPS && isnan(contrast->base) != isnan(contrast->now))
+        stream_note(table->writer, NOTE_WARNING, name,
+                    "the gate leaves out %s, which only one side has", totals[total].words);
+    else if (contrast->doubt &&
+             percent_exceeds(contrast_pct(contrast), comparison->settings->fail_pct))
+        stream_note(table->writer, NOTE_WARNING, name, "%s, but that trips no gate, as %s",
+                    change_phrase(totals, total).text, reasons[contrast->doubt]);
+}
+
+void remark_on_totals(const struct table *table, const struct comparison *comparison,
+                      const struct total totals[TOTAL_COUNT])
+{
+    unsigned named = find_gate(table, comparison, totals);
+
+    for (unsigned i = 0; i < TOTAL_COUNT; i++) {
+        bool is_worse = totals[i].contrast->verdict == VERDICT_SLOWER;
+
+        if (i != named && is_news(comparison, totals, i))
+            find_total(table, is_worse ? SEVERITY_WARNING : SEVERITY_INFO, totals, i,
+                       change_phrase(totals, i).text);
+        if (totals[i].is_gated && !table->trips_gate)
+            note_gate(table, comparison, totals, i);
+    }
+}
+
+/* Ops. */
+
+static struct phrase cause_phrase(const struct op_change *change)
+{
+    const struct contrast *calls = &change->calls_per_step;
+    struct phrase before = microseconds_phrase(change->call_us.base);
+    struct phrase after = microseconds_phrase(change->call_us.now);
+
+    if (change->verdict == VERDICT_ADDED)
+        return (struct phrase){"is new"};
+    if (change->has_other_calls)
+        return phrase_of("has gone from %.4g x %s to %.4g x %s", calls->base, before.text,
+                         calls->now, after.text);
+    return phrase_of("has gone from %s to %s a call", before.text, after.text);
+}
+
+static void find_regressions(const struct table *table, const struct comparison *comparison)
+{
+    uint64_t left = comparison->settings->finding_count;
+
+    for (size_t i = 0; left && i < comparison->changes.count; i++) {
+        const struct op_change *change = &comparison->changes.items[i];
+        double pct = 100 * change->effect_us / comparison->ops_us.base;
+
+        if (!is_regression(change))
+            continue;
+        left--;
+        add_finding(table, pct > comparison->least_pct ? SEVERITY_WARNING : SEVERITY_INFO,
+                    change->effect_us, 0, "%s %s, which adds %s%s", op_phrase(change).text,
+                    cause_phrase(change).text, microseconds_phrase(change->effect_us).text,
+                    comparison->has_steps ? " to a step" : "");
+    }
+}
+
+static void note_untold(const struct table *table, const struct comparison *comparison)
+{
+    uint64_t count = 0;
+    double time_us = 0;
+
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct op_change *change = &comparison->changes.items[i];
+
+        if (change->verdict == VERDICT_UNKNOWN) {
+            count++;
+            time_us += change->per_step_us.base + fmax(0, change->effect_us);
+        }
+    }
+
+    bool matters = 100 * time_us > comparison->least_pct * comparison->ops_us.base;
+    struct phrase text =
+        phrase_of("too few calls to tell whether %" PRIu64 " of %zu ops changed; record more steps",
+                  count, comparison->changes.count);
+
+    if (count)
+        stream_note(table->writer, matters ? NOTE_WARNING : NOTE_DETAIL, table->spec->name, "%s",
+                    text.text);
+    if (matters)
+        add_finding(table, SEVERITY_WARNING, 0, 0, "%s", text.text);
+}
+
+static void note_run(const struct table *table, const struct run *run)
+{
+    const char *name = table->spec->name;
+
+    if (!run->ops.count)
+        stream_note(table->writer, NOTE_WARNING, name,
+                    "%s: no ops are compared, as " NO_WORK_REMARK, run->name);
+    else if (!run->steps)
+        stream_note(table->writer, NOTE_WARNING, name,
+                    "%s: its length is judged by its calls, as " NO_STEPS_REMARK, run->name);
+}
+
+void remark_on_ops(const struct table *table, const struct comparison *comparison)
+{
+    find_regressions(table, comparison);
+    note_untold(table, comparison);
+    for (size_t i = 0; i <= comparison->base_count; i++) {
+        const struct run *run = &comparison->runs[i];
+
+        note_run(table, run);
+        if (run->is_incomplete && i < comparison->base_count)
+            stream_note(table->writer, NOTE_WARNING, table->spec->name,
+                        "%s: part of this baseline was lost; its table notes says what", run->name);
+    }
+    if (comparison_mixes_bases(comparison, METRIC_STEP))
+        stream_note(table->writer, NOTE_WARNING, table->spec->name,
+                    "the runs mark their steps in different ways, so a step may not mean the same "
+                    "in each; annotate them alike");
+}
