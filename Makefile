@@ -2,6 +2,7 @@
 # make demo     install what is missing, build, and run the main pipe on the sample
 # make test     install what is missing, build, and run the tests
 # make test-peers compare with JAX and xprof, from PyPI
+# make test-slurm run profile-archive on a Slurm of one node, which it starts
 # make sanitize the tests again, under ASan and UBSan
 # make lint     the compiler's strict warnings, and every linter
 # make format   lay the code out as make lint wants it
@@ -32,13 +33,15 @@ GENERATED := $(PROTO_SOURCES) $(patsubst schemas/%,$(BUILD)/gen/%.inc,$(wildcard
 
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(PROTO_SOURCES:.c=.o)
 PROGRAMS := $(COMMAND_SOURCES:cmd/%.c=$(BUILD)/bin/%)
+SCRIPTS := $(BUILD)/bin/profile-report $(BUILD)/bin/profile-archive \
+	$(patsubst pipelines/lib/%,$(BUILD)/lib/profpipe/%,$(wildcard pipelines/lib/*))
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all units demo test test-peers sanitize lint format bench clean check-packages
+.PHONY: all units demo test test-peers test-slurm sanitize lint format bench clean check-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(SCRIPTS)
 
 units: $(UNIT_TESTS)
 
@@ -69,6 +72,12 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libcommon.a
 	@mkdir -p $(@D)
 	$(LINK)
 
+$(BUILD)/bin/%: pipelines/%
+	install -D -m 755 $< $@
+
+$(BUILD)/lib/profpipe/%: pipelines/lib/%
+	install -D -m 644 $< $@
+
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libcommon.a
 	@mkdir -p $(@D)
 	$(LINK)
@@ -79,7 +88,8 @@ PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ANALYZER_NODES ?= 37500
 C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
-SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats)
+SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats) \
+	$(wildcard pipelines/profile-* pipelines/*.sh pipelines/*/*.sh tests/slurm/*)
 
 demo:
 	@tools/packages install build
@@ -93,6 +103,11 @@ test:
 	@tools/packages install build test
 	@$(MAKE) -s all units
 	@CORPUS='$(abspath $(CORPUS))' PYTHON='$(PYTHON)' tests/run $(BUILD)
+
+test-slurm:
+	@tools/packages install build test slurm
+	@$(MAKE) -s all
+	@PYTHON='$(PYTHON)' tests/run $(BUILD) tests/slurm
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

@@ -2,7 +2,7 @@
 
 bats_require_minimum_version 1.5.0
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 CORPUS=${CORPUS:-$ROOT/../shared/corpus}
 PYTHON=${PYTHON:-/usr/bin/python3}

@@ -1,0 +1,126 @@
+# profile-archive's work on one run. It may be on another machine, and has only $state to go by.
+#
+# Each run has a directory OUT/runs/KEY, which appears by rename. Its file "record" is a line of
+# tabbed fields, and so is "verdict"; records.awk names them. Paths in such lines are encoded.
+# shellcheck shell=sh disable=SC2154
+
+TAB=$(printf '\t')
+
+# encode TEXT: prints it with \0OOO for each byte that is not plain. records.awk does the same.
+encode() {
+    printf '%s' "$1" | tr '\t\n' '\001\002' |
+        awk -f "$lib/records.awk" -f "$lib/encode.awk"
+}
+
+# decode TEXT: sets $decoded. The dot keeps any line ends that it has at its end.
+decode() {
+    case $1 in
+    *\\*) decoded=$(printf '%b.' "$1") && decoded=${decoded%.} ;;
+    *) decoded=$1 ;;
+    esac
+}
+
+SETTINGS='archive out baseline threshold is_gate device devices peak_tflops peak_gbytes costs'
+
+# A file for each, so that no value is ever parsed.
+save_settings() {
+    mkdir -p -- "$state/settings" || exit 1
+    for name in $SETTINGS; do
+        eval "printf '%s.' \"\$$name\"" >"$state/settings/$name" || exit 1
+    done
+}
+
+load_settings() {
+    for name in $SETTINGS; do
+        value=$(cat -- "$state/settings/$name") || exit 1
+        eval "$name=\${value%.}"
+    done
+}
+
+# The last line of errors that a program wrote is the one that ended it.
+last_error() {
+    grep -v -e ': warning: ' -e ': nothing written, since' "$1" | tail -n 1 | tr -d '\n' |
+        tr '\000-\037' ' '
+}
+
+write_report() {
+    any2msgpack --shallow "$1" >"$work/stream" &&
+        with_roof_options profile-report --quiet --title="$2" --output="$work/run" "$work/stream" &&
+        profile-diff --summary <"$work/stream" >"$work/run/summary.mp" &&
+        report-csv --columns steps,step_us,device_us,exposed_comm_us,idle_us,peak_bytes \
+            "$work/run/summary.mp" >"$work/figures" &&
+        { read -r _ && read -r figures; } <"$work/figures"
+}
+
+# report_run KEY SIGNATURE RUN JOB DATE
+report_run() {
+    decode "$3"
+    signature=$2 status=0 outcome=ok reason=''
+    write_report "$archive/$decoded" "$decoded" 2>"$work/errors" || status=$?
+    # A signal says nothing about the run.
+    [ "$status" -lt 128 ] || return 1
+    if [ "$status" -ne 0 ]; then
+        outcome=failed figures=',,,,,' reason=$(last_error "$work/errors")
+        rm -rf -- "$work/run" && mkdir -- "$work/run" || return 1
+    fi
+    # Nor does a lack of room, so such a run is tried again.
+    case $reason in
+    *'No space left'* | *'quota exceeded'* | *'out of memory'*) signature=none ;;
+    esac
+    printf 'record\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$1" "$signature" "$3" "$4" "$5" "$outcome" \
+        "$figures" "$reason" >"$work/run/record" &&
+        { [ ! -e "$out/runs/$1" ] || mv -T -- "$out/runs/$1" "$work/old"; } &&
+        mv -T -- "$work/run" "$out/runs/$1"
+}
+
+# compare_run KEY SIGNATURE BASE_KEY TITLE
+compare_run() {
+    run=$out/runs/$1 status=0 regressed=no change=''
+    decode "$4"
+    {
+        profile-diff --fail-on="$threshold%" "$out/runs/$3/summary.mp" <"$run/summary.mp" >"$work/diff"
+        report-html --title="$decoded" --output="$work/diff.html" "$work/diff"
+        report-csv --output="$work/diff.csv" "$work/diff" || status=$?
+    } 2>"$work/errors"
+    case $status in
+    0) ;;
+    1) regressed='' change=$(last_error "$work/errors") ;;
+    3)
+        regressed=yes
+        change=$(msgpack2json --table findings --columns text --top 1 "$work/diff" 2>/dev/null)
+        change=${change#*:\"} change=${change%\"*}
+        ;;
+    *) return 1 ;;
+    esac
+    if [ -n "$regressed" ]; then
+        mv -t "$run" -- "$work/diff.csv" "$work/diff.html"
+    else
+        rm -f -- "$run/diff.csv" "$run/diff.html"
+    fi &&
+        printf 'verdict\t%s\t%s\t%s\t%s\n' "$1" "$2" "$regressed" "$change" >"$work/verdict" &&
+        mv -T -- "$work/verdict" "$run/verdict"
+}
+
+# do_tasks reports|comparisons NUMBER...: those lines of that file.
+do_tasks() (
+    tasks=$1
+    shift
+    work=$(mktemp -d -- "$state/work/XXXXXXXX") || return 1
+    export TMPDIR="$work"
+    printf '%s\n' "$@" | awk 'NR == FNR { wanted[$1]; next } FNR in wanted' - "$state/$tasks" |
+        while IFS=$TAB read -r key signature third fourth fifth; do
+            if [ "$tasks" = reports ]; then
+                report_run "$key" "$signature" "$third" "$fourth" "$fifth"
+                [ ! -e "$work/old" ] && [ ! -e "$work/run" ] || rm -rf -- "$work/old" "$work/run"
+            else
+                compare_run "$key" "$signature" "$third" "$fourth"
+            fi </dev/null
+        done
+    rm -rf -- "$work"
+)
+
+# do_slurm_share COUNT: every COUNTth report, from this element of the array on.
+do_slurm_share() {
+    # shellcheck disable=SC2046 # one word for each number
+    do_tasks reports $(seq "$SLURM_ARRAY_TASK_ID" "$1" "$(wc -l <"$state/reports")")
+}

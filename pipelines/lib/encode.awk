@@ -1,0 +1,3 @@
+# Prints its one line, encoded.
+
+{ print encode($0) }

@@ -1,0 +1,185 @@
+#!/usr/bin/env bats
+# Passes over an archive, as cron makes them.
+# shellcheck disable=SC2016 # names that must never be expanded
+
+load lib/helpers
+
+# add RUN [STEP_US] [AGE]: twenty steps of one op.
+add() {
+    mkdir -p -- "runs/$1"
+    synth archives.steps "${2:-1000}" >"runs/$1/host.xplane.pb"
+    touch -d "${3:-2026-01-01 00:00 UTC}" -- "runs/$1/host.xplane.pb"
+}
+
+# index COLUMN...: prints those of each row, with bars between.
+index() {
+    "$PYTHON" -c 'import csv, sys
+for row in csv.DictReader(open("site/index.csv", newline="")):
+    print(*(row[name].removesuffix(".000") for name in sys.argv[1:]), sep="|")' "$@"
+}
+export -f index
+export PYTHON
+
+snapshot() {
+    find "$1" -path '*/.state' -prune -o -type f -printf '%p %i %T@\n' | sort
+}
+
+is_quiet_pass() {
+    gives "profile-archive $* runs site" </dev/null
+    is_silent
+}
+
+@test "each run is compared with its job's previous one; the archive is left as it was" {
+    add a/plugins/profile/2026_03_01_10_00_00 1000
+    add a/plugins/profile/2026_03_02_10_00_00 1500
+    add a/plugins/profile/2026_03_03_10_00_00 1500
+    add b/late 700 '2026-02-02 12:00 UTC'
+    add b/old 2000 '2026-02-01 12:00 UTC'
+    mkdir runs/b/notes && echo '{}' >runs/b/notes/config.json
+    snapshot runs >before
+    is_quiet_pass
+    gives 'index run date status job device_us baseline regression' <<END
+a/plugins/profile/2026_03_01_10_00_00|2026-03-01T10:00:00Z|ok|a|1000||
+a/plugins/profile/2026_03_02_10_00_00|2026-03-02T10:00:00Z|ok|a|1500|a/plugins/profile/2026_03_01_10_00_00|yes
+a/plugins/profile/2026_03_03_10_00_00|2026-03-03T10:00:00Z|ok|a|1500|a/plugins/profile/2026_03_02_10_00_00|no
+b/old|2026-02-01T12:00:00Z|ok|b|2000||
+b/late|2026-02-02T12:00:00Z|ok|b|700|b/old|no
+END
+    snapshot runs | diff before -
+    for link in $(index report diff | tr '|' ' '); do
+        [ -s "site/$link" ]
+    done
+    grep -F "href=\"$(index report | head -n 1)\"" site/index.html
+    grep -F '<svg' site/index.html
+}
+
+@test "a baseline, a threshold and a gate" {
+    add job/1 1000 && add job/2 1500 && add job/3 1500
+    is_quiet_pass --baseline runs/job/1
+    gives 'index baseline regression' <<<$'|\njob/1|yes\njob/1|yes'
+    is_quiet_pass --baseline job/1 --threshold 60%
+    gives 'index regression' <<<$'\nno\nno'
+    pipe 'profile-archive --fail-on 10% runs site'
+    [ "$status" -eq 3 ]
+    says 'profile-archive: job/2: '
+    is_quiet_pass --fail-on 10%
+    fails 2 'no run that could be read is called job/9' 'profile-archive --baseline job/9 runs site'
+}
+
+@test "only what is new or changed is done, and a fresh file waits" {
+    add job/1 && add job/2
+    is_quiet_pass
+    snapshot site >before
+    is_quiet_pass
+    snapshot site | diff before -
+
+    add job/2 800 '2026-01-02 UTC'
+    add job/3 900 now
+    is_quiet_pass
+    gives 'index run device_us' <<<$'job/1|1000\njob/2|800'
+    diff <(grep job-1 before) <(snapshot site | grep job-1)
+    is_quiet_pass --settle 0
+    gives 'index run device_us' <<<$'job/1|1000\njob/2|800\njob/3|900'
+}
+
+@test "the history outlasts the profiles" {
+    add job/1
+    is_quiet_pass
+    rm -r runs/job/1
+    add job/2 2000
+    is_quiet_pass
+    gives 'index run regression' <<<$'job/1|\njob/2|yes'
+    [ "$(cat site/runs/job-1-*/summary.mp | wc -c)" -lt 10000 ]
+}
+
+@test "a bad run is recorded and told once, and stops nothing" {
+    add job/1 && add job/2 && add job/3
+    truncate -s 300 runs/job/2/host.xplane.pb
+    pipe 'profile-archive --settle 0 runs site'
+    [ "$status" -eq 1 ]
+    [ "$(wc -l <err)" -eq 1 ]
+    says 'profile-archive: job/2: '
+    gives 'index run status baseline | sort' <<<$'job/1|ok|\njob/2|failed|\njob/3|ok|job/1'
+    index reason | grep -F 'cut short'
+    is_quiet_pass --settle 0
+    pipe 'profile-archive --settle 0 --retry runs site'
+    [ "$status" -eq 1 ]
+    add job/2
+    is_quiet_pass
+    gives 'index status' <<<$'ok\nok\nok'
+}
+
+@test "any name is only a name, with GNU parallel and without, in cron's environment" {
+    names=('a b' "it's \"x\"" '$(touch boom)' '`touch boom`' '-rf' '{} {= die =}' $'tab\there' $'line\nend\n'
+        'é,\n%s' '<script>')
+    for name in "${names[@]}"; do
+        add "job/$name"
+    done
+    mv runs './-the $(touch boom) runs'
+    mkdir stub && printf '#!/bin/sh\nexit 1\n' >stub/parallel && chmod +x stub/parallel
+    for path in /usr/bin:/bin "$PWD/stub"; do
+        rm -rf site './-my {} "site"'
+        env -i PATH="$path" "$BUILD/bin/profile-archive" -- '-the $(touch boom) runs' '-my {} "site"' >out 2>err
+        is_silent
+        mv './-my {} "site"' site
+        "$PYTHON" -c 'import csv, sys
+rows = list(csv.DictReader(open("site/index.csv", newline="")))
+assert {(r["run"], r["status"]) for r in rows} == {("job/" + n, "ok") for n in sys.argv[1:]}, rows' "${names[@]}"
+        [ -z "$(find . -name boom)" ]
+    done
+}
+
+@test "options reach GNU parallel" {
+    add job/1 && add job/2
+    gives 'profile-archive --jobs 1 --sshlogin : runs site -- --joblog jobs.log' </dev/null
+    gives 'cut -f2 jobs.log | sort -u' <<<$':\nHost'
+}
+
+@test "three at once do each run once" {
+    for run in 1 2 3 4 5 6; do
+        add "job/$run"
+    done
+    pids=()
+    for _ in 1 2 3; do
+        profile-archive runs site -- --joblog +jobs.log 2>>err 3>&- &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do
+        wait "$pid"
+    done
+    is_silent
+    gives 'index status | uniq -c | xargs' <<<'6 ok'
+    gives "grep -c ' reports ' jobs.log" <<<6
+}
+
+@test "killed at any moment, it leaves only whole results, and resumes" {
+    add job/0 && add job/1 2000
+    for run in 2 3 4 5 6 7; do
+        cp -a runs/job/0 "runs/job/$run"
+    done
+    profile-archive runs whole
+    for delay in 0.02 0.05 0.1 0.15 0.2 0.25 0.3 0.4 0.5 0.7; do
+        setsid profile-archive runs site 3>&- 2>/dev/null &
+        session=$!
+        sleep "$delay"
+        pkill -KILL --session "$session" || true
+        wait "$session" || true
+        for run in site/runs/*/; do
+            [ ! -d "$run" ] || diff -r -x 'diff.*' -x verdict -x report.html -x summary.mp "$run" "whole/${run#site/}"
+            [ ! -d "$run" ] || tail -n 1 "$run/report.html" | grep -F '</html>'
+        done
+    done
+    is_quiet_pass
+    diff whole/index.csv site/index.csv
+    diff <(cd whole && find . | sort) <(cd site && find . | sort)
+}
+
+@test "wrong usage touches nothing" {
+    add job/1
+    fails 2 'within the archive' 'profile-archive runs runs/site'
+    fails 2 "there is no model 'Z80'" 'profile-archive --device Z80 runs site'
+    fails 2 'whole seconds' 'profile-archive --settle soon runs site'
+    fails 2 'name the archive' 'profile-archive runs'
+    fails 1 'there is no such directory' 'profile-archive absent site'
+    [ ! -e site ] && [ ! -e runs/site ]
+}

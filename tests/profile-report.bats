@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# any2msgpack, all-analyses, and the script that joins them.
+
+load lib/helpers
+
+formats() {
+    any2msgpack "$@" | msgpack2json | jq -r 'select(.type == "source") | .format'
+}
+export -f formats
+
+@test "each kind of file is known by its contents, and read as its own reader does" {
+    cp "$SAMPLE" 1
+    synth traces.training >2
+    cp "$ROOT/tests/data/hlo/control.hlo" 3
+    printf 'time_s,used_bytes\n1,10\n2,20\n' | iconv -t UTF-16 >4
+    synth kernels.ncu long >5
+    set -- xplane trace hlo telemetry counters
+    for file in 1 2 3 4 5; do
+        "${1}2msgpack" "$file" | msgpack2json | sed "1d; s/${1}2msgpack/any2msgpack/" >wanted
+        gives "any2msgpack $file | msgpack2json | sed 1d" <wanted
+        shift
+    done
+}
+
+@test "a stream among the inputs is passed on, and one that is cut fails" {
+    xplane2msgpack "$SAMPLE" | gzip >s.mp.gz
+    xplane2msgpack "$SAMPLE" "$SAMPLE" "$SAMPLE" | roofline | report-csv >wanted
+    gives "any2msgpack s.mp.gz '$SAMPLE' s.mp.gz | roofline | report-csv" <wanted
+    zcat s.mp.gz | head -c 5000 >cut.mp
+    pipe 'profile-report cut.mp -o report'
+    [ "$status" -eq 1 ]
+    [ ! -e report ]
+}
+
+@test "a directory gives its profile once, its log, and nothing else" {
+    mkdir -p run/deeper
+    cp "$SAMPLE" run/host.xplane.pb.gz
+    synth traces.training >run/host.trace.json
+    echo '{"learning_rate": 0.1}' >run/config.json
+    printf 'step,loss\n1,2\n' >run/metrics.csv
+    printf 'time_s,used_bytes\n1,10\n2,20\n' >run/deeper/memory.csv
+    gives 'formats run' <<<$'xplane\nmemory_log'
+    gives 'formats --shallow run' <<<xplane
+    profile-report -q run -o run/report
+    gives 'formats run' <<<$'xplane\nmemory_log'
+    rm run/host.xplane.pb.gz
+    mv run/host.trace.json run/rank0.json
+    gives 'any2msgpack --shallow run | roofline 2>/dev/null | report-csv --columns calls | wc -l' <<<6
+    rm run/rank0.json
+    fails 1 'it holds no profile' 'any2msgpack --shallow run | report-csv'
+}
+
+@test "all-analyses gives the tables that the filters give, of those that apply" {
+    { synth traces.training | trace2msgpack && synth kernels.chain | xplane2msgpack; } >in.mp
+    printf 'time_s,used_bytes\n1,10\n2,20\n' | telemetry2msgpack >>in.mp
+    all-analyses in.mp | report-csv --dir together
+    roofline in.mp | kernel-advise | gpu-summary | calltree --by auto | collective-bw | transfer-bw |
+        leakdetect | alloc-stats | memscore | report-csv --dir apart
+    diff -r -x notes.csv together apart
+    grep -F 'nothing to show: gapclassify, collective-attr' together/notes.csv
+    gives 'all-analyses in.mp | report-csv --table events | wc -l' <<<1
+}
+
+@test "profile-report writes the page and the tables, and prints the findings" {
+    synth kernels.chain >'-a $(b).xplane.pb'
+    env -i "$BUILD/bin/profile-report" -o '-my report' --title 'Run <7>' -- '-a $(b).xplane.pb' >out 2>err
+    is_silent
+    grep -F 'Up to 25% of device time in t' out
+    grep -F 'Run &lt;7&gt;' './-my report/report.html'
+    gives "cut -d, -f1,3 './-my report/advice.csv' | sed -n 2p" <<<t,layout
+    [ -s './-my report/timeline.csv' ]
+    [ ! -e './-my report/leaks.csv' ]
+}
+
+@test "a second report leaves none of the first one's tables, and all of the user's" {
+    profile-report -q "$SAMPLE" -o report
+    touch report/mine.csv
+    printf 'time_s,used_bytes\n1,10\n2,20\n' >memory.csv
+    gives 'profile-report -q memory.csv -o report' </dev/null
+    [ -e report/leaks.csv ] && [ -e report/mine.csv ]
+    [ ! -e report/roofline.csv ]
+}
+
+@test "the roofs' options reach the analyses" {
+    profile-report -q "$SAMPLE" --peak-tflops=2 --peak-gbytes 50 -o report
+    grep -F -- --peak-gbytes report/roofs.csv
+    fails 2 "there is no model 'Z80'" "profile-report '$SAMPLE' --device Z80 -o other"
+}
+
+@test "bad input and wrong usage write nothing" {
+    head -c 1000 /dev/zero >zeros
+    fails 1 'zeros: not anything that profpipe reads' 'profile-report zeros -o report'
+    fails 1 'No such file' "profile-report '$SAMPLE' absent -o report"
+    fails 2 'with -o' "profile-report '$SAMPLE'"
+    fails 2 '-o needs a value' "profile-report '$SAMPLE' -o"
+    fails 2 'there is no option --what' "profile-report --what '$SAMPLE' -o report"
+    [ ! -e report ]
+}
+
+@test "every real input gets a report" {
+    needs_corpus
+    for input in "$CORPUS"/{xplane/*,cpu/*,trace/[hmv]*,counters/*,hlo,memory/gap_mixed.jsonl}; do
+        profile-report "$input" -o report >out
+        [ -s report/report.html ]
+        grep -F report/report.html out
+    done
+}
