@@ -121,7 +121,7 @@ END
 
 @test "a device that the others wait for is a finding" {
     synth traces.ranks >t.json
-    gives 'trace2msgpack t.json | gpu-summary | msgpack2json --table findings | jq -r .text' <<END
+    gives 'trace2msgpack t.json | gpu-summary | msgpack2json --table findings | jq -r .text | grep ^GPU' <<END
 GPU:2 (rank 2, on t) is idle for 80% of its time; table idle gives the causes.
 GPU:2 (rank 2, on t) lags: the others spend 9.0 times as long in collectives, waiting for it.
 END

@@ -199,7 +199,7 @@ END
 @test "the finding names the op with the most to win" {
     synth profiles.small >p.pb
     gives 'xplane2msgpack p.pb | roofline | report-csv --table findings --columns text,time_us |
-        tail -n 1' <<END
+        sed -n 2p' <<END
 "add.1 has the most time to win: it takes 80.0% of device time, at 35.8% of its memory roof.",12.836
 END
 }

@@ -234,13 +234,14 @@ static void write_finding(const struct table *table, const struct gap *gap)
         widest - evidence->mean < NOISE_SHARE * evidence->widest->total)
         return;
     if (gap->class == CLASS_SPIKE)
-        memory_finding(table, gap->severity, widest - evidence->mean,
-                       "%s: memory outside the allocator spikes to %s, from a mean of %s",
-                       name.text, bytes_phrase(widest).text, bytes_phrase(evidence->mean).text);
+        memory_finding_at(table, evidence->series, evidence->widest->time, gap->severity,
+                          widest - evidence->mean,
+                          "%s: memory outside the allocator spikes to %s, from a mean of %s",
+                          name.text, bytes_phrase(widest).text, bytes_phrase(evidence->mean).text);
     else if (gap->class == CLASS_DRIFT)
-        memory_finding(table, gap->severity, grown,
-                       "%s: memory outside the allocator grows steadily, by %s", name.text,
-                       bytes_phrase(grown).text);
+        memory_finding_at(table, evidence->series, evidence->last->time, gap->severity, grown,
+                          "%s: memory outside the allocator grows steadily, by %s", name.text,
+                          bytes_phrase(grown).text);
     else
         memory_finding(table, gap->severity,
                        evidence->slackest->reserved - evidence->slackest->allocated,

@@ -1,7 +1,6 @@
 #include "model/phrase.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #define FINDING_SIZE 1024
@@ -44,16 +43,28 @@ struct phrase seconds_phrase(double seconds)
     return phrase_of("%.3g %s", seconds / units[unit].size_s, units[unit].name);
 }
 
+uint64_t bytes_at_stake(double bytes)
+{
+    return bytes > 0 ? (uint64_t)fmin(bytes, (double)LARGEST_EXACT) : 0;
+}
+
+void add_worded_finding(const struct table *table, struct finding finding, const char *format,
+                        va_list arguments)
+{
+    char text[FINDING_SIZE];
+
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    finding.text = text;
+    table_finding(table, &finding);
+}
+
 void add_finding(const struct table *table, enum severity severity, double time_us, double bytes,
                  const char *format, ...)
 {
-    char text[FINDING_SIZE];
+    struct finding finding = {severity, .time_us = time_us, .bytes = bytes_at_stake(bytes)};
     va_list arguments;
 
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    add_worded_finding(table, finding, format, arguments);
     va_end(arguments);
-    table_finding(table,
-                  &(struct finding){severity, text, time_us,
-                                    bytes > 0 ? (uint64_t)fmin(bytes, (double)LARGEST_EXACT) : 0});
 }

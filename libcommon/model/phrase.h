@@ -3,6 +3,8 @@
 
 #include "stream/table.h"
 
+#include <stdarg.h>
+
 /* A text that is returned by value, so that several can be arguments of one printf(). */
 struct phrase {
     char text[256];
@@ -25,3 +27,8 @@ static inline struct phrase microseconds_phrase(double time_us)
 /* The time and the bytes are those at stake, or 0. */
 void add_finding(const struct table *table, enum severity severity, double time_us, double bytes,
                  const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* The parts of that, for a finding that has more to it. */
+uint64_t bytes_at_stake(double bytes);
+void add_worded_finding(const struct table *table, struct finding finding, const char *format,
+                        va_list arguments) PRINTF_LIKE(3, 0);

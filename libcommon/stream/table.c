@@ -16,6 +16,13 @@ static const char *const severity_names[] = {
     [SEVERITY_CRITICAL] = "critical",
 };
 
+#define HINT(name) #name, offsetof(struct table_hints, name)
+
+const struct hint_field hint_fields[] = {
+    {HINT(chart)},   {HINT(x)},     {HINT(y)},    {HINT(size)}, {HINT(group)}, {HINT(path)},
+    {HINT(overlay)}, {HINT(parts)}, {HINT(mark)}, {HINT(link)}, {HINT(brief)},
+};
+
 const char *severity_name(enum severity severity)
 {
     return severity_names[severity];
@@ -45,13 +52,9 @@ struct table table_open(struct stream_writer *writer, const struct table_spec *s
     pack_array(draft_field(&draft, "units"), spec->column_count);
     for (size_t i = 0; i < spec->column_count; i++)
         pack_string(draft.buffer, spec->columns[i].unit);
-    draft_string(&draft, "chart", spec->hints.chart);
-    draft_string(&draft, "x", spec->hints.x);
-    draft_string(&draft, "y", spec->hints.y);
-    draft_string(&draft, "size", spec->hints.size);
-    draft_string(&draft, "group", spec->hints.group);
-    draft_string(&draft, "path", spec->hints.path);
-    draft_string(&draft, "overlay", spec->hints.overlay);
+    for (size_t i = 0; i < COUNT_OF(hint_fields); i++)
+        draft_string(&draft, hint_fields[i].key,
+                     *(const char *const *)((const char *)&spec->hints + hint_fields[i].offset));
     if (spec->is_live)
         pack_boolean(draft_field(&draft, "live"), true);
     return table;
@@ -154,4 +157,10 @@ void table_finding(const struct table *table, const struct finding *finding)
         pack_real(draft_field(&draft, "time_us"), finding->time_us);
     if (finding->bytes)
         pack_unsigned(draft_field(&draft, "bytes"), finding->bytes);
+    if (finding->is_summary)
+        pack_boolean(draft_field(&draft, "summary"), true);
+    if (finding->chart && isfinite(finding->x)) {
+        draft_string(&draft, "chart", finding->chart);
+        pack_real(draft_field(&draft, "x"), finding->x);
+    }
 }

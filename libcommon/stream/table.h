@@ -28,8 +28,7 @@ struct column {
     const char *unit;
 };
 
-/* How a report might draw the table. All but `chart` and `overlay` name columns; any may be NULL.
- */
+/* How a report might show the table, as profpipe-stream(5) has it. Any may be NULL. */
 struct table_hints {
     const char *chart;
     const char *x;
@@ -38,7 +37,19 @@ struct table_hints {
     const char *group;
     const char *path;
     const char *overlay; /* another table */
+    const char *parts;
+    const char *mark;
+    const char *link;
+    const char *brief;
 };
+
+/* Each hint's key in the record that opens a table, and its place in the struct. */
+struct hint_field {
+    const char *key;
+    size_t offset;
+};
+
+extern const struct hint_field hint_fields[sizeof(struct table_hints) / sizeof(const char *)];
 
 struct table_spec {
     const char *name; /* unique across all programs */
@@ -86,6 +97,9 @@ struct finding {
     const char *text; /* one sentence */
     double time_us;
     uint64_t bytes;
+    bool is_summary;   /* it describes the whole, and is no fault */
+    const char *chart; /* a table on whose chart it has a place, at `x`; or NULL */
+    double x;
 };
 
 void table_finding(const struct table *table, const struct finding *finding);

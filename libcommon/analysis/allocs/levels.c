@@ -30,8 +30,8 @@ static const struct column usage_columns[] = {
 };
 
 const struct table_spec usage_spec = {
-    "usage", "Memory over time", TABLE_COLUMNS(usage_columns),
-    .hints = {"line", "time_us", "used_bytes", .group = "series"}};
+    USAGE_TABLE, "Memory over time", TABLE_COLUMNS(usage_columns),
+    .hints = {"line", "time_us", "used_bytes", .group = "series,rank,host,file"}};
 
 static enum pressure pressure_of(const struct alloc_settings *settings, double share)
 {
@@ -105,10 +105,11 @@ bool pressure_rows(struct allocs *allocs, struct table *table, const struct seri
     if (!table_end_with_file(table, series, error))
         return false;
     if (highest >= PRESSURE_HIGH)
-        memory_finding(table, highest == PRESSURE_CRITICAL ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-                       level_of(level, strain.peak), "%s reached %.1f%% of its %s",
-                       level_phrase(level).text, 100 * strain.shares.max,
-                       bytes_phrase(strain.peak->total).text);
+        memory_finding_at(table, series, strain.peak->time,
+                          highest == PRESSURE_CRITICAL ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+                          level_of(level, strain.peak), "%s reached %.1f%% of its %s",
+                          level_phrase(level).text, 100 * strain.shares.max,
+                          bytes_phrase(strain.peak->total).text);
     return true;
 }
 

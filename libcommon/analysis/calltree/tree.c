@@ -18,7 +18,10 @@ const struct table_spec tree_spec = {
     .name = "tree",
     .title = "Device time by caller or scope",
     TABLE_COLUMNS(columns),
-    .hints = {.chart = "flame", .size = "self_device_us", .path = "path"},
+    .hints = {.chart = "flame",
+              .size = "self_device_us",
+              .path = "path",
+              .brief = "path,device_us,self_device_us,host_us,count"},
 };
 
 struct name {

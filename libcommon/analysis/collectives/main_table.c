@@ -38,7 +38,8 @@ static const struct column columns[] = {
 
 const struct table_spec collectives_spec = {
     "collectives", "Transfer, waiting and bandwidth of each collective", TABLE_COLUMNS(columns),
-    .hints = {"bar", "op", "time_us"}};
+    .hints = {"bar", "op", "time_us",
+              .brief = "op,size_bytes,calls,transfer_us,bus_gbytes_per_s,wait_pct,collective"}};
 
 /* Each has its words in a row, and some have more for a note about the whole table. */
 static const struct {

@@ -28,7 +28,9 @@ static const struct column columns[] = {
     FILE_COLUMN,
 };
 
-const struct table_spec leaks_spec = {"leaks", "Whether memory leaks", TABLE_COLUMNS(columns)};
+const struct table_spec leaks_spec = {
+    "leaks", "Whether memory leaks", TABLE_COLUMNS(columns),
+    .hints = {.brief = "series,verdict,growth_bytes_per_s,seconds_to_full,peak_bytes,rank,host"}};
 
 static const char *const verdict_names[] = {
     [VERDICT_TOO_SHORT] = "too_short",
@@ -152,16 +154,16 @@ static const char *phase_of_rise(struct leaks *leaks, const struct series *serie
 }
 
 static void remark_on(struct leaks *leaks, struct level level, const struct outcome *outcome,
-                      double growth_per_s, double left_s)
+                      int64_t onset, double growth_per_s, double left_s)
 {
     const struct judgement *judgement = &outcome->judgement;
     struct table *table = &leaks->table;
     struct level levels[2];
 
     if (judgement->verdict == VERDICT_LEAK)
-        memory_finding(
-            table, left_s < URGENT_S ? SEVERITY_CRITICAL : SEVERITY_WARNING, judgement->risen_bytes,
-            "%s leaks %s%s%s%s", level_phrase(level).text,
+        memory_finding_at(
+            table, level.series, onset, left_s < URGENT_S ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+            judgement->risen_bytes, "%s leaks %s%s%s%s", level_phrase(level).text,
             bytes_phrase(isnan(growth_per_s) ? judgement->risen_bytes : growth_per_s).text,
             isnan(growth_per_s) ? "" : "/s", isnan(left_s) ? "" : ", and will be full in ",
             isnan(left_s) ? "" : seconds_phrase(left_s).text);
@@ -215,7 +217,7 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
                         (double)(summary.count - 1);
 
     if (outcome->is_final) {
-        remark_on(leaks, level, outcome, growth_per_s, left_s);
+        remark_on(leaks, level, outcome, onset, growth_per_s, left_s);
         table->trips_gate |= is_leak && leaks->settings->fail_on;
     }
     if (watch->has_row && watch->verdict == judgement->verdict)

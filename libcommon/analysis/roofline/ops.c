@@ -42,7 +42,8 @@ const struct table_spec roofline_spec = {
               .y = "tflops_per_s",
               .size = "time_us",
               .group = "category",
-              .overlay = "roofs"},
+              .overlay = "roofs",
+              .brief = "op,time_us,time_pct,roof_pct,bound,category,calls,source"},
 };
 
 static const char *explain_excess(const struct work *work, const struct figures *figures)

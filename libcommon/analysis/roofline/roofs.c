@@ -21,7 +21,8 @@ const struct table_spec roofs_spec = {
     .hints = {.chart = "roofs",
               .x = "ridge_flops_per_byte",
               .y = "tflops_per_s",
-              .group = "ceiling"},
+              .size = "gbytes_per_s",
+              .group = "ceiling,model"},
 };
 
 struct roof {

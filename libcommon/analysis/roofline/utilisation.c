@@ -1,8 +1,13 @@
 /* Table utilisation. Rates are over all the time, so what is unknown makes them lower bounds. */
 #include "analysis/roofline/tables.h"
 #include "model/columns.h"
+#include "model/phrase.h"
 
 #include <math.h>
+
+/* In the finding that says where the time went. */
+#define NAMED_CATEGORIES 4
+#define NAMED_PCT 0.1
 
 static const struct column columns[] = {
     {"category", COLUMN_TEXT},
@@ -108,6 +113,22 @@ static int compare_sums(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* `sums` is in order of time. */
+static void write_summary(const struct table *table, const struct sum *sums, picoseconds total_ps,
+                          struct buffer *text)
+{
+    text->size = 0;
+    buffer_printf(text, "Ops take %s of device time",
+                  microseconds_phrase(microseconds_from(total_ps)).text);
+    for (size_t i = 0; i < NAMED_CATEGORIES && percent_of(sums[i].time_ps, total_ps) >= NAMED_PCT;
+         i++)
+        buffer_printf(text, "%s %s %.1f%%", i ? "," : ":", sums[i].name,
+                      percent_of(sums[i].time_ps, total_ps));
+    buffer_append_char(text, '.');
+    if (total_ps)
+        table_finding(table, &(struct finding){.text = buffer_string(text), .is_summary = true});
+}
+
 static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
 {
     struct sum sums[CATEGORY_COUNT + 1];
@@ -127,6 +148,7 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
         if (sums[i].ops && !write_row(table, &roofline->kernels.work, &sums[i], error))
             return false;
     }
+    write_summary(table, sums, roofline->kernels.work.total_ps, &roofline->text);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Tables timeline and averages. */
 #include "analysis/summary/tables.h"
 #include "model/coverage.h"
+#include "model/phrase.h"
 
 static const struct column timeline_columns[] = {
     DEVICE_COLUMNS,
@@ -19,7 +20,13 @@ const struct table_spec timeline_spec = {
     .name = "timeline",
     .title = "Where each device's time went",
     TABLE_COLUMNS(timeline_columns),
-    .hints = {.chart = "breakdown", .x = "device", .y = "total_us", .group = "host"},
+    .hints =
+        {.chart = "breakdown",
+         .x = "device,rank,host",
+         .y = "total_us",
+         .parts = "compute_us,exposed_comm_us,exposed_memcpy_us,idle_us",
+         .brief =
+             "device,total_us,compute_pct,exposed_comm_pct,exposed_memcpy_pct,idle_pct,rank,host"},
 };
 
 const struct table_spec averages_spec = {
@@ -178,6 +185,40 @@ static void find_lagging(struct state *state)
     table_finding(&state->table, &finding);
 }
 
+static void write_summary(const struct table *table, struct state *state,
+                          const struct device_row *mean)
+{
+    static const struct {
+        enum part part;
+        const char *name;
+    } parts[] = {{PART_COMPUTE, "compute"},
+                 {PART_EXPOSED_COMM, "exposed communication"},
+                 {PART_EXPOSED_MEMCPY, "exposed copies"},
+                 {PART_IDLE, "idle"}};
+    struct buffer *text = &state->summary->text;
+    struct phrase time = microseconds_phrase(mean->total_us);
+    const char *separator = ":";
+
+    text->size = 0;
+    if (state->rows.count == 1)
+        buffer_printf(text, "The device's work spans %s", time.text);
+    else
+        buffer_printf(text, "The work of %zu devices spans %s on average", state->rows.count,
+                      time.text);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        double part_us = mean->parts.us[parts[i].part];
+
+        if (part_us > 0) {
+            buffer_printf(text, "%s %s %.1f%%", separator, parts[i].name,
+                          100 * part_us / mean->total_us);
+            separator = ",";
+        }
+    }
+    buffer_append_char(text, '.');
+    if (mean->total_us > 0)
+        table_finding(table, &(struct finding){.text = buffer_string(text), .is_summary = true});
+}
+
 static bool write_averages(struct state *state, struct error *error)
 {
     struct table table = table_open(state->summary->writer, &averages_spec);
@@ -194,7 +235,10 @@ static bool write_averages(struct state *state, struct error *error)
     table_count(&table, state->rows.count);
     table_real(&table, (double)state->events / count);
     write_times(&table, &mean);
-    return table_end_row(&table, error) && table_close(&table, error);
+    if (!table_end_row(&table, error))
+        return false;
+    write_summary(&table, state, &mean);
+    return table_close(&table, error);
 }
 
 bool summary_write_devices(struct summary *summary, struct error *error)

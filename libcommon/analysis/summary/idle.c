@@ -30,7 +30,7 @@ const struct table_spec idle_spec = {
     .name = "idle",
     .title = "Idle time by cause",
     TABLE_COLUMNS(idle_columns),
-    .hints = {.chart = "bar", .x = "device", .y = "idle_us", .group = "cause"},
+    .hints = {.chart = "bar", .x = "device,rank,host", .y = "idle_us", .group = "cause"},
 };
 
 const struct table_spec idle_gaps_spec = {

@@ -31,11 +31,17 @@ static const struct column category_columns[] = {{"category", COLUMN_TEXT}, SHAR
 static const struct column uncategorized_columns[] = {{"name", COLUMN_TEXT}, SHARE_COLUMNS};
 
 const struct table_spec kernels_spec = {
-    .name = "kernels", .title = "Device time by kernel", TABLE_COLUMNS(kernel_columns)};
+    .name = "kernels",
+    .title = "Device time by kernel",
+    TABLE_COLUMNS(kernel_columns),
+    .hints = {.brief = "short_name,total_us,time_pct,count,mean_us,category"}};
 
-const struct table_spec short_kernels_spec = {.name = "short_kernels",
-                                              .title = "Launches too short to pay for",
-                                              TABLE_COLUMNS(short_columns)};
+const struct table_spec short_kernels_spec = {
+    .name = "short_kernels",
+    .title = "Launches too short to pay for",
+    TABLE_COLUMNS(short_columns),
+    .hints = {.brief = "short_name,count,count_pct,total_us,mean_us"},
+};
 
 const struct table_spec categories_spec = {
     .name = "categories",

@@ -20,7 +20,7 @@ const struct table_spec steps_spec = {
     .name = "steps",
     .title = "Training steps",
     TABLE_COLUMNS(columns),
-    .hints = {.chart = "line", .x = "step", .y = "time_us", .group = "rank"},
+    .hints = {.chart = "line", .x = "step", .y = "time_us", .group = "device,rank,host"},
 };
 
 enum chore {

@@ -68,6 +68,18 @@ struct phrase level_phrase(struct level level)
     return phrase;
 }
 
+void memory_finding_at(const struct table *table, const struct series *series, int64_t time,
+                       enum severity severity, double bytes, const char *format, ...)
+{
+    struct finding finding = {severity, .bytes = bytes_at_stake(bytes), .chart = USAGE_TABLE,
+                              .x = series_microseconds(series, time)};
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_worded_finding(table, finding, format, arguments);
+    va_end(arguments);
+}
+
 bool memory_check_gaps(const struct memory *memory, const struct table *table, bool needs_total)
 {
     bool has_device = false;

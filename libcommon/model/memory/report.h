@@ -30,6 +30,13 @@ struct phrase level_phrase(struct level level);
 #define memory_finding(table, severity, bytes, ...)                                                \
     add_finding(table, severity, 0, bytes, __VA_ARGS__)
 
+/* A finding that a report marks at that moment on the chart of memory over time. */
+void memory_finding_at(const struct table *table, const struct series *series, int64_t time,
+                       enum severity severity, double bytes, const char *format, ...)
+    PRINTF_LIKE(6, 7);
+
+#define USAGE_TABLE "usage"
+
 #define HOW_TO_RECORD_READINGS                                                                     \
     "log device.memory_stats() as telemetry2msgpack(1) shows, or nvidia-smi, or profile on a GPU " \
     "or a TPU (in PyTorch, with profile_memory=True)"
