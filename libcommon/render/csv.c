@@ -72,13 +72,10 @@ static void print_real(struct buffer *out, double number, bool is_microseconds)
 static void print_other(struct printer *printer, const msgpack_object *cell)
 {
     struct buffer text = {0};
-    struct json json;
 
-    if (json_open(&json, &text))
-        json_value(&json, cell);
+    json_append(&text, cell);
     print_text(printer, buffer_span(&text));
     printer->output->buffer.failed |= text.failed;
-    json_close(&json);
     buffer_free(&text);
 }
 

@@ -34,7 +34,7 @@ static void print_list(struct report *report, struct output *output)
     for (size_t i = 0; i < report->tables.values.count; i++) {
         const struct report_table *table = report->tables.values.items[i];
 
-        if (table->path_column)
+        if (table->hints.path)
             buffer_printf(&output->buffer, "%s\n", table->name);
     }
 }
@@ -47,14 +47,14 @@ static bool open_tree(struct report *report, struct view *view, struct buffer *c
         map_find(&report->tables, span_from(report_chosen_table(report)));
 
     for (size_t i = 0; !report->options.table && i < report->tables.values.count; i++) {
-        if (((const struct report_table *)report->tables.values.items[i])->path_column)
+        if (((const struct report_table *)report->tables.values.items[i])->hints.path)
             table = report->tables.values.items[i];
     }
     if (!report->options.columns) {
-        if (!table || !table->path_column || !table->size_column)
+        if (!table || !table->hints.path || !table->hints.size)
             return FAIL(error, "the stream has no tree%s; put calltree before report-folded",
                         report->options.table ? " of that name" : "");
-        buffer_printf(columns, "%s,%s", table->path_column, table->size_column);
+        buffer_printf(columns, "%s,%s", table->hints.path, table->hints.size);
         report->options.columns = buffer_string(columns);
     }
     return view_open(view, report, table ? table->name : report_chosen_table(report), error) &&

@@ -197,3 +197,14 @@ void json_value(struct json *json, const msgpack_object *value)
         json_text(json, value_text(value));
     }
 }
+
+void json_append(struct buffer *out, const msgpack_object *value)
+{
+    struct json json;
+
+    if (json_open(&json, out))
+        json_value(&json, value);
+    else
+        out->failed = true;
+    json_close(&json);
+}

@@ -41,3 +41,6 @@ void json_unsigned(struct json *json, uint64_t number);
 
 /* Exactly, with as many decimals as it takes. */
 void json_microseconds(struct json *json, picoseconds time_ps);
+
+/* One value by itself, with no generator to set up. */
+void json_append(struct buffer *out, const msgpack_object *value);

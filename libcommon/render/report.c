@@ -17,9 +17,9 @@ const char *report_chosen_table(struct report *report)
     return report->default_table.size ? buffer_string(&report->default_table) : EVENTS_TABLE;
 }
 
-static const char *copy_text(struct report *report, const struct record *record, const char *key)
+static const char *copy_text(struct report *report, const msgpack_object *value)
 {
-    struct span text = value_text(record_get(record, key));
+    struct span text = value_text(value);
 
     return text.size ? arena_copy(&report->tables.arena, text) : NULL;
 }
@@ -42,6 +42,7 @@ static bool open_table(struct report *report, const struct record *record, struc
 {
     struct arena *arena = &report->tables.arena;
     msgpack_object_array names = value_items(record_get(record, "columns"));
+    msgpack_object_array units = value_items(record_get(record, "units"));
     struct report_table *table =
         map_insert(&report->tables, record_table(record), sizeof *table, NULL);
 
@@ -52,15 +53,18 @@ static bool open_table(struct report *report, const struct record *record, struc
         return true;
     }
     table->name = map_key(table).data;
-    table->program = copy_text(report, record, "program");
-    table->title = copy_text(report, record, "title");
-    table->path_column = copy_text(report, record, "path");
-    table->size_column = copy_text(report, record, "size");
+    table->program = copy_text(report, record_get(record, "program"));
+    table->title = copy_text(report, record_get(record, "title"));
+    table->kept_offset = report->reader.kept.size;
+    for (size_t i = 0; i < COUNT_OF(hint_fields); i++)
+        *(const char **)((char *)&table->hints + hint_fields[i].offset) =
+            copy_text(report, record_get(record, hint_fields[i].key));
     table->columns = ARENA_NEW(arena, struct row_column, names.size);
     table->column_count = names.size;
     for (size_t i = 0; !arena->failed && i < names.size; i++) {
         table->columns[i] = row_column_named(value_text(&names.ptr[i]));
         table->columns[i].name.data = arena_copy(arena, table->columns[i].name);
+        table->columns[i].unit = i < units.size ? copy_text(report, &units.ptr[i]) : NULL;
     }
     return !arena->failed || FAIL_MEMORY(error);
 }
@@ -70,6 +74,15 @@ bool report_check_parts(const struct report_table *table, struct error *error)
     return !table->parts_differ ||
            FAIL(error, "the streams have different tables called %s; run its filter on them all",
                 table->name);
+}
+
+bool report_check_all_parts(const struct report *report, struct error *error)
+{
+    for (size_t i = 0; i < report->tables.values.count; i++) {
+        if (!report_check_parts(report->tables.values.items[i], error))
+            return false;
+    }
+    return true;
 }
 
 static bool take_stock(struct report *report, const struct record *record, struct error *error)

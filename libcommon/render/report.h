@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/output.h"
 #include "stream/reader.h"
+#include "stream/table.h"
 
 #define EVENTS_TABLE "events"
 #define NOTES_TABLE "notes"
@@ -27,6 +28,7 @@ struct report_options {
 struct row_column {
     struct span name;
     bool is_microseconds;
+    const char *unit; /* NULL unless the table gives one */
 };
 
 struct row_column row_column_named(struct span name);
@@ -36,13 +38,14 @@ struct report_table {
     const char *name;
     const char *program;
     const char *title;
-    const char *path_column; /* by its hints */
-    const char *size_column;
+    struct table_hints hints;
+    uint64_t kept_offset; /* where it first opens, among the records that were kept */
     uint64_t row_count;
     uint64_t part_count;
     struct row_column *columns;
     size_t column_count;
     bool parts_differ; /* in their columns */
+    bool has_warned;   /* that there are several */
 };
 
 MUST_CHECK bool report_check_parts(const struct report_table *table, struct error *error);
@@ -85,6 +88,9 @@ MUST_CHECK static inline bool report_flush(const struct report *report, struct o
 {
     return report->is_following ? output_flush(output, error) : output_flush_if_full(output, error);
 }
+
+/* For a writer that prints one table after another, and so must know before the first. */
+MUST_CHECK bool report_check_all_parts(const struct report *report, struct error *error);
 
 /* Whether any option picks or shapes one table. */
 bool report_selects(const struct report *report);

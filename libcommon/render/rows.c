@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "device/event_fields.h"
 
+#define ZONE_CHUNK_SIZE (4 * KIB)
+
 struct row_source {
     const char *name;
     const char *title;
@@ -26,16 +28,27 @@ static bool add_column(struct rows *rows, struct row_column column, struct error
            FAIL_MEMORY(error);
 }
 
-static bool open_stored(struct rows *rows, const struct report_table *table, struct error *error)
+static bool open_stored(struct rows *rows, struct report_table *table, struct error *error)
 {
     if (!report_check_parts(table, error))
         return false;
-    if (table->part_count > 1)
+    if (table->part_count > 1 && !table->has_warned)
         message_print(rows->report->command->program->name,
                       "warning: table %s comes in %" PRIu64
                       " parts, one for each stream; to merge them, run its filter on them all",
                       table->name, table->part_count);
+    table->has_warned = true;
     rows->source = &stored;
+    rows->title = table->title;
+    rows->hints = table->hints;
+    rows->count = table->row_count;
+    if (!rows->report->is_following) {
+        rows->kept.store = &rows->report->reader.kept;
+        rows->kept_offset = table->kept_offset;
+        rows->zone = msgpack_zone_new(ZONE_CHUNK_SIZE);
+        if (!rows->zone)
+            return FAIL_MEMORY(error);
+    }
     for (size_t i = 0; i < table->column_count; i++) {
         if (!add_column(rows, table->columns[i], error))
             return false;
@@ -58,9 +71,18 @@ static bool reject_name(const struct report *report, const char *name, struct er
     return false;
 }
 
+static uint64_t count_made_up(const struct report *report, const struct row_source *source)
+{
+    if (source == &list)
+        return report->tables.values.count + COUNT_OF(made_up);
+    if (source->type == RECORD_EVENT)
+        return report->event_count;
+    return source->type == RECORD_NOTE ? report->note_count : report->finding_count;
+}
+
 bool rows_open(struct rows *rows, struct report *report, const char *name, struct error *error)
 {
-    const struct report_table *table = map_find(&report->tables, span_from(name));
+    struct report_table *table = map_find(&report->tables, span_from(name));
 
     *rows = (struct rows){.name = name ? name : list.name, .report = report};
     if (!report->is_following)
@@ -73,6 +95,8 @@ bool rows_open(struct rows *rows, struct report *report, const char *name, struc
     }
     if (!rows->source)
         return table ? open_stored(rows, table, error) : reject_name(report, name, error);
+    rows->title = rows->source->title;
+    rows->count = count_made_up(report, rows->source);
     for (size_t i = 0; rows->source->type == RECORD_EVENT && i < EVENT_FIELD_COUNT; i++) {
         if (!add_column(rows, row_column_named(span_from(event_field_names[i])), error))
             return false;
@@ -87,20 +111,18 @@ bool rows_open(struct rows *rows, struct report *report, const char *name, struc
 static bool fill_from_list(struct rows *rows)
 {
     const struct report *report = rows->report;
-    const uint64_t counts[COUNT_OF(made_up)] = {report->event_count, report->note_count,
-                                                report->finding_count};
     size_t index = rows->position++;
     size_t stored_count = report->tables.values.count;
     struct report_table table = {0};
 
-    if (index >= stored_count + COUNT_OF(made_up))
+    if (index >= rows->count)
         return false;
     if (index < stored_count) {
         table = *(const struct report_table *)report->tables.values.items[index];
     } else {
         table.name = made_up[index - stored_count].name;
         table.title = made_up[index - stored_count].title;
-        table.row_count = counts[index - stored_count];
+        table.row_count = count_made_up(report, &made_up[index - stored_count]);
     }
     rows->cells.items[0] = value_from_string(table.name);
     rows->cells.items[1] = value_from_unsigned(table.row_count);
@@ -125,6 +147,41 @@ static void fill_from_fields(struct rows *rows, const struct record *record)
     }
 }
 
+/* Whatever was kept has been checked, so it can only be longer than the window. */
+static bool read_kept(struct rows *rows, msgpack_object *fields, struct error *error)
+{
+    struct span bytes = {0};
+    size_t size = 0;
+
+    do {
+        if (rows->kept_offset + bytes.size >= rows->kept.store->size)
+            return FAIL_SYSTEM(error, "the temporary copy of table %s is damaged", rows->name);
+        if (!window_view(&rows->kept, rows->kept_offset, 2 * bytes.size + 1, &bytes, error))
+            return false;
+    } while (value_measure(bytes, &size) != SCAN_DONE);
+    rows->kept_offset += size;
+    msgpack_zone_clear(rows->zone);
+    return value_unpack(&bytes, rows->zone, fields, error);
+}
+
+/* Reads only from the table's opening to its last row, so that every table costs one pass in all.
+ */
+static enum next next_kept(struct rows *rows, const msgpack_object **cells, struct error *error)
+{
+    msgpack_object fields;
+
+    if (rows->position == rows->count)
+        return NEXT_END;
+    do {
+        if (!read_kept(rows, &fields, error))
+            return NEXT_ERROR;
+    } while (!span_is(value_text(value_get(&fields, "type")), "row") ||
+             !span_is(value_text(value_get(&fields, "table")), rows->name));
+    rows->position++;
+    *cells = value_items(value_get(&fields, "cells")).ptr;
+    return NEXT_ITEM;
+}
+
 enum next rows_next(struct rows *rows, const msgpack_object **cells, struct error *error)
 {
     struct record record;
@@ -133,6 +190,8 @@ enum next rows_next(struct rows *rows, const msgpack_object **cells, struct erro
     *cells = rows->cells.items;
     if (rows->source == &list)
         return fill_from_list(rows) ? NEXT_ITEM : NEXT_END;
+    if (rows->kept.store)
+        return next_kept(rows, cells, error);
     while ((next = report_next(rows->report, &record, error)) == NEXT_ITEM) {
         if (record.type == RECORD_HEADER && !detect(&rows->detection, record.source, error))
             return NEXT_ERROR;
@@ -153,8 +212,29 @@ enum next rows_next(struct rows *rows, const msgpack_object **cells, struct erro
     return next;
 }
 
+bool rows_restart(struct rows *rows, struct error *error)
+{
+    struct report *report = rows->report;
+    const char *name = rows->source == &list ? NULL : rows->name;
+
+    rows_close(rows);
+    return rows_open(rows, report, name, error);
+}
+
+size_t rows_find(const struct rows *rows, struct span name)
+{
+    for (size_t i = 0; name.data && i < rows->columns.count; i++) {
+        if (span_equal(rows->columns.items[i].name, name))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
 void rows_close(struct rows *rows)
 {
+    window_free(&rows->kept);
+    if (rows->zone)
+        msgpack_zone_free(rows->zone);
     VECTOR_FREE(&rows->columns);
     VECTOR_FREE(&rows->cells);
     detection_free(&rows->detection);

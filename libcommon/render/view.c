@@ -21,10 +21,9 @@ static bool find_column(const struct rows *rows, struct span name, size_t *index
 {
     struct buffer names = {0};
 
-    for (*index = 0; *index < rows->columns.count; ++*index) {
-        if (span_equal(rows->columns.items[*index].name, name))
-            return true;
-    }
+    *index = rows_find(rows, name);
+    if (*index != SIZE_MAX)
+        return true;
     for (size_t i = 0; i < rows->columns.count; i++)
         buffer_printf(&names, "%s%.*s", i ? ", " : "", SPAN_PRINTF(rows->columns.items[i].name));
     error_set(error, ERROR_USAGE, "table %s has no column '%.*s'; it has %s", rows->name,
@@ -180,6 +179,13 @@ enum next view_next(struct view *view, const msgpack_object **cells, struct erro
         view->cells.items[i] = all[view->picked.items[i]];
     *cells = view->cells.items;
     return next;
+}
+
+bool view_restart(struct view *view, struct error *error)
+{
+    view->next_held = 0;
+    view->rows_left = view->rows.report->options.top;
+    return view->is_sorted || rows_restart(&view->rows, error);
 }
 
 void view_close(struct view *view)

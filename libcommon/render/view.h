@@ -29,4 +29,7 @@ MUST_CHECK bool view_open(struct view *view, struct report *report, const char *
 MUST_CHECK enum next view_next(struct view *view, const msgpack_object **cells,
                                struct error *error);
 
+/* Goes back to the first row, of a table that is not being followed. */
+MUST_CHECK bool view_restart(struct view *view, struct error *error);
+
 void view_close(struct view *view);
