@@ -1,0 +1,298 @@
+#include "render/text/layout.h"
+
+#include "base/text.h"
+#include "render/readable.h"
+#include "render/text/screen.h"
+
+/* How far text is cut to let another column in, and how wide it grows before lesser ones come. */
+#define NARROW_NAME 16
+#define NARROW_LABEL 24
+#define AMPLE_TEXT 56
+
+/* Of a table with no hint of its own, so many columns are taken to be the main ones. */
+#define LEADING_COLUMNS 6
+
+enum tier {
+    TIER_ASKED, /* by an option */
+    TIER_BRIEF,
+    TIER_LEADING,
+    TIER_OTHER,
+    TIER_ID,
+    TIER_NONE, /* empty, or the same in every row */
+};
+
+struct claim {
+    struct slot *slot;
+    enum tier tier;
+    size_t order; /* within the tier */
+    bool is_label;
+    bool is_share;
+};
+
+struct fitting {
+    VECTOR(struct claim) claims;
+    size_t room;
+};
+
+/* The text is swapped with the slot's last. */
+static void measure_cell(struct slot *slot, const msgpack_object *cell, struct buffer *text,
+                         bool is_first)
+{
+    struct buffer previous = slot->last;
+    struct span now = buffer_span(text);
+
+    slot->changes += !is_first && !span_equal(now, buffer_span(&previous));
+    slot->cell_width = MAX(slot->cell_width, width_of(now));
+    slot->has_negative |= cell_number(cell) < 0;
+    if (now.size && !value_to_real(cell, &(double){0})) {
+        slot->has_text = true;
+        slot->prose_lead += text_is_prose(now) ? (int64_t)now.size : -(int64_t)now.size;
+        slot->is_prose = slot->prose_lead > 0;
+    }
+    slot->last = *text;
+    *text = previous;
+}
+
+static bool measure_row(struct layout *layout, const struct view *view, const msgpack_object *cells,
+                        struct buffer *text, struct error *error)
+{
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        struct slot *slot = &layout->slots.items[i];
+
+        text->size = 0;
+        readable_cell(text, &view->columns.items[i], &cells[i], CELL_BYTES);
+        if (!buffer_check(text, error) ||
+            (slot->is_tree && !branches_see(&layout->branches, value_text(&cells[i]), error)))
+            return false;
+        measure_cell(slot, &cells[i], text, !layout->row_count);
+    }
+    layout->row_count++;
+    return true;
+}
+
+bool layout_measure(struct layout *layout, struct view *view, struct error *error)
+{
+    struct slot *tree = NULL;
+    struct buffer text = {0};
+    const msgpack_object *cells;
+    enum next next;
+
+    if (!VECTOR_EXTEND(&layout->slots, view->columns.count))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        struct slot *slot = &layout->slots.items[i];
+
+        readable_heading(&slot->heading, &view->columns.items[i]);
+        if (!buffer_check(&slot->heading, error))
+            return false;
+        slot->is_tree = !tree && !view->is_sorted &&
+                        hint_place(view->rows.hints.path, view->columns.items[i].name) == 0;
+        tree = slot->is_tree ? slot : tree;
+    }
+    do
+        next = view_next(view, &cells, error);
+    while (next == NEXT_ITEM && measure_row(layout, view, cells, &text, error));
+    buffer_free(&text);
+    if (tree) {
+        tree->is_tree = !layout->branches.is_broken;
+        tree->is_prose = false;
+        tree->cell_width = tree->is_tree ? layout->branches.width : tree->cell_width;
+    }
+    return next == NEXT_END;
+}
+
+bool slot_is_constant(const struct layout *layout, const struct slot *slot)
+{
+    return layout->row_count > 1 && slot->cell_width && !slot->changes;
+}
+
+static size_t whole_width(const struct slot *slot)
+{
+    size_t heading = width_of(buffer_span(&slot->heading));
+
+    return MAX(MAX(heading, 1), slot->cell_width);
+}
+
+/* What names a row: the first column of names that changes about as often as any. */
+static const struct slot *find_label(const struct layout *layout)
+{
+    const struct slot *label = NULL;
+
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        const struct slot *slot = &layout->slots.items[i];
+
+        if (slot->has_text && !slot->is_prose && (!label || slot->changes > 2 * label->changes))
+            label = slot;
+    }
+    return label;
+}
+
+static bool is_drawn(const struct table_hints *hints, struct span name)
+{
+    const char *const lists[] = {hints->x, hints->y, hints->size, hints->mark, hints->parts};
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (hint_place(lists[i], name) != SIZE_MAX)
+            return true;
+    }
+    return false;
+}
+
+static enum tier choose_tier(const struct layout *layout, const struct view *view,
+                             const struct claim *claim, struct span name, size_t *leading_count)
+{
+    const struct report_options *options = &view->rows.report->options;
+    const struct table_hints *hints = &view->rows.hints;
+    bool is_brief = hint_place(hints->brief, name) != SIZE_MAX;
+
+    if (options->columns || hint_place(options->sort, name) == 0)
+        return TIER_ASKED;
+    if (!claim->slot->cell_width)
+        return TIER_NONE;
+    if (slot_is_constant(layout, claim->slot) && !claim->is_label &&
+        (claim->slot->has_text || !is_brief))
+        return TIER_NONE;
+    if (hints->brief ? is_brief : claim->is_label || is_drawn(hints, name))
+        return TIER_BRIEF;
+    if (span_ends_with(name, "_id") || span_ends_with(name, "_hash"))
+        return TIER_ID;
+    return !hints->brief && ++*leading_count <= LEADING_COLUMNS ? TIER_LEADING : TIER_OTHER;
+}
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct claim *a = left;
+    const struct claim *b = right;
+
+    if (a->tier != b->tier)
+        return COMPARE(a->tier, b->tier);
+    return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->slot, b->slot);
+}
+
+static bool rank_columns(struct fitting *fitting, struct layout *layout, const struct view *view)
+{
+    const struct slot *label = find_label(layout);
+    size_t leading_count = 0;
+
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        const struct row_column *column = &view->columns.items[i];
+        struct slot *slot = &layout->slots.items[i];
+        struct claim claim = {slot, .is_label = slot == label};
+
+        claim.is_share = strcmp(column_unit(column), "%") == 0 && slot->cell_width &&
+                         !slot->has_text && !slot->has_negative;
+        claim.tier = choose_tier(layout, view, &claim, column->name, &leading_count);
+        if (claim.tier == TIER_BRIEF)
+            claim.order = hint_place(view->rows.hints.brief, column->name);
+        if (!VECTOR_PUSH(&fitting->claims, claim))
+            return false;
+    }
+    VECTOR_SORT(&fitting->claims, compare_claims);
+    return true;
+}
+
+/* Lets in each column up to that tier that fits: numbers whole, and text cut short. */
+static void admit(struct fitting *fitting, enum tier last)
+{
+    for (size_t i = 0; i < fitting->claims.count; i++) {
+        const struct claim *claim = &fitting->claims.items[i];
+        struct slot *slot = claim->slot;
+        bool is_long = claim->is_label || slot->is_prose || claim->tier >= TIER_OTHER;
+        size_t narrow = is_long ? NARROW_LABEL : NARROW_NAME;
+        size_t width = whole_width(slot);
+
+        if (slot->has_text || slot->is_tree)
+            width = MIN(width, narrow);
+        else if (!i && !slot->width) /* so that no heading, however long, leaves the table without a
+                                        column */
+            width = MIN(width, fitting->room - COLUMN_GAP);
+        if (slot->width || claim->tier > last || width + COLUMN_GAP > fitting->room)
+            continue;
+        slot->width = width;
+        fitting->room -= width + COLUMN_GAP;
+    }
+}
+
+/* Shares the room evenly among the columns that are cut. */
+static void widen(struct fitting *fitting, size_t most)
+{
+    for (size_t before = 0; before != fitting->room;) {
+        before = fitting->room;
+        for (size_t i = 0; i < fitting->claims.count && fitting->room; i++) {
+            struct slot *slot = fitting->claims.items[i].slot;
+
+            if (slot->width && slot->width < most && slot->width < whole_width(slot)) {
+                slot->width++;
+                fitting->room--;
+            }
+        }
+    }
+}
+
+static void add_bars(struct fitting *fitting, size_t most)
+{
+    for (size_t i = 0; i < fitting->claims.count && most && fitting->room > BAR_WIDTH; i++) {
+        const struct claim *claim = &fitting->claims.items[i];
+
+        if (claim->is_share && claim->slot->width && !claim->slot->has_bar) {
+            claim->slot->has_bar = true;
+            fitting->room -= BAR_WIDTH + 1;
+            most--;
+        }
+    }
+}
+
+static size_t wanted_width(const struct layout *layout, const struct claim *claim)
+{
+    bool is_wanted = claim->slot->cell_width || claim->tier == TIER_ASKED || !layout->row_count;
+
+    return is_wanted ? whole_width(claim->slot) : 0;
+}
+
+/* If every column that has a value fits whole, nothing need be chosen. */
+static bool admit_all(struct fitting *fitting, const struct layout *layout)
+{
+    size_t needed = 0;
+
+    for (size_t i = 0; i < fitting->claims.count; i++) {
+        size_t width = wanted_width(layout, &fitting->claims.items[i]);
+
+        needed += width ? width + COLUMN_GAP : 0;
+    }
+    if (needed > fitting->room)
+        return false;
+    for (size_t i = 0; i < fitting->claims.count; i++)
+        fitting->claims.items[i].slot->width = wanted_width(layout, &fitting->claims.items[i]);
+    fitting->room -= needed;
+    return true;
+}
+
+bool layout_fit(struct layout *layout, const struct view *view, size_t width, struct error *error)
+{
+    struct fitting fitting = {.room = width + COLUMN_GAP};
+    bool ok = rank_columns(&fitting, layout, view) || FAIL_MEMORY(error);
+
+    layout->is_crowded = ok && !admit_all(&fitting, layout);
+    if (layout->is_crowded) {
+        bool has_choice = fitting.claims.count && fitting.claims.items[0].tier != TIER_NONE;
+
+        admit(&fitting, TIER_LEADING);
+        add_bars(&fitting, 1);
+        widen(&fitting, view->rows.hints.brief ? SIZE_MAX : AMPLE_TEXT);
+        admit(&fitting, has_choice && layout->row_count ? TIER_ID : TIER_NONE);
+        widen(&fitting, SIZE_MAX);
+    }
+    add_bars(&fitting, SIZE_MAX);
+    VECTOR_FREE(&fitting.claims);
+    return ok;
+}
+
+void layout_free(struct layout *layout)
+{
+    for (size_t i = 0; i < layout->slots.count; i++) {
+        buffer_free(&layout->slots.items[i].heading);
+        buffer_free(&layout->slots.items[i].last);
+    }
+    VECTOR_FREE(&layout->slots);
+    branches_free(&layout->branches);
+}

@@ -1,0 +1,44 @@
+/* Which columns of a table fit on the screen, and how wide each is. */
+#pragma once
+
+#include "render/text/tree.h"
+#include "render/view.h"
+
+#define COLUMN_GAP 2
+#define BAR_WIDTH 8
+#define CELL_BYTES 4096
+
+/* One column of the view. */
+struct slot {
+    struct buffer heading;
+    struct buffer last; /* cell, readable */
+    uint64_t changes;   /* from one row to the next */
+    size_t cell_width;  /* of the widest; 0 if all are empty */
+    bool has_text;
+    int64_t prose_lead; /* bytes of sentences, less those of names */
+    bool is_prose;      /* mostly; that is wrapped, where names are clipped */
+    bool has_negative;
+    bool is_tree;
+
+    size_t width; /* without any bar; 0 if the column is left out */
+    bool has_bar;
+};
+
+/* All zeros is ready for layout_measure(). */
+struct layout {
+    VECTOR(struct slot) slots;
+    uint64_t row_count;
+    struct branches branches;
+    bool is_crowded; /* not every column that has a value fits whole */
+};
+
+/* Reads the view to its end. */
+MUST_CHECK bool layout_measure(struct layout *layout, struct view *view, struct error *error);
+
+MUST_CHECK bool layout_fit(struct layout *layout, const struct view *view, size_t width,
+                           struct error *error);
+
+/* Whether all of several rows have one value there, which can then be said once. */
+bool slot_is_constant(const struct layout *layout, const struct slot *slot);
+
+void layout_free(struct layout *layout);
