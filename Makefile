@@ -3,6 +3,7 @@
 # make test     install what is missing, build, and run the tests
 # make test-peers compare with JAX and xprof, from PyPI
 # make test-slurm run profile-archive on a Slurm of one node, which it starts
+# make test-browser load the HTML report in Chromium
 # make sanitize the tests again, under ASan and UBSan
 # make lint     the compiler's strict warnings, and every linter
 # make format   lay the code out as make lint wants it
@@ -29,7 +30,8 @@ LIBRARY_SOURCES := $(sort $(wildcard libcommon/*/*.c libcommon/*/*/*.c))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 PROTO_SOURCES := $(patsubst schemas/%.proto,$(BUILD)/gen/%.pb-c.c,$(wildcard schemas/*.proto))
-GENERATED := $(PROTO_SOURCES) $(patsubst schemas/%,$(BUILD)/gen/%.inc,$(wildcard schemas/*.tsv))
+EMBEDDED := $(wildcard schemas/*.tsv libcommon/render/html/*.css libcommon/render/html/*.js)
+GENERATED := $(PROTO_SOURCES) $(patsubst %,$(BUILD)/gen/%.inc,$(notdir $(EMBEDDED)))
 
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(PROTO_SOURCES:.c=.o)
 PROGRAMS := $(COMMAND_SOURCES:cmd/%.c=$(BUILD)/bin/%)
@@ -37,7 +39,8 @@ SCRIPTS := $(BUILD)/bin/profile-report $(BUILD)/bin/profile-archive \
 	$(patsubst pipelines/lib/%,$(BUILD)/lib/profpipe/%,$(wildcard pipelines/lib/*))
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all units demo test test-peers test-slurm sanitize lint format bench clean check-packages
+.PHONY: all units demo test test-browser test-slurm test-peers sanitize lint format bench clean
+.PHONY: check-packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,10 +55,11 @@ $(BUILD)/gen/%.pb-c.c: schemas/%.proto | check-packages
 	@mkdir -p $(@D)
 	protoc-c --proto_path=schemas --c_out=$(@D) $<
 
-# A table of data becomes a C string.
-$(BUILD)/gen/%.tsv.inc: schemas/%.tsv
+# A table of data, a style sheet or a script becomes a C string.
+$(foreach file,$(EMBEDDED),$(eval vpath $(notdir $(file)) $(dir $(file))))
+$(BUILD)/gen/%.inc: %
 	@mkdir -p $(@D)
-	sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $< >$@
+	sed 's/["\\?]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
 	$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
@@ -89,7 +93,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ANALYZER_NODES ?= 37500
 C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats) \
-	$(wildcard pipelines/profile-* pipelines/*.sh pipelines/*/*.sh tests/slurm/*)
+	$(wildcard pipelines/profile-* pipelines/*.sh pipelines/*/*.sh tests/*/*.bats)
 
 demo:
 	@tools/packages install build
@@ -97,7 +101,7 @@ demo:
 	PATH='$(abspath $(BUILD))/bin':"$$PATH" && \
 	xplane2msgpack $(SAMPLE)/transformer.xplane.pb.gz | \
 	roofline --devices $(SAMPLE)/devices.tsv | \
-	report-csv --top 10 --columns op,category,calls,time_us,time_pct,roof_pct,bound,source
+	report-text --top 10
 
 test:
 	@tools/packages install build test
@@ -108,6 +112,11 @@ test-slurm:
 	@tools/packages install build test slurm
 	@$(MAKE) -s all
 	@PYTHON='$(PYTHON)' tests/run $(BUILD) tests/slurm
+
+test-browser:
+	@tools/packages install build test browser
+	@$(MAKE) -s all
+	@PYTHON='$(PYTHON)' tests/run $(BUILD) tests/browser
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

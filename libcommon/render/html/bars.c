@@ -1,0 +1,189 @@
+/* The charts `bar` and `breakdown`: a bar for each x, in pieces by `group` or by `parts`. */
+#include "base/text.h"
+#include "render/html/axis.h"
+#include "render/html/chart.h"
+
+#include <math.h>
+
+#define SHOWN_BARS 16
+#define HELD_BARS 4096
+#define MOST_PIECES COLOUR_COUNT
+
+/* A piece that is narrower, as a share of the longest bar, has no room for its figure. */
+#define LABELLED_PCT 5
+
+struct bar {
+    struct group group;
+    double total;
+    double pieces[MOST_PIECES + 1]; /* the last is all further groups */
+};
+
+struct plot {
+    struct chart *chart;
+    struct column_list parts;
+    struct groups bars;
+    struct groups pieces;
+    uint64_t row_count; /* read so far */
+    uint64_t used_count;
+    uint64_t negative_count;
+    bool is_full;
+    bool has_others;
+};
+
+static void add_piece(struct bar *bar, size_t piece, double amount)
+{
+    if (amount > 0 && axis_can_take(amount)) {
+        bar->pieces[piece] += amount;
+        bar->total += amount;
+    }
+}
+
+static bool gather(void *context, const msgpack_object *cells)
+{
+    struct plot *plot = context;
+    double amount = cell_number(&cells[plot->chart->y]);
+
+    if (plot->is_full)
+        return true;
+
+    struct bar *bar = amount >= 0 ? groups_find(&plot->bars, plot->chart, cells) : NULL;
+
+    plot->is_full = amount >= 0 && !bar;
+    plot->row_count += !plot->is_full;
+    plot->negative_count += amount < 0;
+    if (!bar)
+        return !plot->bars.key.failed;
+    plot->used_count++;
+    for (size_t i = 0; i < plot->parts.count; i++)
+        add_piece(bar, i, cell_number(&cells[plot->parts.places[i]]));
+    if (!plot->parts.count) {
+        const struct group *piece = groups_find(&plot->pieces, plot->chart, cells);
+
+        plot->has_others |= !piece;
+        add_piece(bar, piece ? piece->index : MOST_PIECES, amount);
+    }
+    return !plot->pieces.key.failed;
+}
+
+static void name_piece(const struct plot *plot, struct buffer *out, size_t piece)
+{
+    const struct chart *chart = plot->chart;
+
+    if (plot->parts.count)
+        markup_heading(out, chart_column(chart, plot->parts.places[piece]));
+    else if (!plot->pieces.columns.count)
+        markup_heading(out, chart_column(chart, chart->y));
+    else if (piece == MOST_PIECES)
+        buffer_append_string(out, "others");
+    else
+        buffer_append_string(out, ((struct group *)plot->pieces.map.values.items[piece])->label);
+}
+
+static void draw_bar(const struct plot *plot, const struct bar *bar, double longest)
+{
+    struct buffer *out = &plot->chart->drawing;
+    const char *unit = column_unit(chart_column(plot->chart, plot->chart->y));
+    double left = 0;
+
+    buffer_printf(out, "<span title=\"%s\">%s</span><svg>", bar->group.label, bar->group.label);
+    for (size_t i = 0; i < COUNT_OF(bar->pieces); i++) {
+        double width = 100 * bar->pieces[i] / longest;
+
+        if (bar->pieces[i] == 0)
+            continue;
+        buffer_printf(out,
+                      "<rect class=\"c%zu\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"><title>",
+                      i, left, width);
+        name_piece(plot, out, i);
+        buffer_append_string(out, ": ");
+        markup_amount(out, bar->pieces[i], unit);
+        buffer_append_string(out, "</title></rect>");
+        if (width >= LABELLED_PCT && bar->pieces[i] < bar->total)
+            buffer_printf(out, "<text x=\"%.2f%%\" y=\"14\">%.0f%%</text>", left + width / 2,
+                          100 * bar->pieces[i] / bar->total);
+        left += width;
+    }
+    buffer_append_string(out, "</svg><span>");
+    markup_amount(out, bar->total, unit);
+    buffer_append_string(out, "</span>\n");
+}
+
+static void explain(const struct plot *plot, size_t shown)
+{
+    struct chart *chart = plot->chart;
+    struct buffer *out = &chart->caption;
+    size_t count = plot->bars.map.values.count;
+
+    if (!plot->parts.count) {
+        buffer_append_string(out, "Length shows ");
+        markup_heading(out, chart_column(chart, chart->y));
+        buffer_append_string(out, ". ");
+    }
+    if (plot->used_count > count)
+        buffer_append_string(out, "A bar is the sum of its rows. ");
+    if (shown < count)
+        buffer_printf(out, "The longest %zu of %zu bars are drawn. ", shown, count);
+    if (plot->is_full)
+        buffer_printf(out, "Only the first %" PRIu64 " rows count. ", plot->row_count);
+    if (plot->negative_count)
+        buffer_printf(out, "Not drawn, being negative: %" PRIu64 " row%s. ", plot->negative_count,
+                      plural(plot->negative_count));
+}
+
+static int compare_bars(const void *left, const void *right)
+{
+    const struct bar *a = *(const struct bar *const *)left;
+    const struct bar *b = *(const struct bar *const *)right;
+
+    return a->total != b->total ? COMPARE(b->total, a->total)
+                                : COMPARE(a->group.index, b->group.index);
+}
+
+static bool draw(struct plot *plot)
+{
+    struct chart *chart = plot->chart;
+    struct map *bars = &plot->bars.map;
+    size_t shown = MIN(bars->values.count, SHOWN_BARS);
+    double longest = 0;
+
+    if (shown < bars->values.count)
+        VECTOR_SORT(&bars->values, compare_bars);
+    for (size_t i = 0; i < shown; i++)
+        longest = fmax(longest, ((struct bar *)bars->values.items[i])->total);
+    if (longest == 0)
+        return true;
+    if (!groups_label(&plot->bars, shown) || !groups_add_keys(&plot->pieces, chart))
+        return false;
+    for (size_t i = 0; i < plot->parts.count; i++) {
+        chart->scratch.size = 0;
+        name_piece(plot, &chart->scratch, i);
+        chart_add_key(chart, i, buffer_span(&chart->scratch));
+    }
+    buffer_append_string(&chart->drawing, "<div class=\"bars\">\n");
+    for (size_t i = 0; i < shown; i++)
+        draw_bar(plot, bars->values.items[i], longest);
+    buffer_append_string(&chart->drawing, "</div>");
+    explain(plot, shown);
+    if (plot->has_others)
+        buffer_printf(&chart->caption, "Groups after the first %d are grey. ", MOST_PIECES);
+    return true;
+}
+
+bool draw_bars(struct chart *chart, struct error *error)
+{
+    struct plot plot = {
+        .chart = chart,
+        .parts = chart_list(chart, chart->rows.hints.parts),
+        .bars = {chart_list(chart, chart->rows.hints.x), HELD_BARS, sizeof(struct bar)},
+        .pieces = {chart->groups, MOST_PIECES, sizeof(struct group)},
+    };
+
+    if (!plot.bars.columns.count || chart->y == NO_COLUMN)
+        return true;
+
+    bool ok = chart_each_row(chart, gather, &plot, error) && (draw(&plot) || FAIL_MEMORY(error));
+
+    groups_free(&plot.bars);
+    groups_free(&plot.pieces);
+    return ok;
+}

@@ -1,0 +1,95 @@
+/* What all charts share: the table's rows and hints, the names of groups, and words on hover. */
+#pragma once
+
+#include "render/html/markup.h"
+#include "render/remarks.h"
+#include "render/rows.h"
+
+#define NO_COLUMN SIZE_MAX
+#define COLOUR_COUNT 10
+#define MOST_LISTED 8
+
+/* The columns that a hint lists. */
+struct column_list {
+    size_t places[MOST_LISTED];
+    size_t count;
+};
+
+/* Set up by chart_open(). A chart that has nothing to show leaves `drawing` empty. */
+struct chart {
+    struct rows rows;
+    size_t x;
+    size_t y;
+    size_t size;
+    size_t mark;
+    struct column_list groups;
+    struct column_list details;
+    const struct remark_list *findings;
+
+    struct buffer drawing;
+    struct buffer legend;
+    struct buffer caption; /* sentences on what is left out */
+    struct buffer scratch;
+};
+
+/* Call chart_close() whatever the result. */
+MUST_CHECK bool chart_open(struct chart *chart, struct report *report, const char *table,
+                           struct error *error);
+
+/* Shows each row to the function, from the first. That returns false if memory runs out. */
+MUST_CHECK bool chart_each_row(struct chart *chart,
+                               bool (*see)(void *context, const msgpack_object *cells),
+                               void *context, struct error *error);
+
+void chart_close(struct chart *chart);
+
+struct column_list chart_list(const struct chart *chart, const char *hint);
+
+static inline const struct row_column *chart_column(const struct chart *chart, size_t place)
+{
+    return &chart->rows.columns.items[place];
+}
+
+static inline const msgpack_object *chart_cell(const msgpack_object *cells, size_t place)
+{
+    return place == NO_COLUMN ? NULL : &cells[place];
+}
+
+/* Appends a <title> with the row's main cells, which is shown on hover. */
+void chart_describe(const struct chart *chart, struct buffer *out, const msgpack_object *cells);
+
+/* `label` is escaped already. */
+void chart_add_key(struct chart *chart, size_t colour, struct span label);
+
+/* Rows that agree in some columns are a group. Its struct begins with this. */
+struct group {
+    size_t index;      /* in the order of appearance */
+    const char *label; /* escaped; set by groups_label() */
+};
+
+/* Set `columns`, `most` and `size`, of a group's struct; zero the rest. */
+struct groups {
+    struct column_list columns;
+    size_t most;
+    size_t size;
+    struct map map;
+    struct buffer key;
+};
+
+/* The row's group. NULL if it would be one too many, or if memory runs out: then `key` fails. */
+void *groups_find(struct groups *groups, const struct chart *chart, const msgpack_object *cells);
+
+/* Names the first groups by the first column, and by those others that tell them apart. */
+MUST_CHECK bool groups_label(struct groups *groups, size_t count);
+
+/* Labels them all, and adds them to the legend. */
+MUST_CHECK bool groups_add_keys(struct groups *groups, struct chart *chart);
+
+void groups_free(struct groups *groups);
+
+/* One for each kind of chart. */
+MUST_CHECK bool draw_bars(struct chart *chart, struct error *error);
+MUST_CHECK bool draw_flame(struct chart *chart, struct error *error);
+MUST_CHECK bool draw_lines(struct chart *chart, struct error *error);
+MUST_CHECK bool draw_roofline(struct chart *chart, struct error *error);
+MUST_CHECK bool draw_scatter(struct chart *chart, struct error *error);

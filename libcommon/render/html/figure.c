@@ -1,0 +1,63 @@
+#include "render/html/figure.h"
+
+#include "render/html/chart.h"
+
+static const struct kind {
+    const char *name;
+    enum figure_place place;
+    bool (*draw)(struct chart *chart, struct error *error);
+} kinds[] = {
+    {"bar", FIGURE_BESIDE, draw_bars},           {"breakdown", FIGURE_LEADING, draw_bars},
+    {"flame", FIGURE_LEADING, draw_flame},       {"line", FIGURE_LEADING, draw_lines},
+    {"roofline", FIGURE_LEADING, draw_roofline}, {"scatter", FIGURE_LEADING, draw_scatter},
+};
+
+static void append_within(struct buffer *out, const char *start, const struct buffer *content,
+                          const char *end)
+{
+    out->failed |= content->failed;
+    if (!content->size)
+        return;
+    buffer_append_string(out, start);
+    buffer_append_span(out, buffer_span(content));
+    buffer_append_string(out, end);
+}
+
+static void append_chart(struct buffer *out, const struct chart *chart, enum figure_place place)
+{
+    buffer_append_string(out, "<figure>");
+    if (place == FIGURE_LEADING) {
+        buffer_append_string(out, "<h3>");
+        markup_text(out, span_from(chart->rows.title ? chart->rows.title : chart->rows.name),
+                    NAME_BYTES);
+        buffer_append_string(out, "</h3>\n");
+    }
+    append_within(out, "<div class=\"drawing\">", &chart->drawing, "</div>\n");
+    append_within(out, "<ul class=\"legend\">", &chart->legend, "</ul>\n");
+    append_within(out, "<figcaption>", &chart->caption, "</figcaption>");
+    buffer_append_string(out, "</figure>\n");
+}
+
+bool figure_append(struct buffer *out, struct report *report, const struct report_table *table,
+                   enum figure_place place, const struct remark_list *findings, struct error *error)
+{
+    const struct kind *kind = NULL;
+    struct chart chart;
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (kinds[i].place == place && span_is(span_from(table->hints.chart), kinds[i].name))
+            kind = &kinds[i];
+    }
+    if (!kind || !table->row_count)
+        return true;
+
+    bool ok = chart_open(&chart, report, table->name, error);
+
+    chart.findings = findings;
+    ok = ok && kind->draw(&chart, error) && buffer_check(&chart.scratch, error) &&
+         buffer_check(&chart.drawing, error);
+    if (ok && chart.drawing.size)
+        append_chart(out, &chart, place);
+    chart_close(&chart);
+    return ok;
+}

@@ -1,0 +1,190 @@
+#include "render/html/grid.h"
+
+#include "base/text.h"
+#include "render/html/markup.h"
+#include "render/view.h"
+
+#include <math.h>
+
+#define CELL_BYTES 1000
+
+/* Longer text is clipped or wrapped by the style sheet. */
+#define SHORT_BYTES 40
+
+struct grid {
+    struct view view;
+    size_t column_count;
+    size_t link;
+    struct {
+        const char *unit;
+        bool has_numbers;
+        bool is_shown;
+    } columns[GRID_COLUMNS];
+    struct buffer body;
+    uint64_t row_count;
+};
+
+/* With no colon it has no scheme; and a browser drops or reinterprets what else is not listed. */
+static bool is_relative_url(struct span text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                  "%-._~!$&'()*+,;=@/?#";
+    bool is_past_scheme = false;
+
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+
+        if (!memchr(allowed, c, sizeof allowed - 1) && !(c == ':' && is_past_scheme))
+            return false;
+        is_past_scheme |= c == '/';
+    }
+    return text.size && text.size <= CELL_BYTES && text.data[0] != '/';
+}
+
+/* It carries its exact value, to be sorted by, unless its text is that. */
+static void open_number(struct buffer *out, const msgpack_object *cell, const char *unit)
+{
+    double number = cell_number(cell);
+    bool is_real = cell->type == MSGPACK_OBJECT_FLOAT32 || cell->type == MSGPACK_OBJECT_FLOAT64;
+
+    buffer_append_string(out, "<td");
+    if (*unit || is_real)
+        buffer_printf(out, " data-v=\"%.*g\"", is_real && fabs(number) < 1e6 ? 9 : 16, number);
+    if (strcmp(unit, "%") == 0 && number >= 0.5)
+        buffer_printf(out, " style=\"--p:%.0f%%\"", fmin(number, 100));
+    buffer_append_char(out, '>');
+}
+
+static void append_cell(struct grid *grid, size_t place, const msgpack_object *cell)
+{
+    struct buffer *out = &grid->body;
+    struct span text = value_text(cell);
+    bool is_link = place == grid->link && is_relative_url(text);
+
+    if (!isnan(cell_number(cell))) {
+
+        open_number(out, cell, grid->columns[place].unit);
+    } else if (text.size > SHORT_BYTES) {
+        buffer_printf(out, "<td class=\"t %s\">", text_is_prose(text) ? "prose" : "long");
+    } else {
+        buffer_append_string(out, text.size ? "<td class=\"t\">" : "<td>");
+    }
+    if (is_link) {
+        buffer_append_string(out, "<a href=\"");
+        markup_text(out, text, CELL_BYTES);
+        buffer_append_string(out, "\">");
+    }
+    markup_cell(out, &grid->view.columns.items[place], cell, CELL_BYTES);
+    buffer_append_string(out, is_link ? "</a>" : "");
+}
+
+/* A column with no value is left out, unless it was asked for or no other has one either. */
+static bool survey(struct grid *grid, struct error *error)
+{
+    struct view *view = &grid->view;
+    const msgpack_object *cells;
+    bool has_values = false;
+    enum next next;
+
+    grid->column_count = MIN(view->columns.count, GRID_COLUMNS);
+    while ((next = view_next(view, &cells, error)) == NEXT_ITEM) {
+        for (size_t i = 0; i < grid->column_count; i++) {
+            grid->columns[i].has_numbers |= !isnan(cell_number(&cells[i]));
+            grid->columns[i].is_shown |= !cell_is_empty(&cells[i]);
+            has_values |= grid->columns[i].is_shown;
+        }
+    }
+    for (size_t i = 0; i < grid->column_count; i++) {
+        grid->columns[i].is_shown |= !has_values || view->rows.report->options.columns;
+        grid->columns[i].unit = column_unit(&view->columns.items[i]);
+        if (hint_place(view->rows.hints.link, view->columns.items[i].name) == 0)
+            grid->link = i;
+    }
+    return next == NEXT_END;
+}
+
+static bool fill_body(struct grid *grid, size_t most_bytes, struct error *error)
+{
+    const msgpack_object *cells;
+    enum next next;
+
+    while ((next = view_next(&grid->view, &cells, error)) == NEXT_ITEM) {
+        size_t start = grid->body.size;
+
+        buffer_append_string(&grid->body, "<tr>");
+        for (size_t i = 0; i < grid->column_count; i++) {
+            if (grid->columns[i].is_shown)
+                append_cell(grid, i, &cells[i]);
+        }
+        buffer_append_char(&grid->body, '\n');
+        if (grid->body.size > most_bytes) {
+            grid->body.size = start;
+            break;
+        }
+        grid->row_count++;
+    }
+    return next != NEXT_ERROR && buffer_check(&grid->body, error);
+}
+
+static void append_head(struct buffer *out, const struct grid *grid)
+{
+    buffer_append_string(out, "<thead><tr>");
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct row_column *column = &grid->view.columns.items[i];
+
+        if (!grid->columns[i].is_shown)
+            continue;
+        buffer_printf(out, "<th%s title=\"", grid->columns[i].has_numbers ? "" : " class=\"t\"");
+        markup_text(out, column->name, NAME_BYTES);
+        buffer_append_string(out, "\">");
+        markup_heading(out, column);
+    }
+    buffer_append_string(out, "\n<tbody>\n");
+}
+
+static void append_absences(struct buffer *out, const struct grid *grid)
+{
+    const struct view *view = &grid->view;
+
+    if (grid->row_count < view->rows.count)
+        buffer_printf(out,
+                      "<p class=\"aside\">The first %" PRIu64 " of %" PRIu64
+                      " rows; report-csv prints them all.</p>\n",
+                      grid->row_count, view->rows.count);
+    if (grid->column_count < view->columns.count)
+        buffer_printf(out, "<p class=\"aside\">The first %zu of %zu columns.</p>\n",
+                      grid->column_count, view->columns.count);
+}
+
+static void append_empty_columns(struct buffer *out, const struct grid *grid)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < grid->column_count; i++) {
+        if (!grid->columns[i].is_shown) {
+            buffer_append_string(out, count++ ? ", " : "<p class=\"aside\">Empty: ");
+            markup_text(out, grid->view.columns.items[i].name, NAME_BYTES);
+        }
+    }
+    buffer_append_string(out, count ? "</p>\n" : "");
+}
+
+bool grid_append(struct buffer *out, struct report *report, const char *name, size_t most_bytes,
+                 struct error *error)
+{
+    struct grid grid = {.link = SIZE_MAX};
+    bool ok = view_open(&grid.view, report, name, error) && survey(&grid, error) &&
+              view_restart(&grid.view, error) && fill_body(&grid, most_bytes, error);
+
+    if (ok) {
+        append_absences(out, &grid);
+        buffer_append_string(out, "<div class=\"grid\"><table>");
+        append_head(out, &grid);
+        buffer_append_span(out, buffer_span(&grid.body));
+        buffer_append_string(out, "</table></div>\n");
+        append_empty_columns(out, &grid);
+    }
+    buffer_free(&grid.body);
+    view_close(&grid.view);
+    return ok;
+}

@@ -1,0 +1,224 @@
+/* The chart `line`. Each line keeps the lowest and the highest point of every few pixels. */
+#include "base/text.h"
+#include "render/html/axis.h"
+#include "render/html/chart.h"
+
+#include <math.h>
+
+#define HEIGHT 300
+#define MOST_LINES 32
+#define STRIP_COUNT 500
+
+/* With no more points than this, each is a dot that tells its row on hover. */
+#define MOST_DOTS 400
+#define MOST_MARKS 300
+#define MOST_PINS 20
+#define PIN_RADIUS 9
+
+struct point {
+    float x;
+    float y;
+};
+
+struct strip {
+    bool is_set;
+    struct point top;
+    struct point bottom;
+};
+
+struct line {
+    struct group group;
+    uint64_t count;
+    struct strip strips[STRIP_COUNT];
+};
+
+struct plot {
+    struct chart *chart;
+    struct groups lines;
+    struct axis x;
+    struct axis y;
+    uint64_t count;
+    uint64_t unlined_count; /* of rows in lines past the most */
+    uint64_t mark_count;
+    struct buffer dots;
+    struct buffer marks;
+};
+
+/* False unless the row has a place. The first that has one says whether x is dates. */
+static bool locate(struct plot *plot, const msgpack_object *cells, double *x, double *y)
+{
+    struct span text = value_text(&cells[plot->chart->x]);
+    enum scale scale = text.data ? SCALE_DATE : SCALE_LINEAR;
+
+    *x = text.data ? date_seconds(text) : cell_number(&cells[plot->chart->x]);
+    *y = cell_number(&cells[plot->chart->y]);
+    if (!axis_can_take(*x) || !axis_can_take(*y) || (plot->count && scale != plot->x.scale))
+        return false;
+    plot->x.scale = scale;
+    return true;
+}
+
+static bool measure(void *context, const msgpack_object *cells)
+{
+    struct plot *plot = context;
+    double x;
+    double y;
+
+    if (!locate(plot, cells, &x, &y))
+        return true;
+
+    struct line *line = groups_find(&plot->lines, plot->chart, cells);
+
+    plot->unlined_count += !line;
+    if (line) {
+        line->count++;
+        plot->count++;
+        axis_include(&plot->x, x);
+        axis_include(&plot->y, y);
+    }
+    return !plot->lines.key.failed;
+}
+
+static void add_to_strip(struct line *line, struct point point)
+{
+    double share = (point.x - PLOT_LEFT) / (double)(PLOT_RIGHT - PLOT_LEFT);
+    struct strip *strip =
+        &line->strips[(size_t)fmin(fmax(share * STRIP_COUNT, 0), STRIP_COUNT - 1)];
+
+    if (!strip->is_set || point.y < strip->top.y)
+        strip->top = point;
+    if (!strip->is_set || point.y >= strip->bottom.y)
+        strip->bottom = point;
+    strip->is_set = true;
+}
+
+static bool place(void *context, const msgpack_object *cells)
+{
+    struct plot *plot = context;
+    double x;
+    double y;
+    struct line *line =
+        locate(plot, cells, &x, &y) ? groups_find(&plot->lines, plot->chart, cells) : NULL;
+
+    if (!line)
+        return !plot->lines.key.failed;
+
+    struct point point = {(float)axis_place(&plot->x, x), (float)axis_place(&plot->y, y)};
+    bool has_mark =
+        !cell_is_empty(chart_cell(cells, plot->chart->mark)) && plot->mark_count++ < MOST_MARKS;
+    struct buffer *out = has_mark ? &plot->marks : &plot->dots;
+
+    add_to_strip(line, point);
+    if (has_mark || plot->count <= MOST_DOTS || line->count == 1) {
+        buffer_printf(out, "<circle class=\"%s c%zu\" cx=\"%.1f\" cy=\"%.1f\" r=\"%d\">",
+                      has_mark ? "mark" : "dot", line->group.index % COLOUR_COUNT, point.x, point.y,
+                      has_mark ? 6 : 3);
+        chart_describe(plot->chart, out, cells);
+        buffer_append_string(out, "</circle>\n");
+    }
+    return !out->failed;
+}
+
+static void draw_line(struct buffer *out, const struct line *line)
+{
+    buffer_printf(out, "<polyline class=\"c%zu\" points=\"", line->group.index % COLOUR_COUNT);
+    for (size_t i = 0; i < STRIP_COUNT; i++) {
+        const struct strip *strip = &line->strips[i];
+        struct point first = strip->top.x <= strip->bottom.x ? strip->top : strip->bottom;
+        struct point second = strip->top.x <= strip->bottom.x ? strip->bottom : strip->top;
+
+        if (strip->is_set)
+            buffer_printf(out, "%.1f,%.1f ", first.x, first.y);
+        if (strip->is_set && (first.x != second.x || first.y != second.y))
+            buffer_printf(out, "%.1f,%.1f ", second.x, second.y);
+    }
+    buffer_printf(out, "\"><title>%s</title></polyline>\n", line->group.label);
+}
+
+/* The findings that have a place on this chart. Pins that would cover each other go lower. */
+static void draw_pins(struct plot *plot)
+{
+    struct chart *chart = plot->chart;
+    double places[MOST_PINS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < chart->findings->held.count && count < MOST_PINS; i++) {
+        const struct remark *finding = chart->findings->held.items[i];
+        double x = axis_place(&plot->x, finding->x);
+        const char *severity = severity_name(finding->severity);
+        int y = PLOT_TOP;
+
+        if (strcmp(finding->chart, chart->rows.name) != 0 ||
+            !(x > PLOT_LEFT - 1 && x < PLOT_RIGHT + 1))
+            continue;
+        for (size_t j = 0; j < count; j++)
+            y += fabs(places[j] - x) < 2 * PIN_RADIUS ? 2 * PIN_RADIUS + 2 : 0;
+        y = MIN(y, HEIGHT - PLOT_BELOW);
+        places[count++] = x;
+        buffer_printf(&chart->drawing,
+                      "<g class=\"pin %s\"><path d=\"M%.1f %dV%d\"/><circle cx=\"%.1f\" cy=\"%d\" "
+                      "r=\"%d\"/><text x=\"%.1f\" y=\"%d\">%zu</text><title>",
+                      severity, x, y, HEIGHT - PLOT_BELOW, x, y, PIN_RADIUS, x, y + 4, count);
+        markup_string(&chart->drawing, finding->text);
+        buffer_append_string(&chart->drawing, "</title></g>\n");
+        buffer_printf(&chart->legend, "<li class=\"pin %s\"><b>%zu</b>", severity, count);
+        markup_string(&chart->legend, finding->text);
+        buffer_append_string(&chart->legend, "</li>");
+    }
+}
+
+static void explain(const struct plot *plot)
+{
+    struct chart *chart = plot->chart;
+
+    if (plot->mark_count) {
+        buffer_append_string(&chart->legend, "<li><i class=\"mark\"></i>");
+        markup_heading(&chart->legend, chart_column(chart, chart->mark));
+        buffer_append_string(&chart->legend, "</li>");
+    }
+    if (plot->unlined_count)
+        buffer_printf(&chart->caption,
+                      "The first %d lines are drawn, which leaves out %" PRIu64 " row%s. ",
+                      MOST_LINES, plot->unlined_count, plural(plot->unlined_count));
+    if (plot->mark_count > MOST_MARKS)
+        buffer_printf(&chart->caption, "The first %d of %" PRIu64 " marks are drawn. ", MOST_MARKS,
+                      plot->mark_count);
+}
+
+static bool draw(struct plot *plot, struct error *error)
+{
+    struct chart *chart = plot->chart;
+
+    plot->x.column = chart_column(chart, chart->x);
+    plot->y.column = chart_column(chart, chart->y);
+    axis_include(&plot->y, 0);
+    plot_begin(&chart->drawing, &plot->x, &plot->y, PLOT_RIGHT, HEIGHT);
+    if (!chart_each_row(chart, place, plot, error))
+        return false;
+    if (!groups_add_keys(&plot->lines, chart))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < plot->lines.map.values.count; i++)
+        draw_line(&chart->drawing, plot->lines.map.values.items[i]);
+    explain(plot);
+    draw_pins(plot);
+    buffer_append_span(&chart->drawing, buffer_span(&plot->dots));
+    buffer_append_span(&chart->drawing, buffer_span(&plot->marks));
+    buffer_append_string(&chart->drawing, "</svg>");
+    return true;
+}
+
+bool draw_lines(struct chart *chart, struct error *error)
+{
+    struct plot plot = {chart, {chart->groups, MOST_LINES, sizeof(struct line)}};
+
+    if (chart->x == NO_COLUMN || chart->y == NO_COLUMN)
+        return true;
+
+    bool ok = chart_each_row(chart, measure, &plot, error) &&
+              (plot.x.low == plot.x.high || draw(&plot, error));
+
+    groups_free(&plot.lines);
+    buffer_free(&plot.dots);
+    buffer_free(&plot.marks);
+    return ok;
+}

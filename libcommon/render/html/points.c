@@ -1,0 +1,226 @@
+/* The charts `scatter` and `roofline`: a disc for each row, with its size for an area. */
+#include "base/text.h"
+#include "render/html/axis.h"
+#include "render/html/chart.h"
+#include "render/html/roofs.h"
+
+#include <math.h>
+
+#define SCATTER_HEIGHT 320
+#define ROOFLINE_HEIGHT 460
+#define INTENSITY_DECADES 7
+#define RATE_DECADES 8
+#define MOST_POINTS ((size_t)1000)
+#define MOST_GROUPS 32
+#define LEAST_RADIUS 2.5
+#define MOST_RADIUS 18
+#define PLAIN_RADIUS 4
+
+/* A scatter's x is logarithmic if its largest is so many times its smallest. */
+#define LOG_RATIO 50
+
+struct point {
+    double x;
+    double y;
+    double size;
+    uint64_t row;
+    size_t colour;
+    struct buffer title;
+};
+
+struct plot {
+    struct chart *chart;
+    bool is_roofline;
+    struct groups groups;
+    VECTOR(struct point) points;
+    double least_size; /* that can still be among the largest */
+    uint64_t placed_count;
+    bool has_ungrouped;
+    double total_size;
+    double unplaced_size;
+};
+
+static int compare_points(const void *left, const void *right)
+{
+    const struct point *a = left;
+    const struct point *b = right;
+
+    return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->row, b->row);
+}
+
+static void keep_largest(struct plot *plot, size_t count)
+{
+    VECTOR_SORT(&plot->points, compare_points);
+    while (plot->points.count > count) {
+        struct point *last = &plot->points.items[--plot->points.count];
+
+        plot->least_size = last->size;
+        buffer_free(&last->title);
+    }
+}
+
+static bool gather(void *context, const msgpack_object *cells)
+{
+    struct plot *plot = context;
+    const struct chart *chart = plot->chart;
+    double size = cell_number(chart_cell(cells, chart->size));
+    struct point point = {cell_number(&cells[chart->x]), cell_number(&cells[chart->y]),
+                          axis_can_take(size) ? fmax(size, 0) : 0, plot->placed_count};
+
+    plot->total_size += point.size;
+    if (!axis_can_take(point.x) || !axis_can_take(point.y) ||
+        (plot->is_roofline && (point.x <= 0 || point.y <= 0))) {
+        plot->unplaced_size += point.size;
+        return true;
+    }
+    plot->placed_count++;
+    if (point.size <= plot->least_size)
+        return true;
+
+    const struct group *group = groups_find(&plot->groups, chart, cells);
+
+    plot->has_ungrouped |= !group;
+    point.colour = group ? group->index % COLOUR_COUNT : COLOUR_COUNT;
+    chart_describe(chart, &point.title, cells);
+    if (point.title.failed || plot->groups.key.failed || !VECTOR_PUSH(&plot->points, point)) {
+        buffer_free(&point.title);
+        return false;
+    }
+    if (plot->points.count == 2 * MOST_POINTS)
+        keep_largest(plot, MOST_POINTS);
+    return true;
+}
+
+/* The largest first, so that none hides a smaller one. */
+static void draw_points(const struct plot *plot, const struct axis *x, const struct axis *y)
+{
+    struct buffer *out = &plot->chart->drawing;
+    double largest = plot->points.items[0].size;
+    size_t stray_count = 0;
+
+    if (largest > 0) {
+        buffer_append_string(&plot->chart->caption, "Area shows ");
+        markup_heading(&plot->chart->caption, chart_column(plot->chart, plot->chart->size));
+        buffer_append_string(&plot->chart->caption, ". ");
+    }
+    for (size_t i = 0; i < plot->points.count; i++) {
+        const struct point *point = &plot->points.items[i];
+        double radius = largest > 0 ? MOST_RADIUS * sqrt(point->size / largest) : PLAIN_RADIUS;
+        bool is_stray = axis_is_below(x, point->x) || axis_is_below(y, point->y);
+
+        stray_count += is_stray;
+        buffer_printf(out, "<circle class=\"%s c%zu\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\">",
+                      is_stray ? "stray" : "disc", point->colour, axis_place(x, point->x),
+                      axis_place(y, point->y), fmax(radius, LEAST_RADIUS));
+        buffer_append_span(out, buffer_span(&point->title));
+        buffer_append_string(out, "</circle>\n");
+    }
+    if (stray_count)
+        buffer_printf(&plot->chart->caption,
+                      "Beyond the axes, and hollow at their edge: %zu point%s. ", stray_count,
+                      plural(stray_count));
+}
+
+static void explain(const struct plot *plot)
+{
+    struct chart *chart = plot->chart;
+    struct buffer *out = &chart->caption;
+    uint64_t unplaced = chart->rows.count - plot->placed_count;
+
+    if (plot->points.count < plot->placed_count)
+        buffer_printf(out, "The top %zu of %" PRIu64 " points are drawn. ", plot->points.count,
+                      plot->placed_count);
+    if (plot->has_ungrouped)
+        buffer_printf(out, "Groups after the first %d are grey. ", MOST_GROUPS);
+    if (!unplaced)
+        return;
+    buffer_printf(out, "Not drawn, since a figure is %sunknown: %" PRIu64 " row%s",
+                  plot->is_roofline ? "zero or " : "", unplaced, plural(unplaced));
+    if (plot->total_size > 0) {
+        buffer_append_string(out, ", with ");
+        markup_amount(out, 100 * plot->unplaced_size / plot->total_size, "%");
+        buffer_append_string(out, " of the ");
+        markup_heading(out, chart_column(chart, chart->size));
+    }
+    buffer_append_string(out, ". ");
+}
+
+static void include_points(const struct plot *plot, struct axis *x, struct axis *y)
+{
+    for (size_t i = 0; i < plot->points.count; i++) {
+        axis_include(x, plot->points.items[i].x);
+        axis_include(y, plot->points.items[i].y);
+    }
+}
+
+static void begin_scatter(const struct plot *plot, struct axis *x, struct axis *y)
+{
+    x->scale = x->low > 0 && x->high >= LOG_RATIO * x->low ? SCALE_LOG : SCALE_LINEAR;
+    if (x->scale == SCALE_LINEAR)
+        axis_include(x, 0);
+    axis_include(y, 0);
+    plot_begin(&plot->chart->drawing, x, y, PLOT_RIGHT, SCATTER_HEIGHT);
+}
+
+static bool begin_roofline(const struct plot *plot, struct axis *x, struct axis *y,
+                           struct error *error)
+{
+    struct roof_lines roofs = {0};
+    bool ok = roof_lines_read(&roofs, plot->chart, x, y, error);
+
+    x->scale = y->scale = SCALE_LOG;
+    x->decades = INTENSITY_DECADES;
+    y->decades = RATE_DECADES;
+    if (ok) {
+        plot_begin(&plot->chart->drawing, x, y,
+                   roofs.roofs.map.values.count ? ROOFS_RIGHT : PLOT_RIGHT, ROOFLINE_HEIGHT);
+        roof_lines_draw(&roofs, &plot->chart->drawing, x, y);
+    }
+    roof_lines_free(&roofs);
+    return ok;
+}
+
+static bool draw(struct plot *plot, struct error *error)
+{
+    struct chart *chart = plot->chart;
+    struct axis x = {chart_column(chart, chart->x)};
+    struct axis y = {chart_column(chart, chart->y)};
+
+    include_points(plot, &x, &y);
+    if (!plot->is_roofline)
+        begin_scatter(plot, &x, &y);
+    else if (!begin_roofline(plot, &x, &y, error))
+        return false;
+    draw_points(plot, &x, &y);
+    buffer_append_string(&chart->drawing, "</svg>");
+    explain(plot);
+    return groups_add_keys(&plot->groups, chart) || FAIL_MEMORY(error);
+}
+
+static bool draw_plot(struct chart *chart, bool is_roofline, struct error *error)
+{
+    struct plot plot = {
+        chart, is_roofline, {chart->groups, MOST_GROUPS, sizeof(struct group)}, .least_size = -1};
+
+    if (chart->x == NO_COLUMN || chart->y == NO_COLUMN)
+        return true;
+
+    bool ok = chart_each_row(chart, gather, &plot, error);
+
+    keep_largest(&plot, MOST_POINTS);
+    ok = ok && (!plot.points.count || draw(&plot, error));
+    keep_largest(&plot, 0);
+    VECTOR_FREE(&plot.points);
+    groups_free(&plot.groups);
+    return ok;
+}
+
+bool draw_scatter(struct chart *chart, struct error *error)
+{
+    return draw_plot(chart, false, error);
+}
+
+bool draw_roofline(struct chart *chart, struct error *error)
+{
+    return draw_plot(chart, true, error);
+}
