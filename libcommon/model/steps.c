@@ -224,12 +224,22 @@ static int compare_steps(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->end, a->end);
 }
 
+static bool are_in_order(const struct steps *steps)
+{
+    for (size_t i = 1; i < steps->list.count; i++) {
+        if (compare_steps(&steps->list.items[i - 1], &steps->list.items[i]) > 0)
+            return false;
+    }
+    return true;
+}
+
 /* An annotation within another is part of that step. */
 static void drop_nested(struct steps *steps)
 {
     size_t count = 0;
 
-    VECTOR_SORT(&steps->list, compare_steps);
+    if (!are_in_order(steps))
+        VECTOR_SORT(&steps->list, compare_steps);
     for (size_t i = 0; i < steps->list.count; i++) {
         if (!count || steps->list.items[i].end > steps->list.items[count - 1].end ||
             steps->list.items[i].start >= steps->list.items[count - 1].end)
