@@ -26,10 +26,12 @@ def options():
 
 def columns():
     """Every table and column that a filter makes is in its page."""
+    base = Path("base.mp")
+    base.write_bytes(run(["xplane2msgpack", sys.argv[3]]))
     for name in PROGRAMS:
         if "filter_main" not in (ROOT / f"cmd/{name}.c").read_text() or name == "event-filter":
             continue
-        stream = run(["xplane2msgpack", sys.argv[3]], [name])
+        stream = run([name, *([base] if name == "profile-diff" else [])], data=base.read_bytes())
         listing = run(["report-csv", "--list", "--columns", "table,program"], data=stream).decode()
         tables = re.findall(rf"^(\w+),{name}$", listing, re.MULTILINE)
         assert tables, name

@@ -2,6 +2,9 @@
 
 #include "analysis/diff/significance.h"
 
+/* Step time and device time: two chances to trip the gate. */
+#define GATING_TIMES 2
+
 static struct contrast contrast_with(struct comparison *comparison, double now)
 {
     return pool_contrast(&comparison->pool, &(struct sketch){now}, comparison->settings->sigmas);
@@ -236,12 +239,15 @@ static bool compare_ops(struct comparison *comparison)
 
 /* Totals. */
 
+/* Any one of these can trip the gate, so its test must show more than drift between runs. */
 static struct contrast measure_figure(struct comparison *comparison, enum metric metric)
 {
+    const struct sketch *now = &comparison_new_run(comparison)->figures[metric].sketch;
+
     for (size_t i = 0; i < comparison->base_count; i++)
         pool_add(&comparison->pool, &comparison->runs[i].figures[metric].sketch);
-    return pool_contrast(&comparison->pool, &comparison_new_run(comparison)->figures[metric].sketch,
-                         comparison->settings->sigmas);
+    pool_allow_drift(&comparison->pool, now->median, comparison->least_pct);
+    return pool_contrast(&comparison->pool, now, comparison->settings->sigmas);
 }
 
 bool comparison_mixes_bases(const struct comparison *comparison, enum metric metric)
@@ -265,11 +271,11 @@ static void judge_time(const struct comparison *comparison, struct contrast *fig
 {
     double alpha = comparison->settings->alpha;
 
-    figure->lowest_p *= METRIC_PEAK;
+    figure->lowest_p *= GATING_TIMES;
     if (is_testable(figure, alpha))
-        figure->p_value = fmin(1, figure->p_value * METRIC_PEAK);
-    else if (figure->students_p * METRIC_PEAK <= alpha)
-        figure->p_value = figure->students_p * METRIC_PEAK;
+        figure->p_value = fmin(1, figure->p_value * GATING_TIMES);
+    else if (figure->students_p * GATING_TIMES <= alpha)
+        figure->p_value = figure->students_p * GATING_TIMES;
     contrast_judge(figure, comparison->least_pct, alpha);
 }
 

@@ -17,6 +17,15 @@ void pool_add(struct pool *pool, const struct sketch *sketch)
         pool->failed |= !VECTOR_PUSH(&pool->points.list, sketch->points[i]);
 }
 
+void pool_allow_drift(struct pool *pool, double now, double drift_pct)
+{
+    double base = figures_median(&pool->medians);
+    double drift = copysign(fmin(fabs(now - base), base * drift_pct / 100), now - base);
+
+    for (size_t i = 0; isfinite(drift) && i < pool->points.list.count; i++)
+        pool->points.list.items[i] += drift;
+}
+
 /* The deviation of one more run from the centre of these. */
 static double deviation_of_next(const struct figures *runs)
 {

@@ -48,6 +48,9 @@ void pool_add_amount(struct pool *pool, double amount);
 /* Measures and tests, but does not judge. Empties the pool. */
 struct contrast pool_contrast(struct pool *pool, const struct sketch *now, double sigmas);
 
+/* Before that: moves the samples towards `now`, by up to so much of the median, to be tested so. */
+void pool_allow_drift(struct pool *pool, double now, double drift_pct);
+
 void pool_free(struct pool *pool);
 
 /* Gives the verdict by the size of the change alone. */
