@@ -178,6 +178,12 @@ before,1,0,0
 END
 }
 
+@test "a CPU is not averaged with a GPU" {
+    synth runs.with_host_op >base
+    has_rows 'gpu-summary base' device <<<$'GPU:0\nCPU:0'
+    has_rows 'profile-diff --summary <base' device_us <<<100
+}
+
 @test "an op with more calls in a step is slower" {
     runs '[("a", 90), ("b", 10)]' '[("a", 90), ("b", 10), ("b", 10)]'
     shows op,change_pct,base_calls_per_step,new_calls_per_step,effect_us,verdict,note <<END

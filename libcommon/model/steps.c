@@ -352,13 +352,14 @@ uint64_t steps_position(const struct steps *steps, const struct device_view *vie
                         const struct moment *work, bool *is_sure)
 {
     const struct moment *launch = steps->is_by_host ? view_launch(view, work) : NULL;
+    const struct step *first = steps->list.count ? steps->list.items : NULL;
     bool is_earlier = steps->is_by_host && was_launched_earlier(view, work);
     const struct step *step =
         is_earlier ? NULL : step_at(steps, launch ? launch->start : work->start);
 
     *is_sure = launch || is_earlier || !steps->is_by_host;
     if (!step)
-        return steps->list.count ? 2 * steps->list.items[0].number : 0;
+        return first ? 2 * first->number : 0;
     return 2 * step->number + 1 + (launch && launch->start > step->end);
 }
 

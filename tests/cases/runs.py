@@ -22,7 +22,7 @@ class Run:
                 {"type": "track", "id": device, "process": device, "tid": 1, "name": track},
             ]
 
-    def _op(self, name):
+    def op_id(self, name):
         if name not in self.ops:
             instruction, _, kernel = name.partition("/")
             hlo = {"hlo_op": instruction, "hlo_module": "jit_f", "program_id": 1}
@@ -36,7 +36,7 @@ class Run:
         for name, time_us in kernels:
             ticks = round(time_us * NS_PER_US)
             if name:
-                op = self._op(name)
+                op = self.op_id(name)
                 self.records += [[device, op, self.now, ticks] for device in range(self.devices)]
             self.now += ticks
 
@@ -44,7 +44,7 @@ class Run:
         start = self.now
         self.work(kernels)
         if self.marks:
-            op = self._op(f"/ProfilerStep#{self.steps}")
+            op = self.op_id(f"/ProfilerStep#{self.steps}")
             self.records.append([self.devices, op, start, self.now - start])
         self.steps += 1
 
@@ -66,7 +66,7 @@ def between():
     launches = []
 
     def launch(name, time_us):
-        launches.append([1, run._op("/launch"), run.now + 1, 0, len(launches)])
+        launches.append([1, run.op_id("/launch"), run.now + 1, 0, len(launches)])
         run.work([(None, 1), (name, time_us), (None, 1)])
         run.records[-1].append(len(launches) - 1)
 
@@ -74,9 +74,20 @@ def between():
     for i in range(10):
         start = run.now
         launch("a", 100)
-        run.records.append([1, run._op(f"/ProfilerStep#{i}"), start, run.now - start])
+        run.records.append([1, run.op_id(f"/ProfilerStep#{i}"), start, run.now - start])
         launch(*(("/between", 20) if i < 9 else ("/after", 1000)))
     run.records += launches
+    return run.end()
+
+
+def with_host_op():
+    """Each step has 100 us on a GPU, and an op of XLA's on the CPU."""
+    run = Run()
+    hlo = {"hlo_op": "add", "hlo_module": "jit_g", "device_ordinal": 0}
+    run.records.append({"type": "op", "id": 99, "name": "add", "attributes": hlo})
+    for _ in range(10):
+        run.records.append([1, 99, run.now + 1, NS_PER_US])
+        run.step([("a", 100)])
     return run.end()
 
 

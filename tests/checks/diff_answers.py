@@ -7,7 +7,6 @@ import statistics
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
-
 from pipes import profiles, run, table
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cases"))

@@ -9,23 +9,26 @@ import random
 import sys
 import tempfile
 from pathlib import Path
+from pipes import run
 
 import msgpack
-from pipes import run
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cases"))
 from runs import Run
 
 # Deviations are of logarithms. Each job takes its jitter from a fifth of this up to all of it.
-NOISE = {
-    "jitter": 0.05,  # of a call
-    "run": 0.01,  # of all the calls of a run together
-    "op": 0.01,  # of all the calls of one op in a run
-    "outliers": 0.01,  # the share of calls that take 2 to 5 times as long
-    "idle": 0.2,  # of the idle time in a step, which is up to 30% of the device time
-    "steps": 100,  # each run has from 10 to so many
-    "baselines": 1,
-} | {name: float(value) for name, value in (word.split("=") for word in sys.argv[2:])}
+NOISE = (
+    {
+        "jitter": 0.05,  # of a call
+        "run": 0.01,  # of all the calls of a run together
+        "op": 0.01,  # of all the calls of one op in a run
+        "outliers": 0.01,  # the share of calls that take 2 to 5 times as long
+        "idle": 0.2,  # of the idle time in a step, which is up to 30% of the device time
+        "steps": 100,  # each run has from 10 to so many
+        "baselines": 1,
+    }
+    | {name: float(value) for name, value in (word.split("=") for word in sys.argv[2:])}
+)
 
 
 def record(draw, times_us, idle_us, jitter, marks):

@@ -136,8 +136,7 @@ static double both_sides_us(const struct op_change *change)
     return change->per_step_us.base + change->per_step_us.now;
 }
 
-/* Half of alpha is shared equally and half by time, lest many tiny ops hide a large one's change.
- */
+/* Half of alpha is shared equally and half by time, lest tiny ops hide a large one's change. */
 static bool correct_ops(struct comparison *comparison)
 {
     VECTOR(struct hypothesis) tests = {0};

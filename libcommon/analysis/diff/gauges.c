@@ -27,6 +27,13 @@ struct on_device {
     double squared_calls;
 };
 
+/* The sums of an op's rows in the work table. */
+struct counted {
+    picoseconds time_ps;
+    uint64_t kernels;
+    uint64_t calls;
+};
+
 struct gauge {
     struct on_device here;
     struct reservoir calls_us;
@@ -35,7 +42,7 @@ struct gauge {
     double stepped_calls;
     double squared_deviations; /* of its calls in a step from their mean on that device */
 
-    struct work counted; /* the time, kernels and calls of its rows */
+    struct counted counted;
     size_t first_row;
     struct kernel_names kernels;
     struct run_op op;
@@ -226,8 +233,7 @@ bool gauges_leave(struct gauges *gauges, uint64_t whole_steps)
 
 /* The results. */
 
-/* A median over steps is deaf to outliers, and unlike one over calls, right for calls that differ.
- */
+/* A median over steps ignores outliers and, unlike one over calls, suits calls that differ. */
 static void share_out(const struct gauges *gauges, struct gauge *gauge)
 {
     struct run_op *op = &gauge->op;

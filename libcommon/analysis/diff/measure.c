@@ -16,6 +16,7 @@ struct walk {
     VECTOR(double) device_us; /* by step, on the current device */
     VECTOR(struct step_sums) sums;
     const char *basis;
+    bool has_accelerator;
 };
 
 static bool is_whole(const struct step *step)
@@ -95,10 +96,13 @@ static bool time_device(struct walk *walk, const struct device_view *view)
     return gauges_leave(&walk->gauges, whole);
 }
 
+/* A few ops on the host must not halve what is averaged over the devices. */
 static bool see_device(void *context, const struct device_view *view, struct error *error)
 {
     struct walk *walk = context;
 
+    if (walk->has_accelerator && !device_kind_is_accelerator(view->device.kind))
+        return true;
     return steps_find(&walk->steps, view, error) && (time_device(walk, view) || FAIL_MEMORY(error));
 }
 
@@ -120,9 +124,18 @@ static bool sketch_steps(struct walk *walk, enum metric metric)
     return ok;
 }
 
+static bool has_accelerator(const struct work_table *work)
+{
+    for (size_t i = 0; i < work->rows.count; i++) {
+        if (device_kind_is_accelerator(work->rows.items[i]->device_kind))
+            return true;
+    }
+    return false;
+}
+
 static bool measure_time(struct run *run, struct timeline *timeline, struct error *error)
 {
-    struct walk walk = {.run = run, .gauges.run = run};
+    struct walk walk = {run, {run}, .has_accelerator = has_accelerator(&timeline->work)};
     bool ok = (gauges_start(&walk.gauges, timeline) || FAIL_MEMORY(error)) &&
               timeline_each_device(timeline, see_device, &walk, error) &&
               (gauges_finish(&walk.gauges) || FAIL_MEMORY(error));
@@ -136,8 +149,7 @@ static bool measure_time(struct run *run, struct timeline *timeline, struct erro
     return ok;
 }
 
-/* The best comes last. A device's own figure says little when the framework takes it all at once.
- */
+/* The best comes last. A device's own figure says little if the framework has taken it all. */
 enum peak_basis {
     PEAK_OF_HOST,
     PEAK_OF_ALLOCATIONS,

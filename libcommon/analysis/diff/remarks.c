@@ -104,8 +104,7 @@ static unsigned find_gate(const struct table *table, const struct comparison *co
     return TOTAL_COUNT;
 }
 
-/* A part of the step must matter to the whole, and the ops' time is news only if nothing else is.
- */
+/* A part of the step must matter to the whole, and the ops' time must add something. */
 static bool is_news(const struct comparison *comparison, const struct total *totals, unsigned total)
 {
     const struct contrast *contrast = totals[total].contrast;
