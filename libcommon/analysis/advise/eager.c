@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* After a longer pause, the host was doing something else. */
-#define LONGEST_PAUSE_PS (5000 * (int64_t)PS_PER_US)
+#define LONGEST_PAUSE_PS ((picoseconds)5000 * PS_PER_US)
 
 /* Any script begins with a few, to make its arrays. */
 #define FEWEST_FOLLOWERS 8

@@ -51,7 +51,7 @@ static bool start(struct filter *filter, struct error *error)
         return FAIL_USAGE(error, "--sync-ratio and --min-confidence are at most 1; see --help");
     attribution->settings = settings;
     attribution->spikes.thresholds = attribution->thresholds;
-    attribution->memory.wants_work = true;
+    attribution->memory.work = WANTS_COLLECTIVES;
     state->zone = msgpack_zone_new(ZONE_CHUNK_SIZE);
     return state->zone || FAIL_MEMORY(error);
 }

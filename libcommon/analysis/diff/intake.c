@@ -5,7 +5,7 @@
 
 void intake_start(struct intake *intake, struct run *run)
 {
-    *intake = (struct intake){.run = run, .memory.wants_work = true};
+    *intake = (struct intake){.run = run, .memory.work = WANTS_ALL_WORK};
 }
 
 bool intake_record(struct intake *intake, const struct record *record, struct error *error)

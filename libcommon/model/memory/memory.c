@@ -19,7 +19,9 @@ enum op_role {
 /* On a GPU the names tell a collective; elsewhere only the instruction does. */
 static bool is_unwanted(const struct memory *memory, const struct op *op)
 {
-    if (!memory->wants_work)
+    if (memory->work == WANTS_ALL_WORK)
+        return false;
+    if (memory->work == WANTS_NO_WORK)
         return op->kind & (OP_GPU_WORK | OP_CPU) || op->hlo_category;
     return op->kind & OP_KERNEL && classify_kernel(op) != CATEGORY_COMMUNICATION &&
            (!op->hlo_op ||

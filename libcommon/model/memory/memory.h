@@ -13,9 +13,16 @@ struct refusal {
     struct allocation request;
 };
 
+/* The device work that the timeline is to hold. With any, it is resolved. */
+enum wanted_work {
+    WANTS_NO_WORK,
+    WANTS_COLLECTIVES,
+    WANTS_ALL_WORK,
+};
+
 /* Set the wishes, and zero the rest. */
 struct memory {
-    bool wants_work;    /* the timeline is to hold collectives too, and to be resolved */
+    enum wanted_work work;
     bool wants_callers; /* of allocations */
 
     VECTOR(struct series *) series; /* by host, rank, file and name, once it is resolved */

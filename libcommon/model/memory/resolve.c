@@ -305,7 +305,7 @@ bool memory_resolve(struct memory *memory, const struct profile *profile, struct
             order_log(memory->series.items[i]);
     }
     timeline_order(&memory->timeline);
-    if ((memory->wants_work && !timeline_resolve(&memory->timeline, profile, error)) ||
+    if ((memory->work != WANTS_NO_WORK && !timeline_resolve(&memory->timeline, profile, error)) ||
         !resolve_profiles(memory, error))
         return false;
     VECTOR_SORT(&memory->series, compare_series);
