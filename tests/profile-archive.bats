@@ -46,10 +46,11 @@ b/old|2026-02-01T12:00:00Z|ok|b|2000||
 b/late|2026-02-02T12:00:00Z|ok|b|700|b/old|no
 END
     snapshot runs | diff before -
+    index change | grep -F 'step time rose 49.5%, from 1.01 ms to 1.51 ms'
     for link in $(index report diff | tr '|' ' '); do
         [ -s "site/$link" ]
+        grep -qF "href=\"$link\"" site/index.html
     done
-    grep -F "href=\"$(index report | head -n 1)\"" site/index.html
     grep -F '<svg' site/index.html
 }
 
@@ -61,7 +62,7 @@ END
     gives 'index regression' <<<$'\nno\nno'
     pipe 'profile-archive --fail-on 10% runs site'
     [ "$status" -eq 3 ]
-    says 'profile-archive: job/2: '
+    says 'profile-archive: job/2: the gate of 10% tripped'
     is_quiet_pass --fail-on 10%
     fails 2 'no run that could be read is called job/9' 'profile-archive --baseline job/9 runs site'
 }

@@ -37,10 +37,13 @@ load_settings() {
     done
 }
 
+one_line() {
+    tr -d '\n' | tr '\000-\037' ' '
+}
+
 # The last line of errors that a program wrote is the one that ended it.
 last_error() {
-    grep -v -e ': warning: ' -e ': nothing written, since' "$1" | tail -n 1 | tr -d '\n' |
-        tr '\000-\037' ' '
+    grep -v -e ': warning: ' -e ': nothing written, since' "$1" | tail -n 1 | one_line
 }
 
 write_report() {
@@ -73,6 +76,11 @@ report_run() {
         mv -T -- "$work/run" "$out/runs/$1"
 }
 
+first_finding() {
+    report-csv --raw --table findings --columns text --top 1 "$1" 2>/dev/null |
+        sed '1d; s/^"//; s/"$//; s/""/"/g' | one_line
+}
+
 # compare_run KEY SIGNATURE BASE_KEY TITLE
 compare_run() {
     run=$out/runs/$1 status=0 regressed=no change=''
@@ -87,8 +95,7 @@ compare_run() {
     1) regressed='' change=$(last_error "$work/errors") ;;
     3)
         regressed=yes
-        change=$(msgpack2json --table findings --columns text --top 1 "$work/diff" 2>/dev/null)
-        change=${change#*:\"} change=${change%\"*}
+        change=$(first_finding "$work/diff")
         ;;
     *) return 1 ;;
     esac

@@ -1,8 +1,8 @@
 # Prints the index, as the JSON Lines that json2msgpack reads.
 
 BEGIN {
-    count = split("run date status reason job steps step_us device_us exposed_comm_us idle_us " \
-        "peak_bytes baseline regression change report diff", columns, " ")
+    count = split("run date status reason regression report diff steps step_us device_us " \
+        "exposed_comm_us idle_us peak_bytes job baseline change", columns, " ")
     split("steps step_us device_us exposed_comm_us idle_us peak_bytes", figure_names, " ")
     for (i = 1; i <= count; i++)
         type[columns[i]] = columns[i] ~ /_us$/ ? "real" : columns[i] ~ /steps|bytes/ ? "integer" : "text"
@@ -16,7 +16,6 @@ function quoted(text,    json) {
     return json text == "" ? "null" : "\"" json text "\""
 }
 
-# The text of a change is in JSON's escapes already, if it comes from a finding.
 function describe(key,    i, numbers) {
     split("", cell)
     cell["run"] = quoted(decode(run[key]))
@@ -32,9 +31,9 @@ function describe(key,    i, numbers) {
         return
     cell["baseline"] = quoted(decode(run[base[key]]))
     cell["regression"] = quoted(regressed[key])
-    cell["change"] = regressed[key] == "yes" ? "\"" change[key] "\"" : quoted(change[key])
+    cell["change"] = quoted(change[key])
     if (regressed[key] == "yes")
-        cell["mark"] = cell["change"]
+        cell["regressed"] = cell["change"]
     if (regressed[key] != "")
         cell["diff"] = quoted("runs/" key "/diff.html")
 }
@@ -70,15 +69,15 @@ function write_table(table, title, count, names, hints, needed,    i, j, rows) {
 }
 
 function write_trend(table, title, figure,    names) {
-    write_table(table, title, split("run date job " figure " mark", names, " "), names,
-        "\"chart\":\"line\",\"x\":\"date\",\"y\":\"" figure "\",\"group\":\"job\",\"mark\":\"mark\"",
+    write_table(table, title, split("run date job " figure " regressed", names, " "), names,
+        "\"chart\":\"line\",\"x\":\"date\",\"y\":\"" figure "\",\"group\":\"job\",\"mark\":\"regressed\"",
         figure)
 }
 
 # A job's earlier troubles are history, and stay in the table.
 function write_finding(key,    text) {
     describe(key)
-    text = outcome[key] != "ok" ? cell["reason"] : cell["mark"]
+    text = outcome[key] != "ok" ? cell["reason"] : cell["regressed"]
     if (text != "" && text != "null")
         printf "{\"type\":\"finding\",\"table\":\"runs\",\"severity\":\"warning\",\"text\":%s %s: %s}\n",
             substr(cell["run"], 1, length(cell["run"]) - 1),
@@ -88,7 +87,7 @@ function write_finding(key,    text) {
 END {
     find_bases()
     print "{\"type\":\"header\",\"format\":\"profpipe\",\"version\":1,\"table\":\"runs\"}"
-    write_table("runs", "Runs", count, columns, "\"link\":\"report\"")
+    write_table("runs", "Runs", count, columns, "\"link\":\"report,diff\"")
     for (i = 1; i <= run_count; i++) {
         if (i == run_count || job[keys[i]] != job[keys[i + 1]])
             write_finding(keys[i])

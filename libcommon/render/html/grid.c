@@ -14,11 +14,11 @@
 struct grid {
     struct view view;
     size_t column_count;
-    size_t link;
     struct {
         const char *unit;
         bool has_numbers;
         bool is_shown;
+        bool has_links;
     } columns[GRID_COLUMNS];
     struct buffer body;
     uint64_t row_count;
@@ -55,27 +55,35 @@ static void open_number(struct buffer *out, const msgpack_object *cell, const ch
     buffer_append_char(out, '>');
 }
 
+/* It shows only the last name, since a column of whole paths would be wide and alike. */
+static void append_link(struct buffer *out, struct span url)
+{
+    const char *slash = memrchr(url.data, '/', url.size - 1);
+
+    buffer_append_string(out, "<td class=\"t\"><a href=\"");
+    markup_text(out, url, CELL_BYTES);
+    buffer_append_string(out, "\">");
+    markup_text(out, span_after(url, slash ? (size_t)(slash - url.data) + 1 : 0), CELL_BYTES);
+    buffer_append_string(out, "</a>");
+}
+
 static void append_cell(struct grid *grid, size_t place, const msgpack_object *cell)
 {
     struct buffer *out = &grid->body;
     struct span text = value_text(cell);
-    bool is_link = place == grid->link && is_relative_url(text);
 
+    if (grid->columns[place].has_links && is_relative_url(text)) {
+        append_link(out, text);
+        return;
+    }
     if (!isnan(cell_number(cell))) {
-
         open_number(out, cell, grid->columns[place].unit);
     } else if (text.size > SHORT_BYTES) {
         buffer_printf(out, "<td class=\"t %s\">", text_is_prose(text) ? "prose" : "long");
     } else {
         buffer_append_string(out, text.size ? "<td class=\"t\">" : "<td>");
     }
-    if (is_link) {
-        buffer_append_string(out, "<a href=\"");
-        markup_text(out, text, CELL_BYTES);
-        buffer_append_string(out, "\">");
-    }
     markup_cell(out, &grid->view.columns.items[place], cell, CELL_BYTES);
-    buffer_append_string(out, is_link ? "</a>" : "");
 }
 
 /* A column with no value is left out, unless it was asked for or no other has one either. */
@@ -97,8 +105,8 @@ static bool survey(struct grid *grid, struct error *error)
     for (size_t i = 0; i < grid->column_count; i++) {
         grid->columns[i].is_shown |= !has_values || view->rows.report->options.columns;
         grid->columns[i].unit = column_unit(&view->columns.items[i]);
-        if (hint_place(view->rows.hints.link, view->columns.items[i].name) == 0)
-            grid->link = i;
+        grid->columns[i].has_links =
+            hint_place(view->rows.hints.link, view->columns.items[i].name) != SIZE_MAX;
     }
     return next == NEXT_END;
 }
@@ -172,7 +180,7 @@ static void append_empty_columns(struct buffer *out, const struct grid *grid)
 bool grid_append(struct buffer *out, struct report *report, const char *name, size_t most_bytes,
                  struct error *error)
 {
-    struct grid grid = {.link = SIZE_MAX};
+    struct grid grid = {0};
     bool ok = view_open(&grid.view, report, name, error) && survey(&grid, error) &&
               view_restart(&grid.view, error) && fill_body(&grid, most_bytes, error);
 
