@@ -160,4 +160,6 @@ bench: all $(BUILD)/venv/peers/ready
 clean:
 	rm -rf $(BUILD)
 
+include $(wildcard mk/*.mk)
+
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_SOURCES))
