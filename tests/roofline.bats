@@ -203,3 +203,8 @@ END
 "add.1 has the most time to win: it takes 80.0% of device time, at 35.8% of its memory roof.",12.836
 END
 }
+
+@test "with no roof, the finding names the slowest op" {
+    synth runs.steps '[("a", 25), ("b", 75)]' | roofline | report-csv --table findings >findings
+    grep -F 'b is the slowest op: it takes 75.0% of device time' findings
+}

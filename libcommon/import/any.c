@@ -132,11 +132,9 @@ struct search {
 static bool is_in_reach(const struct search *search, const char *path)
 {
     const struct any_settings *settings = search->import->settings;
-    struct span below = span_after(span_from(path), strlen(search->directory));
+    const char *below = path + strlen(search->directory);
 
-    while (span_starts_with(below, "/"))
-        below = span_after(below, 1);
-    return !settings->is_shallow || !span_contains(below, "/");
+    return !settings->is_shallow || !strchr(below + strspn(below, "/"), '/');
 }
 
 /* The tables of a report are no logs, although some would pass for one. */

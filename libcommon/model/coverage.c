@@ -65,12 +65,13 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
 
     bool is_serious = share_of(table, unresolved_ps - gaps_ps[GAP_OUTSIDE]) >= SERIOUS_GAP_PCT;
 
-    stream_note(writer,
-                is_serious ? NOTE_WARNING
-                : is_asked ? NOTE_INFO
-                           : NOTE_DETAIL,
-                table_name, "%.3g%% of device time is not resolved to HLO%s",
-                share_of(table, unresolved_ps), buffer_string(&reasons));
+    if (unresolved_ps || is_asked)
+        stream_note(writer,
+                    is_serious ? NOTE_WARNING
+                    : is_asked ? NOTE_INFO
+                               : NOTE_DETAIL,
+                    table_name, "%.3g%% of device time is not resolved to HLO%s",
+                    share_of(table, unresolved_ps), buffer_string(&reasons));
     if (has_inferred || gaps_ps[GAP_COMMAND_BUFFER])
         stream_note(writer, NOTE_INFO, table_name,
                     "kernels in command buffers are matched by name, where they can be; for exact "

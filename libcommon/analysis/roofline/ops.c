@@ -1,6 +1,7 @@
 /* Table roofline. */
 #include "analysis/roofline/tables.h"
 #include "model/columns.h"
+#include "model/phrase.h"
 
 #include <math.h>
 
@@ -96,31 +97,42 @@ static bool write_row(struct table *table, const struct roofline *roofline, cons
     return table_end_row(table, error);
 }
 
-static void write_finding(const struct table *table, const struct roofline *roofline,
-                          struct buffer *text)
+static void name_slowest(const struct table *table, const struct roofline *roofline,
+                         const struct work *work, double total_us)
 {
-    double total_us = microseconds_from(roofline->kernels.work.total_ps);
+    struct figures figures = roofline_figures(roofline, work);
+
+    if (work->key.is_instruction && isnan(figures.roof_pct) && figures.time_us > 0)
+        add_finding(table, SEVERITY_INFO, figures.time_us, 0,
+                    "%s%s%s is the slowest op: it takes %.1f%% of device time, and its roof is not "
+                    "known.",
+                    work->key.name, work->scope ? " in " : "", work->scope ? work->scope : "",
+                    100 * figures.time_us / total_us);
+}
+
+static void write_finding(const struct table *table, const struct roofline *roofline)
+{
+    const struct work_table *work = &roofline->kernels.work;
+    double total_us = microseconds_from(work->total_ps);
     struct figures most = {.recoverable_us = total_us * FINDING_PCT / 100};
     const struct work *worst = NULL;
 
-    for (size_t i = 0; i < roofline->kernels.work.rows.count; i++) {
-        struct figures figures = roofline_figures(roofline, roofline->kernels.work.rows.items[i]);
+    for (size_t i = 0; i < work->rows.count; i++) {
+        struct figures figures = roofline_figures(roofline, work->rows.items[i]);
 
         if (figures.recoverable_us > most.recoverable_us) {
             most = figures;
-            worst = roofline->kernels.work.rows.items[i];
+            worst = work->rows.items[i];
         }
     }
-    if (!worst)
-        return;
-    text->size = 0;
-    buffer_printf(text,
-                  "%s has the most time to win: it takes %.1f%% of device time, at %.1f%% of its "
-                  "%s roof.",
-                  worst->key.name, 100 * most.time_us / total_us, most.roof_pct,
-                  bound_name(most.roof.side));
-    table_finding(table,
-                  &(struct finding){SEVERITY_INFO, buffer_string(text), most.recoverable_us});
+    if (worst)
+        add_finding(table, SEVERITY_INFO, most.recoverable_us, 0,
+                    "%s has the most time to win: it takes %.1f%% of device time, at %.1f%% of its "
+                    "%s roof.",
+                    worst->key.name, 100 * most.time_us / total_us, most.roof_pct,
+                    bound_name(most.roof.side));
+    else if (work->rows.count)
+        name_slowest(table, roofline, work->rows.items[0], total_us);
 }
 
 static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
@@ -130,7 +142,7 @@ static bool write_rows(struct table *table, struct roofline *roofline, struct er
                        error))
             return false;
     }
-    write_finding(table, roofline, &roofline->text);
+    write_finding(table, roofline);
     return true;
 }
 
