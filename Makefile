@@ -92,7 +92,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ANALYZER_NODES ?= 37500
 C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
-SHELL_FILES = .ci/run tools/packages tests/run tests/lib/helpers.bash $(wildcard tests/*.bats) \
+SHELL_FILES = .ci/run $(wildcard tools/*) tests/run tests/lib/helpers.bash $(wildcard tests/*.bats) \
 	$(wildcard pipelines/profile-* pipelines/*.sh pipelines/*/*.sh tests/*/*.bats)
 
 demo:
