@@ -17,10 +17,7 @@ load lib/helpers
 }
 
 @test "every program gives its version" {
-    for source in "$ROOT"/cmd/*.c; do
-        name=$(basename "$source" .c)
-        "$name" --version | grep -x "$name (profpipe) [0-9.]*"
-    done
+    check manual version "$ROOT"
 }
 
 @test "a missing package is named, and plain make installs nothing" {

@@ -3,26 +3,31 @@
 
 load lib/helpers
 
+@test "any order of the filters gives the same tables" {
+    check composition order "$ROOT" 8
+}
+
 @test "concatenated streams give what one reader gives" {
+    check composition concatenation "$ROOT" 2
+}
+
+@test "no two programs share a table's name" {
+    check composition names "$ROOT" 1
+}
+
+@test "streams may be operands, gzipped or not" {
     synth profiles.small a >a.pb
     synth modules.basics >b.pb
     xplane2msgpack a.pb >a.mp
     xplane2msgpack b.pb | gzip >b.mp.gz
-    for filter in roofline hlo-resolve gpu-pid-detect; do
-        xplane2msgpack a.pb b.pb a.pb | $filter | report-csv >wanted
-        [ "$(wc -l <wanted)" -gt 6 ]
-        gives "zcat -f a.mp b.mp.gz a.mp | $filter | report-csv" <wanted
-        gives "$filter a.mp b.mp.gz - <a.mp | report-csv" <wanted
-    done
+    xplane2msgpack a.pb b.pb a.pb | roofline | report-csv >wanted
+    [ "$(wc -l <wanted)" -gt 6 ]
+    gives 'roofline a.mp b.mp.gz - <a.mp | report-csv' <wanted
 }
 
-@test "filters chain in any order, and the last one's table is printed" {
-    xplane2msgpack "$SAMPLE" >s.mp
-    roofline s.mp | hlo-resolve | gpu-pid-detect | report-csv --dir one
-    gpu-pid-detect s.mp | hlo-resolve | roofline | tee last.mp | report-csv --dir other
-    diff -x notes.csv one other
-    [ -s one/hlo.csv ]
-    gives 'report-csv last.mp' <one/roofline.csv
+@test "the last filter's table is the one printed" {
+    xplane2msgpack "$SAMPLE" | roofline | hlo-resolve | tee s.mp | report-csv --table hlo >wanted
+    gives 'report-csv s.mp' <wanted
 }
 
 @test "running a filter twice replaces its tables and notes" {

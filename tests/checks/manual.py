@@ -3,10 +3,10 @@
 import re
 import sys
 from pathlib import Path
-from pipes import run, table
+from pipes import filters, programs, run, table
 
 ROOT = Path(sys.argv[2])
-PROGRAMS = sorted(path.stem for path in ROOT.glob("cmd/*.c"))
+PROGRAMS = programs(ROOT)
 
 
 def page(name, section=1):
@@ -28,9 +28,7 @@ def columns():
     """Every table and column that a filter makes is in its page."""
     base = Path("base.mp")
     base.write_bytes(run(["xplane2msgpack", sys.argv[3]]))
-    for name in PROGRAMS:
-        if "filter_main" not in (ROOT / f"cmd/{name}.c").read_text() or name == "event-filter":
-            continue
+    for name in filters(ROOT):
         stream = run([name, *([base] if name == "profile-diff" else [])], data=base.read_bytes())
         listing = run(["report-csv", "--list", "--columns", "table,program"], data=stream).decode()
         tables = re.findall(rf"^(\w+),{name}$", listing, re.MULTILINE)
@@ -39,6 +37,11 @@ def columns():
             header = run(["report-csv", "--table", table_name, "--top", "0"], data=stream).decode()
             for word in [table_name, *header.strip().split(",")]:
                 assert re.search(rf"\b(Li|Ss Table) {word}\b", page(name)), (name, word)
+
+
+def version():
+    for name in PROGRAMS:
+        assert re.fullmatch(rf"{name} \(profpipe\) [\d.]+\n", run([name, "--version"]).decode())
 
 
 def reader():

@@ -4,6 +4,8 @@ import csv
 import io
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 
 def run(*commands, data=None):
@@ -16,11 +18,15 @@ def run(*commands, data=None):
     return data
 
 
+def parse_csv(text):
+    csv.field_size_limit(sys.maxsize)
+    return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+
+
 def table(*commands, name=None, data=None):
     """The rows that report-csv prints at the end of the pipe."""
-    csv.field_size_limit(sys.maxsize)
     text = run(*commands, ["report-csv", "--raw", *(["--table", name] if name else [])], data=data)
-    return list(csv.DictReader(io.StringIO(text.decode(), newline=""), strict=True))
+    return parse_csv(text.decode())
 
 
 def read_csv(path):
@@ -34,3 +40,20 @@ def profiles(corpus):
     found = sorted(corpus.rglob("*.xplane.pb"))
     assert found, f"{corpus} has no profiles"
     return found
+
+
+def programs(root):
+    return sorted(path.stem for path in [*root.glob("cmd/*.c"), *root.glob("pipelines/profile-*")])
+
+
+def filters(root):
+    """Those that pass the stream on, and add tables of their own."""
+    found = {path.stem for path in root.glob("cmd/*.c") if "filter_main" in path.read_text()}
+    return sorted(found - {"event-filter", "all-analyses"})
+
+
+def all_tables(stream):
+    """The CSV of each table, by name."""
+    with tempfile.TemporaryDirectory() as directory:
+        run(["report-csv", "--raw", "--dir", directory], data=stream)
+        return {path.stem: path.read_text() for path in Path(directory).iterdir()}
