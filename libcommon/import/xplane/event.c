@@ -53,6 +53,57 @@ bool xplane_decode_stat(struct span bytes, struct xplane_stat *stat)
     return decode_stat(bytes, stat);
 }
 
+/*
+ * A short cut for most of a profile's bytes: a stat that is a small id and then an integer or a
+ * reference. It takes nothing, and returns false, if the next field is anything else.
+ */
+ALWAYS_INLINE bool take_plain_stat(struct span *bytes, struct xplane_stat *stat)
+{
+    enum {
+        FIELD_TAG,
+        SIZE,
+        ID_TAG,
+        ID,
+        VALUE_TAG,
+        VALUE
+    };
+    const uint8_t *head = (const uint8_t *)bytes->data;
+
+    if (bytes->size <= VALUE || head[FIELD_TAG] != EVENT_STATS ||
+        head[ID_TAG] != STAT_METADATA_ID || (head[SIZE] | head[ID]) >= 0x80)
+        return false;
+
+    size_t size = ID_TAG + (size_t)head[SIZE];
+    unsigned tag = head[VALUE_TAG];
+
+    if (size <= VALUE || size > bytes->size ||
+        (tag != WIRE_TAG(XPLANE_REFERENCE, WIRE_VARINT) &&
+         tag != WIRE_TAG(XPLANE_UNSIGNED, WIRE_VARINT) &&
+         tag != WIRE_TAG(XPLANE_SIGNED, WIRE_VARINT)))
+        return false;
+
+    struct span value = {bytes->data + VALUE, size - VALUE};
+    uint64_t bits;
+
+    if (!wire_read_varint(&value, &bits) || value.size)
+        return false;
+    *stat = (struct xplane_stat){head[ID], WIRE_NUMBER(tag), bits};
+    *bytes = (struct span){value.data, bytes->size - size};
+    return true;
+}
+
+/* As many as come in a row, and fit. */
+ALWAYS_INLINE void take_plain_stats(struct span *bytes, struct xplane_event *event)
+{
+    struct xplane_stat *stats = event->stats.items;
+    size_t capacity = event->stats.capacity;
+    size_t count = event->stats.count;
+
+    while (count < capacity && take_plain_stat(bytes, &stats[count]))
+        count++;
+    event->stats.count = count;
+}
+
 HOT enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_event *event)
 {
     struct wire_field field;
@@ -67,6 +118,7 @@ HOT enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_eve
                 return XPLANE_NO_MEMORY;
             if (!decode_stat(field.bytes, &event->stats.items[event->stats.count++]))
                 return XPLANE_MALFORMED;
+            take_plain_stats(&bytes, event);
             break;
         case EVENT_METADATA_ID:
             event->metadata_id = field.value;
@@ -77,6 +129,7 @@ HOT enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_eve
             break;
         case EVENT_DURATION_PS:
             event->duration_ps = (int64_t)field.value;
+            take_plain_stats(&bytes, event);
             break;
         case EVENT_OCCURRENCES:
             event->occurrences = (int64_t)field.value;
