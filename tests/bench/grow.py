@@ -6,6 +6,8 @@ import re
 
 import wire
 
+KERNEL_COUNT = 2_000_000
+
 PLANES, LINES, EVENTS, STATS = 1, 3, 4, 4
 NAME, STAT_NAMES, TIMESTAMP_NS, OFFSET_PS, DURATION_PS = 2, 5, 3, 2, 3
 
@@ -97,3 +99,8 @@ def repeat_trace(original, path, times):
             file.write(",\n")
         file.write(",\n".join(json.dumps(event) for event in events if event["ph"] == "M") + "]}")
     return times * sum(event["ph"] == "X" for event in timed)
+
+
+def kernel_grower(corpus):
+    """The input of the main pipe."""
+    return Grower((corpus / "xplane/mi355x_fused_attention.xplane.pb").read_bytes(), KERNEL_COUNT)

@@ -44,6 +44,11 @@ class Run:
         return list(csv.DictReader(io.StringIO(self.output.decode())))
 
 
+def main_pipe(path, repeats):
+    commands = [BIN / "xplane2msgpack", path], [BIN / "roofline"], [BIN / "report-csv"]
+    return Run(*commands, repeats=repeats)
+
+
 def peer(script, *arguments):
     return Run([sys.executable, HERE / script, *arguments])
 

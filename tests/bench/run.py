@@ -13,19 +13,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 
-from grow import Grower, repeat_trace  # noqa: E402
+from grow import KERNEL_COUNT, kernel_grower, repeat_trace  # noqa: E402
 from logs import bench_log_growth, bench_log_speed  # noqa: E402
-from measure import BIN, CORPUS, Run, demand, misses, peer, show, show_growth, show_peer  # noqa: E402
+from measure import BIN, CORPUS, Run, demand, main_pipe, misses, peer, show, show_growth, show_peer  # noqa: E402
 from ranks import alone, bench_ranks  # noqa: E402
+from scripts import bench_archive, bench_hour, bench_report  # noqa: E402
 
-EVENTS = 2_000_000
 HOSTS = 256
 LIMIT_MIB = 64
-
-
-def main_pipe(path, repeats):
-    commands = [BIN / "xplane2msgpack", path], [BIN / "roofline"], [BIN / "report-csv"]
-    return Run(*commands, repeats=repeats)
 
 
 def show_ours(what, run, kernels, remark=""):
@@ -41,40 +36,42 @@ def show_scaled(what, run, kernels, base, times):
 
 
 def bench_events(work):
-    grower = Grower((CORPUS / "xplane/mi355x_fused_attention.xplane.pb").read_bytes(), EVENTS)
+    grower = kernel_grower(CORPUS)
     path = work / "events.xplane.pb"
     grower.write(path)
-    print(f"{EVENTS:,} kernel events, {path.stat().st_size / 1e6:.0f} MB")
+    print(f"{KERNEL_COUNT:,} kernel events, {path.stat().st_size / 1e6:.0f} MB")
     ours = main_pipe(path, repeats=5)
-    show_ours("xplane2msgpack | roofline | report-csv", ours, EVENTS)
-    cat = Run(["cat", path], ["cat"], ["wc", "-c"], repeats=5)
-    show("cat | cat | wc -c", cat, f"ours takes {ours.seconds / cat.seconds:.1f} times as long")
+    show_ours("xplane2msgpack | roofline | report-csv", ours, KERNEL_COUNT)
+    cat = Run(["cat", path], ["sh", "-c", "exec cat >/dev/null"], repeats=5)
+    ratio = ours.seconds / cat.seconds
+    show("cat FILE | cat", cat, f"ours takes {ratio:.2f} times as long; 2 at most")
+    demand("twice the time of cat", ratio <= 2)
     script = peer("peer_profile_data.py", path)
     show_peer(f"ProfileData script (JAX {version('jax')})", script, ours, 20)
     theirs = sum(float(line.rsplit(b",", 1)[1]) for line in script.output.splitlines())
     total = sum(float(row["time_us"]) for row in ours.rows())
     demand("the same total time as the script", abs(total / theirs - 1) < 1e-6)
     show_peer(f"xprof {version('xprof')} kernel stats", peer("peer_xprof.py", path), ours, 10)
-    size = int(Run([BIN / "xplane2msgpack", path], ["wc", "-c"]).output) / EVENTS
+    size = int(Run([BIN / "xplane2msgpack", path], ["wc", "-c"]).output) / KERNEL_COUNT
     print(f"  the stream takes {size:.1f} bytes an event; the budget is 32")
     demand("bytes an event", size <= 32)
     for times in (10, 20):
         grower.write(path, times)
         what = f"{times} times the events, {path.stat().st_size / 2**30:.2f} GiB"
-        show_scaled(what, main_pipe(path, repeats=2), times * EVENTS, ours, times)
+        show_scaled(what, main_pipe(path, repeats=2), times * KERNEL_COUNT, ours, times)
 
 
 def bench_advice(work):
     stream = work / "stream.mp"
-    grower = Grower((CORPUS / "xplane/mi355x_fused_attention.xplane.pb").read_bytes(), EVENTS)
+    grower = kernel_grower(CORPUS)
     maxtext = CORPUS / "xplane/h100_maxtext_rebuilt.xplane.pb"
     sizes = []
     print("kernel-advise against roofline")
     for times in (1, 10):
         grower.write(work / f"{times}.xplane.pb", times)
     for title, paths in (
-        (f"{EVENTS:,} events", [work / "1.xplane.pb"]),
-        (f"{10 * EVENTS:,} events", [work / "10.xplane.pb"]),
+        (f"{KERNEL_COUNT:,} events", [work / "1.xplane.pb"]),
+        (f"{10 * KERNEL_COUNT:,} events", [work / "10.xplane.pb"]),
         ("MaxText as 32 hosts", [maxtext] * 32),
     ):
         Run(["sh", "-c", 'exec "$@" >"$0"', stream, BIN / "xplane2msgpack", *paths])
@@ -181,6 +178,7 @@ def bench_trace_memory(work):
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
 BENCHES += bench_log_speed, bench_log_growth, bench_ranks, bench_advice
+BENCHES += bench_report, bench_hour, bench_archive
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):
     with tempfile.TemporaryDirectory() as directory:
         bench(Path(directory))
