@@ -183,3 +183,18 @@ END
     synth profiles.small | head -c 40 >cut.pb
     fails 1 'nothing can be salvaged' 'xplane2msgpack --salvage cut.pb | report-csv'
 }
+
+@test "events that end in the same bytes keep what is their own" {
+    synth profiles.tails >p.pb
+    gives "xplane2msgpack p.pb | msgpack2json |
+        jq -c 'select(.type == \"event\") | [.correlation_id, .dur_us, (.. | .hlo_op?, .bytes? | values)]'" <<END
+[1,1,"b"]
+[2,1,"a"]
+[3,1,"b"]
+[4,1,"a"]
+[5,1,"a",7]
+[6,1,"a",7]
+[null,2,"c"]
+[null,2,"c"]
+END
+}

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 
+#include <endian.h>
 #include <protobuf-c/protobuf-c.h>
 
 enum wire_type {
@@ -28,6 +29,14 @@ struct wire_field {
     struct span bytes; /* set by wire_read_field() alone */
 };
 
+/* The low seven bits of each byte, side by side. */
+static inline uint64_t wire_join_septets(uint64_t word)
+{
+    word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+    word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+    return (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4;
+}
+
 /* These consume what they read from `in`. They return false if it is cut or malformed. */
 
 MUST_CHECK ALWAYS_INLINE bool wire_read_varint(struct span *in, uint64_t *value)
@@ -42,6 +51,20 @@ MUST_CHECK ALWAYS_INLINE bool wire_read_varint(struct span *in, uint64_t *value)
 
     uint64_t sum = 0;
 
+    /* Up to eight bytes at once, with no branch on their count. */
+    if (in->size >= sizeof sum) {
+        memcpy(&sum, bytes, sizeof sum);
+        sum = le64toh(sum);
+
+        uint64_t stops = ~sum & 0x8080808080808080U;
+
+        if (stops) {
+            *value = wire_join_septets(sum & (stops ^ (stops - 1)));
+            *in = span_after(*in, (size_t)__builtin_ctzll(stops) / 8 + 1);
+            return true;
+        }
+        sum = 0;
+    }
     for (size_t i = 0; i < 10 && i < in->size; i++) {
         sum |= (uint64_t)(bytes[i] & 0x7f) << (7 * i);
         if (bytes[i] < 0x80) {

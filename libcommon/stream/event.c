@@ -3,9 +3,6 @@
 #include <endian.h>
 #include <math.h>
 
-/* The longest array header, and five numbers of nine bytes. */
-#define LONGEST_HEAD (5 + EVENT_BEFORE_VALUES * 9)
-
 enum number_kind {
     NUMBER_UNSIGNED,
     NUMBER_NEGATIVE,
@@ -62,7 +59,8 @@ ALWAYS_INLINE uint64_t take_array_count(const uint8_t **cursor)
     return 0;
 }
 
-/* Reads without checks: LONGEST_HEAD + 8 bytes must be readable. Moves on even if it fails. */
+/* Reads without checks: EVENT_LONGEST_HEAD + 8 bytes must be readable. Moves on even if it fails.
+ */
 ALWAYS_INLINE bool take_head(const uint8_t **cursor, struct event *event)
 {
     uint64_t count = take_array_count(cursor);
@@ -96,7 +94,7 @@ ALWAYS_INLINE bool take_head(const uint8_t **cursor, struct event *event)
 
 enum scan event_scan(struct span in, struct event *event, size_t *size)
 {
-    uint8_t padded[LONGEST_HEAD + sizeof(uint64_t)];
+    uint8_t padded[EVENT_LONGEST_HEAD + sizeof(uint64_t)];
     const uint8_t *start = (const uint8_t *)in.data;
 
     if (in.size < sizeof padded) {
@@ -145,7 +143,7 @@ msgpack_object event_scalar(const struct event *event, int64_t field)
 
 void event_numbers(const struct event *event, double *numbers, size_t count)
 {
-    uint8_t padded[LONGEST_HEAD + 2 * sizeof(uint64_t)] = {0};
+    uint8_t padded[EVENT_LONGEST_HEAD + 2 * sizeof(uint64_t)] = {0};
     const uint8_t *cursor = padded;
     bool is_plain = true; /* only integers and nil so far */
 
@@ -156,8 +154,8 @@ void event_numbers(const struct event *event, double *numbers, size_t count)
         enum number_kind kind = NUMBER_NIL;
 
         if (i < event->value_count)
-            kind = is_plain && cursor < padded + LONGEST_HEAD ? take_number(&cursor, &number)
-                                                              : NUMBER_INVALID;
+            kind = is_plain && cursor < padded + EVENT_LONGEST_HEAD ? take_number(&cursor, &number)
+                                                                    : NUMBER_INVALID;
         numbers[i] = kind == NUMBER_UNSIGNED ? (double)number : NAN;
         if (kind == NUMBER_INVALID || kind == NUMBER_NEGATIVE) {
             msgpack_object value = event_scalar(event, (int64_t)i);

@@ -11,6 +11,16 @@ ALWAYS_INLINE int pack_append(void *buffer, const char *data, size_t size)
     return 0;
 }
 
+/* For a caller that has reserved the room, and keeps a cursor into it. */
+ALWAYS_INLINE int pack_at_cursor(void *context, const char *data, size_t size)
+{
+    char **cursor = context;
+
+    memcpy(*cursor, data, size);
+    *cursor += size;
+    return 0;
+}
+
 /* A constant packer lets the compiler turn the callback into a few stores. */
 #define PACKER(buffer) (&(msgpack_packer){buffer, pack_append})
 #define PACK_INLINE static inline __attribute__((flatten))

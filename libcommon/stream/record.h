@@ -31,6 +31,7 @@ enum record_type {
 enum {
     EVENT_SHORTEST = 4,
     EVENT_BEFORE_VALUES = 5,
+    EVENT_LONGEST_HEAD = 5 + EVENT_BEFORE_VALUES * 9, /* an array's header, and numbers */
 };
 
 struct event {
@@ -48,23 +49,28 @@ struct event {
 };
 
 /* Writes all of an event but its values, which the caller appends. It goes by the ids. */
-ALWAYS_INLINE void event_pack(struct buffer *out, const struct event *event)
+PACK_INLINE void event_pack(struct buffer *out, const struct event *event)
 {
     bool is_shortest = !event->has_correlation_id && !event->value_count;
+    char *cursor = buffer_reserve(out, EVENT_LONGEST_HEAD);
+    msgpack_packer packer = {&cursor, pack_at_cursor};
 
-    pack_array(out,
-               is_shortest ? EVENT_SHORTEST : EVENT_BEFORE_VALUES + (size_t)event->value_count);
-    pack_unsigned(out, event->track_id);
-    pack_unsigned(out, event->op_id);
+    if (!cursor)
+        return;
+    msgpack_pack_array(&packer, is_shortest ? EVENT_SHORTEST
+                                            : EVENT_BEFORE_VALUES + (size_t)event->value_count);
+    msgpack_pack_uint64(&packer, event->track_id);
+    msgpack_pack_uint64(&packer, event->op_id);
     if (event->has_start)
-        pack_signed(out, event->start);
+        msgpack_pack_int64(&packer, event->start);
     else
-        pack_nil(out);
-    pack_unsigned(out, (uint64_t)event->duration);
+        msgpack_pack_nil(&packer);
+    msgpack_pack_uint64(&packer, (uint64_t)event->duration);
     if (event->has_correlation_id)
-        pack_unsigned(out, event->correlation_id);
+        msgpack_pack_uint64(&packer, event->correlation_id);
     else if (!is_shortest)
-        pack_nil(out);
+        msgpack_pack_nil(&packer);
+    out->size = (size_t)(cursor - out->data);
 }
 
 /* Valid until the next record is read. What it points to in the profile lasts. */

@@ -52,6 +52,16 @@ def timestamp_last():
     return space(plane)
 
 
+def tails():
+    """Events that end alike, in stats that are their op's or their own, or with a late duration."""
+    stats = [{"correlation_id": i, "hlo_op": Ref("ab"[i % 2])} for i in range(1, 5)]
+    stats += [{"correlation_id": 5 + i, "hlo_op": Ref("a"), "bytes": 7} for i in range(2)]
+    plane = Plane("/device:GPU:0").line("Stream #1", [("k", 0, US, one) for one in stats])
+    late = wire.message({1: 1, 2: 0, 4: plane._stats({"hlo_op": Ref("c")})}) + wire.field(3, 2 * US)
+    plane.lines.append(wire.message({1: 2, 2: "Stream #2", 4: [late, late]}))
+    return space(plane)
+
+
 def lossy():
     plane = gpu(in_turn(["a"]) + [("backwards", 0, -1)], stats={"dropped_traces": 42})
     return space(plane, warnings=["the buffer was small"], errors=["CUPTI said no"])

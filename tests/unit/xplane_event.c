@@ -25,7 +25,12 @@ static bool compare(struct span bytes, bool is_sound)
 {
     struct xplane_event ours = {0};
     Xplane__XEvent *theirs = xplane__xevent__unpack(NULL, bytes.size, (const uint8_t *)bytes.data);
-    bool both = xplane_decode_event(bytes, &ours) == XPLANE_DECODED && theirs;
+
+    /* With no room for stats, the short cut is not taken. */
+    EXPECT(VECTOR_RESERVE(&ours.stats, bytes.size % 3));
+
+    bool both = xplane_decode_event(bytes, bytes.size % 4, &ours) == XPLANE_DECODED &&
+                xplane_decode_tail(&ours) == XPLANE_DECODED && theirs;
 
     EXPECT(both || !is_sound);
     if (both) {
@@ -107,6 +112,10 @@ static void put_stat(struct buffer *out, uint64_t *seed)
         [2] = WIRE_FIXED64, [5] = WIRE_BYTES, [6] = WIRE_BYTES, [7] = WIRE_VARINT};
     struct buffer stat = {0};
 
+    if (random_below(seed, 2)) {
+        put_varint(&stat, WIRE_TAG(1, WIRE_VARINT));
+        put_varint(&stat, random_below(seed, 150));
+    }
     for (uint64_t count = random_below(seed, 4); count--;) {
         uint64_t number = random_below(seed, COUNT_OF(types));
 

@@ -53,10 +53,21 @@ bool xplane_decode_stat(struct span bytes, struct xplane_stat *stat)
     return decode_stat(bytes, stat);
 }
 
-/*
- * A short cut for most of a profile's bytes: a stat that is a small id and then an integer or a
- * reference. It takes nothing, and returns false, if the next field is anything else.
- */
+/* Takes a varint field, if it is the next. */
+ALWAYS_INLINE bool take_number(struct span *bytes, uint8_t tag, uint64_t *number)
+{
+    if (!bytes->size || (uint8_t)bytes->data[0] != tag)
+        return false;
+
+    struct span rest = span_after(*bytes, 1);
+
+    if (!wire_read_varint(&rest, number))
+        return false;
+    *bytes = rest;
+    return true;
+}
+
+/* A short cut for most stats: a small id, and then an integer or a reference. */
 ALWAYS_INLINE bool take_plain_stat(struct span *bytes, struct xplane_stat *stat)
 {
     enum {
@@ -73,72 +84,93 @@ ALWAYS_INLINE bool take_plain_stat(struct span *bytes, struct xplane_stat *stat)
         head[ID_TAG] != STAT_METADATA_ID || (head[SIZE] | head[ID]) >= 0x80)
         return false;
 
-    size_t size = ID_TAG + (size_t)head[SIZE];
+    struct span rest = span_after(*bytes, VALUE);
     unsigned tag = head[VALUE_TAG];
-
-    if (size <= VALUE || size > bytes->size ||
-        (tag != WIRE_TAG(XPLANE_REFERENCE, WIRE_VARINT) &&
-         tag != WIRE_TAG(XPLANE_UNSIGNED, WIRE_VARINT) &&
-         tag != WIRE_TAG(XPLANE_SIGNED, WIRE_VARINT)))
-        return false;
-
-    struct span value = {bytes->data + VALUE, size - VALUE};
     uint64_t bits;
 
-    if (!wire_read_varint(&value, &bits) || value.size)
+    if ((tag != WIRE_TAG(XPLANE_REFERENCE, WIRE_VARINT) &&
+         tag != WIRE_TAG(XPLANE_UNSIGNED, WIRE_VARINT) &&
+         tag != WIRE_TAG(XPLANE_SIGNED, WIRE_VARINT)) ||
+        !wire_read_varint(&rest, &bits) || rest.data != bytes->data + ID_TAG + head[SIZE])
         return false;
     *stat = (struct xplane_stat){head[ID], WIRE_NUMBER(tag), bits};
-    *bytes = (struct span){value.data, bytes->size - size};
+    *bytes = rest;
     return true;
 }
 
-/* As many as come in a row, and fit. */
-ALWAYS_INLINE void take_plain_stats(struct span *bytes, struct xplane_event *event)
-{
-    struct xplane_stat *stats = event->stats.items;
-    size_t capacity = event->stats.capacity;
-    size_t count = event->stats.count;
-
-    while (count < capacity && take_plain_stat(bytes, &stats[count]))
-        count++;
-    event->stats.count = count;
-}
-
-HOT enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_event *event)
+static enum xplane_decoded take_field(struct span *bytes, struct xplane_event *event)
 {
     struct wire_field field;
 
-    *event = (struct xplane_event){.stats = {event->stats.items, 0, event->stats.capacity}};
-    while (bytes.size) {
-        if (!wire_read_field(&bytes, &field))
+    if (!wire_read_field(bytes, &field))
+        return XPLANE_MALFORMED;
+    event->has_late_fields |= field.tag != EVENT_STATS && event->stats.count;
+    switch (field.tag) {
+    case EVENT_STATS:
+        if (!VECTOR_RESERVE(&event->stats, event->stats.count + 1))
+            return XPLANE_NO_MEMORY;
+        if (!decode_stat(field.bytes, &event->stats.items[event->stats.count++]))
             return XPLANE_MALFORMED;
-        switch (field.tag) {
-        case EVENT_STATS:
-            if (!VECTOR_RESERVE(&event->stats, event->stats.count + 1))
-                return XPLANE_NO_MEMORY;
-            if (!decode_stat(field.bytes, &event->stats.items[event->stats.count++]))
-                return XPLANE_MALFORMED;
-            take_plain_stats(&bytes, event);
-            break;
-        case EVENT_METADATA_ID:
-            event->metadata_id = field.value;
-            break;
-        case EVENT_OFFSET_PS:
-            event->offset_ps = (int64_t)field.value;
-            event->is_total = false;
-            break;
-        case EVENT_DURATION_PS:
-            event->duration_ps = (int64_t)field.value;
-            take_plain_stats(&bytes, event);
-            break;
-        case EVENT_OCCURRENCES:
-            event->occurrences = (int64_t)field.value;
-            event->is_total = true;
-            break;
-        default:
-            if (WIRE_NUMBER(field.tag) <= EVENT_LAST_FIELD)
-                return XPLANE_MALFORMED;
-        }
+        break;
+    case EVENT_METADATA_ID:
+        event->metadata_id = field.value;
+        break;
+    case EVENT_OFFSET_PS:
+        event->offset_ps = (int64_t)field.value;
+        event->is_total = false;
+        break;
+    case EVENT_DURATION_PS:
+        event->duration_ps = (int64_t)field.value;
+        break;
+    case EVENT_OCCURRENCES:
+        event->occurrences = (int64_t)field.value;
+        event->is_total = true;
+        break;
+    default:
+        if (WIRE_NUMBER(field.tag) <= EVENT_LAST_FIELD)
+            return XPLANE_MALFORMED;
     }
     return XPLANE_DECODED;
+}
+
+ALWAYS_INLINE enum xplane_decoded take_fields(struct span bytes, size_t most_stats,
+                                              struct xplane_event *event)
+{
+    enum xplane_decoded decoded = XPLANE_DECODED;
+
+    while (bytes.size && decoded == XPLANE_DECODED) {
+        size_t count = event->stats.count;
+
+        if (count >= most_stats && (uint8_t)bytes.data[0] == EVENT_STATS)
+            break;
+        if (count < event->stats.capacity && take_plain_stat(&bytes, &event->stats.items[count])) {
+            event->stats.count++;
+        } else {
+            event->tail = bytes;
+            decoded = take_field(&event->tail, event);
+            bytes = event->tail;
+        }
+    }
+    event->tail = bytes;
+    return decoded;
+}
+
+HOT enum xplane_decoded xplane_decode_event(struct span bytes, size_t most_stats,
+                                            struct xplane_event *event)
+{
+    uint64_t number;
+
+    /* Protobuf writes these first, and in this order. */
+    event->metadata_id = take_number(&bytes, EVENT_METADATA_ID, &number) ? number : 0;
+    event->offset_ps = take_number(&bytes, EVENT_OFFSET_PS, &number) ? (int64_t)number : 0;
+    event->duration_ps = take_number(&bytes, EVENT_DURATION_PS, &number) ? (int64_t)number : 0;
+    event->is_total = event->has_late_fields = false;
+    event->occurrences = 0;
+    event->stats.count = 0;
+    return take_fields(bytes, most_stats, event);
+}
+
+enum xplane_decoded xplane_decode_tail(struct xplane_event *event)
+{
+    return take_fields(event->tail, SIZE_MAX, event);
 }

@@ -21,8 +21,7 @@ struct xplane_stat {
     struct span bytes; /* of a string or bytes; they point into the message */
 };
 
-/* All zeros is ready for use. It can be used again and again, and `stats` is the caller's to free.
- */
+/* All zeros is ready for use, again and again. `stats` is the caller's to free. */
 struct xplane_event {
     uint64_t metadata_id;
     int64_t offset_ps;
@@ -30,6 +29,8 @@ struct xplane_event {
     bool is_total; /* it sums up `occurrences` events, and has no offset */
     int64_t occurrences;
     VECTOR(struct xplane_stat) stats;
+    bool has_late_fields; /* others follow a stat */
+    struct span tail;     /* what is not decoded yet */
 };
 
 enum xplane_decoded {
@@ -39,4 +40,8 @@ enum xplane_decoded {
 };
 
 MUST_CHECK bool xplane_decode_stat(struct span bytes, struct xplane_stat *stat);
-MUST_CHECK enum xplane_decoded xplane_decode_event(struct span bytes, struct xplane_event *event);
+
+/* It may stop at any stat after so many, which then opens the tail. */
+MUST_CHECK enum xplane_decoded xplane_decode_event(struct span bytes, size_t most_stats,
+                                                   struct xplane_event *event);
+MUST_CHECK enum xplane_decoded xplane_decode_tail(struct xplane_event *event);

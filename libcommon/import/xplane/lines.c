@@ -89,8 +89,13 @@ static inline bool write_event(struct line_writer *lines, struct op_table *ops,
     if (!xplane_load(window, range, LIMIT_STRING_BYTES, &bytes, error))
         return false;
 
-    enum xplane_decoded decoded = xplane_decode_event(bytes, event);
+    enum xplane_decoded decoded = xplane_decode_event(bytes, ops->leading_stats, event);
+    enum next recalled = decoded == XPLANE_DECODED ? op_table_recall(ops, event, error) : NEXT_ITEM;
 
+    if (recalled == NEXT_ERROR)
+        return false;
+    if (recalled == NEXT_END)
+        decoded = xplane_decode_tail(event);
     if (decoded == XPLANE_NO_MEMORY)
         return FAIL_MEMORY(error);
     if (decoded == XPLANE_MALFORMED)
@@ -156,6 +161,7 @@ HOT bool line_write(struct line_writer *lines, struct op_table *ops, size_t proc
     if (!read_head(lines, window, range, &line, error))
         return false;
     place_line(lines, &line);
+    ops->leading_stats = 0;
 
     struct draft track = open_track(lines, &line);
 

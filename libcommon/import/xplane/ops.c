@@ -23,14 +23,6 @@ static bool mark_stat(struct plane *plane, struct name_entry *entry, struct erro
     return true;
 }
 
-/* What the event keeps for itself. */
-struct split {
-    const struct xplane_stat *correlation;
-    size_t varying_count;
-    bool has_constants;
-    struct span name; /* NULL unless the event keeps it */
-};
-
 static inline bool is_crowded(const struct op_table *table)
 {
     return table->ids.values.count >= CROWDED_OP_COUNT;
@@ -51,12 +43,25 @@ static inline enum attribute_place choose_place(const struct op_table *table,
     return PLACE_EVENT;
 }
 
-/* Gives each stat its place, and builds the op's key. */
-static inline bool split_event(struct op_table *table, const struct xplane_event *event,
-                               struct split *split, struct error *error)
+ALWAYS_INLINE uint64_t *add_to_key(uint64_t *key, struct span bytes)
 {
+    key[bytes.size / sizeof *key] = 0;
+    memcpy(key, bytes.data, bytes.size);
+    return key + bytes.size / sizeof *key + 1;
+}
+
+static inline struct span key_of(const struct op_table *table)
+{
+    return (struct span){(const char *)table->key.items, table->key.count * sizeof(uint64_t)};
+}
+
+/* Gives each stat its place, and builds the op's key. */
+ALWAYS_INLINE bool split_event(struct op_table *table, const struct xplane_event *event,
+                               struct error *error)
+{
+    struct split *split = &table->split;
     size_t count = event->stats.count;
-    size_t room = 2 + 3 * count;
+    size_t room = 3 + 3 * count + event->tail.size / sizeof(uint64_t);
 
     for (size_t i = 0; i < count; i++)
         room += event->stats.items[i].bytes.size / sizeof(uint64_t);
@@ -65,8 +70,9 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
 
     uint64_t *key = table->key.items;
 
+    *split = (struct split){.varying_count = event->is_total};
     *key++ = event->metadata_id;
-    *key++ = event->is_total;
+    *key++ = event->tail.size << 2 | event->is_total;
     for (size_t i = 0; i < count; i++) {
         const struct xplane_stat *stat = &event->stats.items[i];
         struct name_entry *entry = name_table_find(&table->plane->stat_names, stat->id);
@@ -78,6 +84,8 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
             choose_place(table, entry ? entry->mark : PLACE_BY_VALUE, stat, split);
 
         table->places.items[i] = (uint8_t)place;
+        if (place != PLACE_OP)
+            split->leading_count = i + 1;
         if (place == PLACE_CORRELATION) {
             split->correlation = stat;
             continue;
@@ -92,18 +100,16 @@ static inline bool split_event(struct op_table *table, const struct xplane_event
         }
         split->has_constants = true;
         *key++ = stat->bits;
-        if (stat->bytes.size) {
-            key[stat->bytes.size / sizeof *key] = 0;
-            memcpy(key, stat->bytes.data, stat->bytes.size);
-            key += stat->bytes.size / sizeof *key + 1;
-        }
+        if (stat->bytes.size)
+            key = add_to_key(key, stat->bytes);
     }
+    if (event->tail.size)
+        key = add_to_key(key, event->tail);
     table->key.count = (size_t)(key - table->key.items);
     return true;
 }
 
-/* A host's event with nothing to it but a new name, such as "request 4711", needs no op of its own.
- */
+/* A host's event with nothing to it but a new name, such as "request 4711", needs no op. */
 static bool keep_name(struct op_table *table, const struct xplane_event *event, struct split *split,
                       struct error *error)
 {
@@ -343,18 +349,57 @@ static bool pack_values(struct op_table *table, const struct xplane_event *event
     return true;
 }
 
-HOT bool op_table_write_event(struct op_table *table, const struct xplane_event *event,
-                              size_t track, int64_t start_ps, struct error *error)
+HOT enum next op_table_recall(struct op_table *table, const struct xplane_event *event,
+                              struct error *error)
 {
-    struct split split = {.varying_count = event->is_total};
+    table->tail_key.size = 0;
+    if (!event->tail.size)
+        return NEXT_END;
+    if (!split_event(table, event, error))
+        return NEXT_ERROR;
+
+    const size_t *id = map_find(&table->ids_by_tail, key_of(table));
+
+    if (id) {
+        table->id = *id;
+        return NEXT_ITEM;
+    }
+    buffer_append_span(&table->tail_key, key_of(table));
+    table->stats_before_tail = event->stats.count;
+    return NEXT_END;
+}
+
+/* Only a tail that holds nothing but its op's stats can stand for them. */
+static bool learn_tail(struct op_table *table, const struct xplane_event *event,
+                       struct error *error)
+{
+    if (is_crowded(table) || table->ids_by_tail.values.count >= CROWDED_OP_COUNT) {
+        table->leading_stats = SIZE_MAX;
+        return true;
+    }
+    table->leading_stats = MAX(table->leading_stats, table->split.leading_count);
+    if (!table->tail_key.size || event->has_late_fields ||
+        table->split.leading_count > table->stats_before_tail)
+        return buffer_check(&table->tail_key, error);
+
+    size_t *id = map_insert(&table->ids_by_tail, buffer_span(&table->tail_key), sizeof *id, NULL);
+
+    if (id)
+        *id = table->id;
+    return id || FAIL_MEMORY(error);
+}
+
+/* For an event that is decoded whole. */
+static bool find_op(struct op_table *table, const struct xplane_event *event, struct error *error)
+{
+    struct split *split = &table->split;
     bool fresh = false;
 
-    if (!split_event(table, event, &split, error) ||
-        (is_crowded(table) && !keep_name(table, event, &split, error)))
+    if (!split_event(table, event, error) ||
+        (is_crowded(table) && !keep_name(table, event, split, error)))
         return false;
 
-    struct span key = {(const char *)table->key.items, table->key.count * sizeof(uint64_t)};
-    size_t *id = map_insert(&table->ids, key, sizeof *id, &fresh);
+    size_t *id = map_insert(&table->ids, key_of(table), sizeof *id, &fresh);
 
     if (!id)
         return FAIL_MEMORY(error);
@@ -362,21 +407,31 @@ HOT bool op_table_write_event(struct op_table *table, const struct xplane_event 
         struct declaration op = {.event = event};
 
         *id = table->next_id;
-        if ((!split.name.data && !describe(table, &op, error)) ||
-            !write_op(table, &op, split.varying_count, error))
+        if ((!split->name.data && !describe(table, &op, error)) ||
+            !write_op(table, &op, split->varying_count, error))
             return false;
     }
+    table->id = *id;
+    return learn_tail(table, event, error);
+}
 
+HOT bool op_table_write_event(struct op_table *table, const struct xplane_event *event,
+                              size_t track, int64_t start_ps, struct error *error)
+{
+    const struct split *split = &table->split;
+
+    if (!event->tail.size && !find_op(table, event, error))
+        return false;
     event_pack(stream_buffer(table->writer),
                &(struct event){.track_id = track,
-                               .op_id = *id,
+                               .op_id = table->id,
                                .start = start_ps,
                                .has_start = !event->is_total,
                                .duration = event->duration_ps,
-                               .correlation_id = split.correlation ? split.correlation->bits : 0,
-                               .has_correlation_id = split.correlation != NULL,
-                               .value_count = (uint32_t)split.varying_count});
-    return (!split.varying_count || pack_values(table, event, split.name, error)) &&
+                               .correlation_id = split->correlation ? split->correlation->bits : 0,
+                               .has_correlation_id = split->correlation != NULL,
+                               .value_count = (uint32_t)split->varying_count});
+    return (!split->varying_count || pack_values(table, event, split->name, error)) &&
            stream_commit(table->writer, error);
 }
 
@@ -398,6 +453,8 @@ bool op_table_write_unused(struct op_table *table, struct error *error)
 void op_table_free(struct op_table *table)
 {
     map_free(&table->ids);
+    map_free(&table->ids_by_tail);
+    buffer_free(&table->tail_key);
     VECTOR_FREE(&table->key);
     VECTOR_FREE(&table->places);
     buffer_free(&table->attributes);
