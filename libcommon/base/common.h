@@ -10,8 +10,7 @@
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-/* Runs for every event. Without this, a compiler that sees mostly error paths optimises for size.
- */
+/* Runs for every event. Without this, a compiler that sees mostly error paths saves space. */
 #define HOT __attribute__((hot, noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -120,8 +120,7 @@ static double real_of(struct span text)
     return text_to_real(text, &number) ? number : NAN;
 }
 
-/* ROCm has left the registers and the static memory unset together, and the second may look sane.
- */
+/* ROCm has left registers and static memory unset together, and the second may look sane. */
 static struct launch read_details(struct span details)
 {
     struct launch launch = {0};

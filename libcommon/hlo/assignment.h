@@ -14,8 +14,7 @@ struct hlo_buffer {
     const char *use;
 };
 
-/* "parameter", "constant", "thread_local", "output" or "temporary", by what a dump says; or NULL.
- */
+/* "parameter", "constant", "thread_local", "output" or "temporary", as a dump says; or NULL. */
 const char *hlo_buffer_use(struct span description);
 
 /* The assignment in an HloProto; empty if it has none. */

@@ -126,8 +126,7 @@ struct payload hlo_collective_payload(const struct hlo_instruction *collective)
     if (collective->kind->rule == RULE_START_OF_MOVE && result->child_count > 1)
         result = &result->children[kind == COLLECTIVE_ALL_GATHER];
 
-    /* A permutation in place also takes its output and two lists of offsets, and returns no more.
-     */
+    /* A permutation in place also takes its output and two lists of offsets; it gives no more. */
     bool is_in_place = kind == COLLECTIVE_PERMUTE && collective->operand_count == 4 &&
                        (hlo_operand_shape(collective, 2)->is_tuple || result->child_count != 4);
 

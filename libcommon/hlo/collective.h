@@ -41,8 +41,7 @@ static inline bool collective_holds_all(enum collective kind)
 /* Bus bandwidth over algorithm bandwidth, as nccl-tests has it. */
 double collective_bus_factor(enum collective kind, uint64_t group_size);
 
-/* The instruction itself, or the one that it wraps or has fused; NULL if there is none, or several.
- */
+/* The instruction itself, or the one that it wraps or has fused; NULL for none, or several. */
 const struct hlo_instruction *hlo_collective_within(const struct hlo_instruction *instruction);
 
 struct payload {

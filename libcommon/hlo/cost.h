@@ -54,6 +54,9 @@ MUST_CHECK bool hlo_costs_compute(struct hlo_costs *costs, struct error *error);
 struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
                             const struct hlo_instruction *instruction);
 
+/* Adds a part that runs so many times. */
+void hlo_cost_add(struct hlo_cost *whole, const struct hlo_cost *part, uint64_t times);
+
 /* Of a conditional that has any: the one with the most known FLOPs, or else bytes. */
 size_t hlo_largest_branch(const struct hlo_costs *costs, const struct hlo_instruction *conditional);
 

@@ -48,8 +48,7 @@ static bool is_large_integer(struct span text)
            text_to_unsigned(span_after(text, text.data[0] == '-'), &size) && size > LARGEST_EXACT;
 }
 
-/* The value of an attribute or a column, whose key has a prefix if the record has taken its name.
- */
+/* The value of an attribute or a column, whose key has a prefix if the record uses its name. */
 static const msgpack_object *find_inner(struct converter *converter, const msgpack_object *object,
                                         struct span name, const char *const *taken)
 {

@@ -34,8 +34,7 @@ static struct span without_descriptor(const char *name)
     return span_without_suffix(span_without_suffix(span_from(name), " [clone .kd]"), ".kd");
 }
 
-/* Nsight Compute gives only the function's name by default, and else spells its types its own way.
- */
+/* Nsight Compute gives only the function's name by default, or else spells types its own way. */
 static struct span bare_name(struct buffer *room, const char *name)
 {
     room->size = 0;

@@ -7,8 +7,7 @@
 #include "hlo/plan.h"
 #include "model/work.h"
 
-/* For an analysis that needs more than a row keeps. The hooks must keep no pointer into a module.
- */
+/* For an analysis that needs more than a row keeps. Hooks may keep no pointer into a module. */
 struct resolve_hooks {
     void *context;
     struct cost_overrides *overrides; /* may be NULL, as may the hooks */

@@ -32,6 +32,10 @@ struct steps {
 MUST_CHECK bool steps_find(struct steps *steps, const struct device_view *view,
                            struct error *error);
 
+/* The same, without their work. */
+MUST_CHECK bool steps_find_bounds(struct steps *steps, const struct device_view *view,
+                                  struct error *error);
+
 /* Only those that annotations number, which mean the same on every host; and not their work. */
 MUST_CHECK bool steps_find_numbered(struct steps *steps, const struct device_view *view,
                                     struct error *error);

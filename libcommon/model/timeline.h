@@ -90,8 +90,7 @@ struct timeline {
     const struct resolve_hooks *hooks;
     bool is_packed; /* into 16 bytes an event, for one timeline_each_device() and no more */
 
-    /* For an op that the caller adds up for itself: its row gets only a few events of each track.
-     */
+    /* For an op that the caller adds up itself: its row gets only a few events of each track. */
     bool (*is_sampled)(const struct op *op);
 
     struct work_table work;
@@ -172,8 +171,7 @@ size_t view_launch_place(const struct device_view *view, const struct moment *wo
 /* The call itself, or NULL. */
 const struct moment *view_launch(const struct device_view *view, const struct moment *work);
 
-/* Whether the thread belongs with the device: in a trace of several ranks, only its own rank's do.
- */
+/* Whether the thread is the device's: in a trace of several ranks, only its own rank's are. */
 bool view_has_thread(const struct device_view *view, const struct track *thread);
 
 typedef bool device_visitor(void *context, const struct device_view *view, struct error *error);

@@ -164,8 +164,7 @@ static bool read_kept(struct rows *rows, msgpack_object *fields, struct error *e
     return value_unpack(&bytes, rows->zone, fields, error);
 }
 
-/* Reads only from the table's opening to its last row, so that every table costs one pass in all.
- */
+/* Reads only from the table's opening to its last row, so all the tables cost one pass. */
 static enum next next_kept(struct rows *rows, const msgpack_object **cells, struct error *error)
 {
     msgpack_object fields;

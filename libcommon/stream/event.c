@@ -59,8 +59,7 @@ ALWAYS_INLINE uint64_t take_array_count(const uint8_t **cursor)
     return 0;
 }
 
-/* Reads without checks: EVENT_LONGEST_HEAD + 8 bytes must be readable. Moves on even if it fails.
- */
+/* Reads without checks: EVENT_LONGEST_HEAD + 8 bytes must be readable. Always moves on. */
 ALWAYS_INLINE bool take_head(const uint8_t **cursor, struct event *event)
 {
     uint64_t count = take_array_count(cursor);

@@ -138,8 +138,7 @@ static struct eager_program *find_tiny(const struct advise *advise, const struct
                : NULL;
 }
 
-/* A function that compiles to one op may be called in a loop. JAX's own are named after their op.
- */
+/* A function that compiles to one op may be called in a loop. JAX's own bear their op's name. */
 static bool is_named_after_op(const struct work *work)
 {
     struct span name = span_without_prefix(span_from(work->key.module), "jit_");

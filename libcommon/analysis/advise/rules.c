@@ -4,8 +4,7 @@
 /* With fewer, there is nothing to merge. */
 #define FEWEST_LAUNCHES 8
 
-/* An op can come no nearer than its roof, unless the advice changes that or does away with the op.
- */
+/* An op can come no nearer than its roof, unless the advice changes that or removes the op. */
 static double most_saving_us(const struct advise *advise, enum advice_kind kind,
                              const struct work *work)
 {

@@ -160,8 +160,7 @@ static bool write_block(struct allocs *allocs, struct table *table, const struct
     return table_end_with_file(table, series, error);
 }
 
-/* Those that are live after the event at that place; and, if asked for, the rest of what is in use.
- */
+/* Those live after the event at that place; and, if asked for, the rest of what is in use. */
 static bool write_live(struct allocs *allocs, struct table *table, const struct series *series,
                        size_t place, bool has_rest, struct error *error)
 {

@@ -239,8 +239,7 @@ static void keep_shown(struct state *state)
         VECTOR_FREE(&row_at(state, state->rows.values.count - 1)->runs);
 }
 
-/* Clocks are best learnt from rows that hold all their ranks, leave no doubt which, and ran most.
- */
+/* Clocks are learnt from rows that hold all their ranks, leave no doubt which, and ran most. */
 static int compare_evidence(const void *left, const void *right)
 {
     const struct row *a = *(const struct row *const *)left;

@@ -208,8 +208,7 @@ static inline bool row_has_rates(const struct row *row)
     return count_is_known(row->bytes) && row->group_size && row->key.kind != COLLECTIVE_UNKNOWN;
 }
 
-/* If so, its bandwidth is a lower bound: the rank that came last may not be among those compared.
- */
+/* If so, its bandwidth is a lower bound: the last rank to come may not have been compared. */
 static inline bool row_may_hide_waiting(const struct row *row)
 {
     return row->remarks[REMARK_ALONE] || row->remarks[REMARK_MISSING] ||

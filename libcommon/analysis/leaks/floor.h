@@ -33,8 +33,7 @@ MUST_CHECK bool floor_add(struct floor *floor, int64_t time, double bytes, bool 
 
 void floor_forget_before(struct floor *floor, int64_t time);
 
-/* Where readings came faster for a while, joins spans until each stretch of time weighs the same.
- */
+/* Where readings came faster for a while, joins spans until equal times weigh the same. */
 MUST_CHECK bool floor_copy_evenly(struct floor *copy, const struct floor *floor);
 
 /* A sawtooth's climb between two readings: by so much its true floor may lie below the seen one. */

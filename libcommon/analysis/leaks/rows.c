@@ -179,6 +179,38 @@ static void remark_on(struct leaks *leaks, struct level level, const struct outc
                     level_phrase(level).text);
 }
 
+/* Where a series has been, and where it is going. */
+struct outlook {
+    int64_t first;
+    int64_t onset;
+    int64_t last;
+    double growth_per_s;
+    double total;
+    double left_s;
+};
+
+static struct outlook outlook_of(const struct series *series, const struct watch *watch,
+                                 const struct judgement *judgement)
+{
+    bool is_leak = judgement->verdict == VERDICT_LEAK;
+    struct outlook outlook = {.first = true_time(series, watch->floor.first_time),
+                              .onset = true_time(series, judgement->onset),
+                              .last = true_time(series, watch->last_time),
+                              .growth_per_s = NAN,
+                              .total = watch->total_bytes > 0 ? watch->total_bytes : NAN,
+                              .left_s = NAN};
+
+    if (is_leak && series->step_gain > 0)
+        outlook.growth_per_s = series->step_growth;
+    else if (is_leak || series->is_log)
+        outlook.growth_per_s = judgement->growth *
+                               (double)(watch->last_time - watch->floor.first_time) /
+                               series_seconds(series, outlook.first, outlook.last);
+    if (is_leak && outlook.growth_per_s > 0)
+        outlook.left_s = MAX(0, outlook.total - judgement->recent_peak) / outlook.growth_per_s;
+    return outlook;
+}
+
 bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
                  struct outcome *outcome, struct error *error)
 {
@@ -198,26 +230,12 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     doubt_short_profile(leaks, series, period, outcome);
 
     bool is_leak = judgement->verdict == VERDICT_LEAK;
-    int64_t first = true_time(series, watch->floor.first_time);
-    int64_t onset = true_time(series, judgement->onset);
-    int64_t last = true_time(series, watch->last_time);
-    double growth_per_s = is_leak || series->is_log
-                              ? judgement->growth *
-                                    (double)(watch->last_time - watch->floor.first_time) /
-                                    series_seconds(series, first, last)
-                              : NAN;
-
-    if (is_leak && series->step_gain > 0)
-        growth_per_s = series->step_growth;
-
-    double total = watch->total_bytes > 0 ? watch->total_bytes : NAN;
-    double room = total - judgement->recent_peak;
-    double left_s = is_leak && growth_per_s > 0 ? MAX(0, room) / growth_per_s : NAN;
+    struct outlook outlook = outlook_of(series, watch, judgement);
     double interval_s = series_seconds(series, summary.first->time, summary.last->time) /
                         (double)(summary.count - 1);
 
     if (outcome->is_final) {
-        remark_on(leaks, level, outcome, onset, growth_per_s, left_s);
+        remark_on(leaks, level, outcome, outlook.onset, outlook.growth_per_s, outlook.left_s);
         table->trips_gate |= is_leak && leaks->settings->fail_on;
     }
     if (watch->has_row && watch->verdict == judgement->verdict)
@@ -225,18 +243,18 @@ bool leaks_write(struct leaks *leaks, struct level level, struct watch *watch,
     table_level(table, level);
     table_count(table, watch->floor.count);
     table_text(table, verdict_names[judgement->verdict]);
-    table_real(table, growth_per_s);
-    table_real(table, left_s);
+    table_real(table, outlook.growth_per_s);
+    table_real(table, outlook.left_s);
     table_real(table, drift.line.slope);
     table_text(table, drift_severity_name(drift.severity));
     table_real(table, level_of(level, summary.last) / level_of(level, summary.first));
     table_text(table, isnan(period) ? NULL : period > 0 ? "yes" : "no");
     table_real(table, period > 0 ? period * interval_s : NAN);
-    table_text(table, is_leak ? phase_of_rise(leaks, series, onset, last) : NULL);
-    table_real(table, series_seconds(series, first, last));
-    table_real(table, is_leak ? series_seconds(series, first, onset) : NAN);
+    table_text(table, is_leak ? phase_of_rise(leaks, series, outlook.onset, outlook.last) : NULL);
+    table_real(table, series_seconds(series, outlook.first, outlook.last));
+    table_real(table, is_leak ? series_seconds(series, outlook.first, outlook.onset) : NAN);
     table_whole(table, level_of(level, summary.peak));
-    table_whole(table, total);
+    table_whole(table, outlook.total);
     table_text(table, outcome->remark);
     leaks->has_rows = watch->has_row = true;
     watch->verdict = judgement->verdict;

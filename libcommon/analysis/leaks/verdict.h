@@ -32,8 +32,7 @@ struct tolerances {
 /* Judges the first `count` points. */
 struct judgement floor_judge(const struct floor *floor, size_t count, struct tolerances tolerances);
 
-/* The points before a last fall to below the usual level, as when a job ends; all if there is none.
- */
+/* The points before a last fall below the usual level, as when a job ends; else all. */
 size_t floor_before_release(const struct floor *floor);
 
 /* The points before it came to stay at that level or above. */

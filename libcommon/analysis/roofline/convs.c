@@ -60,8 +60,7 @@ static void print_part(struct buffer *out, const struct hlo_window *window, enum
     }
 }
 
-/* A plain convolution that computes a gradient does not say which, but its scope shows it is one.
- */
+/* A plain convolution that computes a gradient does not say which, but its scope shows it. */
 static const char *direction_of(const struct hlo_instruction *matrix)
 {
     if (matrix->kind->rule == RULE_CONVOLUTION_INPUT_GRADIENT)

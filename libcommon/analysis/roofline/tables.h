@@ -56,8 +56,7 @@ MUST_CHECK void *roofline_add_detail(struct roofline *roofline, struct work *wor
 struct roofline_table {
     const struct table_spec *spec;
 
-    /* A table has one of these: it writes all its rows, or the cells for one that has its detail.
-     */
+    /* A table has one of these: it writes all its rows, or the cells of one with its detail. */
     bool (*write_rows)(struct table *table, struct roofline *roofline, struct error *error);
     void (*write_detail)(struct table *table, const struct roofline *roofline,
                          const struct work *work);

@@ -15,8 +15,8 @@ static const struct column score_columns[] = {
     {"has_data", COLUMN_TEXT}, {"basis", COLUMN_TEXT},    FILE_COLUMN,
 };
 
-const struct table_spec score_spec = {"score", "stormlog's scores, from 0 to 10",
-                                      TABLE_COLUMNS(score_columns)};
+static const struct table_spec score_spec = {"score", "stormlog's scores, from 0 to 10",
+                                             TABLE_COLUMNS(score_columns)};
 
 static const struct column fragmentation_columns[] = {
     SERIES_COLUMNS("series"), {"kind", COLUMN_TEXT}, {"samples", COLUMN_INTEGER},
@@ -24,8 +24,8 @@ static const struct column fragmentation_columns[] = {
     {"trend", COLUMN_REAL},   FILE_COLUMN,
 };
 
-const struct table_spec fragmentation_spec = {"fragmentation", "Memory that is held, and of no use",
-                                              TABLE_COLUMNS(fragmentation_columns)};
+static const struct table_spec fragmentation_spec = {
+    "fragmentation", "Memory that is held, and of no use", TABLE_COLUMNS(fragmentation_columns)};
 
 void table_subject(struct table *table, const struct subject *subject)
 {

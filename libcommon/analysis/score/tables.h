@@ -43,7 +43,7 @@ struct scoring {
     struct buffer text;
 };
 
-extern const struct table_spec score_spec, fragmentation_spec, functions_spec, recommendations_spec;
+extern const struct table_spec functions_spec, recommendations_spec;
 
 /* The first three cells, and the last. `subject` may be NULL. */
 void table_subject(struct table *table, const struct subject *subject);

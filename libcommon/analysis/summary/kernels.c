@@ -1,5 +1,4 @@
-/* Tables kernels, short_kernels, categories and uncategorized: all device work, grouped four ways.
- */
+/* Tables kernels, short_kernels, categories and uncategorized: device work, grouped four ways. */
 #include "analysis/summary/tables.h"
 #include "base/text.h"
 #include "model/short_name.h"

@@ -218,8 +218,7 @@ static bool take_precision(struct reading *reading, struct error *error)
     return true;
 }
 
-/* The devices of a mesh, and the axes of the groups, follow it as if they were another attribute.
- */
+/* The devices of a mesh, and the axes of the groups, follow it like another attribute. */
 static bool take_peers(struct reading *reading, struct error *error)
 {
     struct lexer *lexer = &reading->parser->lexer;

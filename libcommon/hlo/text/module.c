@@ -34,7 +34,7 @@ bool parser_descend(struct parser *parser, struct error *error)
     return lexer_blame(&parser->lexer, parser->lexer.token.data, error);
 }
 
-void parser_free(struct parser *parser)
+static void parser_free(struct parser *parser)
 {
     map_free(&parser->computations);
     VECTOR_FREE(&parser->file_names);

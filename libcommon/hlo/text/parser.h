@@ -28,8 +28,6 @@ struct parser {
 /* Counts one more level of nesting, which the caller takes off `depth` again. */
 MUST_CHECK bool parser_descend(struct parser *parser, struct error *error);
 
-void parser_free(struct parser *parser);
-
 /* shape.c */
 
 bool parser_at_shape(const struct parser *parser);

@@ -1,5 +1,4 @@
-/* The three forms of an export: a row for each launch, for each metric of each, or for each metric.
- */
+/* An export has a row for each launch, for each metric of each, or for each metric. */
 #include "import/counters/counters.h"
 
 #include "base/csv_input.h"

@@ -148,8 +148,7 @@ static bool read_number(struct log *log, const struct row *row, struct span cell
     return clock_read_number(&log->clock, cell, unit ? unit->ns : 0, time_ns);
 }
 
-/* A spreadsheet that has lost a column's format saves dates as days since 1900, such as 46137.67.
- */
+/* A spreadsheet that has lost a column's format saves dates as days since 1900, like 46137.67. */
 static bool may_be_days(const struct log *log, const struct row *row, struct span cell)
 {
     double number = 0;

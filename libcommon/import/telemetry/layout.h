@@ -1,5 +1,4 @@
-/* Which of a row's cells hold which fields: by the header, by the user, or by what the cells are.
- */
+/* Which of a row's cells hold which fields: by the header, the user, or what the cells are. */
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,4 @@
-/* Memory logs: stormlog's events, the CSV of nvidia-smi, amd-smi and rocm-smi, and any other CSV.
- */
+/* Memory logs: stormlog's events, the CSV of nvidia-smi, amd-smi and rocm-smi, and any other. */
 #pragma once
 
 #include "stream/importer.h"

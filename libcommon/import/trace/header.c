@@ -1,5 +1,4 @@
-/* What stands beside traceEvents, before or after it: the clock's base, the rank and the devices.
- */
+/* What stands before or after traceEvents: the clock's base, the rank and the devices. */
 #include "base/text.h"
 #include "import/trace/tracker.h"
 #include "stream/record.h"

@@ -1,5 +1,4 @@
-/* The syntax of a trace: {"traceEvents": [{"ph": ..., "args": {...}}, ...], ...}, or the bare list.
- */
+/* A trace's syntax: {"traceEvents": [{"ph": ..., "args": {...}}, ...], ...}, or the list. */
 #include "import/trace/trace.h"
 
 #include "base/sniff.h"

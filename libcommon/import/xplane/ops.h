@@ -40,16 +40,12 @@ struct op_table {
     struct buffer attributes;
 };
 
-/* Comes first for each event. NEXT_END means that the caller must decode the tail, if it has one.
- */
+/* Comes first for each event. After NEXT_END, the caller must decode any tail. */
 MUST_CHECK enum next op_table_recall(struct op_table *table, const struct xplane_event *event,
                                      struct error *error);
 
 /* Writes the event, after its op if that is new. */
 MUST_CHECK bool op_table_write_event(struct op_table *table, const struct xplane_event *event,
                                      size_t track, int64_t start_ps, struct error *error);
-
-/* Writes what the plane's event table holds that no event has used: modules, above all. */
-MUST_CHECK bool op_table_write_unused(struct op_table *table, struct error *error);
 
 void op_table_free(struct op_table *table);

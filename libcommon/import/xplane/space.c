@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/sniff.h"
 #include "base/text.h"
+#include "import/xplane/declare.h"
 #include "import/xplane/lines.h"
 #include "import/xplane/xplane.h"
 
@@ -222,7 +223,7 @@ static bool write_plane(struct space *space, size_t id, struct error *error)
 
     for (size_t i = 0; ok && i < plane.lines.count; i++)
         ok = line_write(&space->lines, &ops, id, plane.lines.items[i], error);
-    ok = ok && op_table_write_unused(&ops, error);
+    ok = ok && op_declare_unused(&ops, error);
     space->next_op = ops.next_id;
     space->unclean_strings += plane.unclean_strings;
     space->undefined_names += plane.undefined_names;

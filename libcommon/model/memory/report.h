@@ -1,5 +1,4 @@
-/* What the analyses of memory have in common: their hooks, their first columns, and their advice.
- */
+/* What the analyses of memory share: their hooks, their first columns, and their advice. */
 #pragma once
 
 #include "model/memory/memory.h"

@@ -1,0 +1,56 @@
+/* What the two ways of growing the tree share. */
+#pragma once
+
+#include "analysis/calltree/tree.h"
+#include "model/timeline.h"
+
+/* An event that others may lie within, and where they then go. */
+struct frame {
+    const struct moment *moment;
+    struct node *node;
+};
+
+struct launch {
+    uint32_t link;
+    uint32_t thread; /* its track's id */
+    struct node *node;
+};
+
+/* Where an op's latest kernel went, which is where the next usually goes. */
+struct leaf {
+    const char *name;
+    struct node *parent;
+    struct node *node;
+    struct node *scope; /* the innermost node of its scope, once that is entered */
+    uint64_t reentries; /* since then, which that and the nodes above it have yet to count */
+};
+
+struct calltree {
+    struct timeline timeline;
+    struct tree tree;
+    const struct recording *recording;
+
+    struct moments sorted;
+    VECTOR(struct frame) stack;
+    VECTOR(struct launch) launches;
+    VECTOR(struct leaf) leaves; /* by a moment's op, in the current recording */
+    struct map short_names;
+    struct node *no_caller;
+    struct buffer text;
+};
+
+picoseconds calltree_duration(const struct calltree *state, const struct moment *moment);
+
+/* Sorts a lane of the current recording, and empties the stack. */
+MUST_CHECK bool calltree_sort_lane(struct calltree *state, size_t index, struct moments *sorted);
+
+/* The node of the innermost frame that holds the moment, which is no earlier than any before it. */
+struct node *calltree_unwind(struct calltree *state, const struct moment *moment);
+
+/* `name` must be the same for all moments of one op in a recording. */
+void calltree_add_kernel(struct calltree *state, struct node *parent, const char *name,
+                         const struct moment *work);
+
+/* Each adds the current recording, and fails only for lack of memory. */
+MUST_CHECK bool calltree_add_by_call(struct calltree *state);
+MUST_CHECK bool calltree_add_by_scope(struct calltree *state);
