@@ -1,6 +1,10 @@
 # make          build every program into build/bin; installs nothing
 # make demo     install what is missing, build, and run the main pipe on the sample
 # make test     install what is missing, build, and run the tests
+# make install  into PREFIX (/usr/local), below DESTDIR; make uninstall undoes it
+# make dist     a tarball of the source, in build/
+# make deb      install what is missing, and make a Debian package in build/
+# make test-install install from a tarball, a package and a clone, and run each
 # make test-peers compare with JAX and xprof, from PyPI
 # make test-slurm run profile-archive on a Slurm of one node, which it starts
 # make test-browser load the HTML report in Chromium
@@ -23,8 +27,8 @@ LIBRARIES = libprotobuf-c $(MSGPACK) zlib yajl gsl
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPROFPIPE_VERSION='"$(VERSION)"' \
 	-Ilibcommon -isystem $(BUILD)/gen $(LIBRARY_FLAGS)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
-	$(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm $(LDLIBS)
+LINK = $(CC) $(HARDENING) $(LINK_HARDENING) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed \
+	-o $@ $(filter-out $(SETTINGS)/%,$^) $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm $(LDLIBS)
 
 LIBRARY_SOURCES := $(sort $(wildcard libcommon/*/*.c libcommon/*/*/*.c))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))
@@ -62,11 +66,11 @@ $(BUILD)/gen/%.inc: %
 	sed 's/["\\?]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 $(BUILD)/gen/%.o: $(BUILD)/gen/%.c
-	$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) $(SOURCE_FLAGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.c Makefile $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/libcommon.a: $(LIBRARY_OBJECTS)
 	@rm -f $@
