@@ -11,8 +11,9 @@ dist:
 
 # dpkg-buildpackage writes in the source and in its parent, so it is given a copy. It starts a
 # make of its own, which this one's BUILD, PREFIX and jobs must not reach.
-deb: dist
+deb:
 	@tools/packages install build deb
+	@$(MAKE) -s dist
 	rm -rf $(BUILD)/deb
 	mkdir $(BUILD)/deb
 	tar -xzf $(BUILD)/$(RELEASE).tar.gz --no-same-owner -C $(BUILD)/deb
