@@ -131,7 +131,7 @@ END
 }
 
 @test "too few calls to tell" {
-    runs '[("a", 100)]' '[("a", 200)]' 2
+    runs '[("a", 100)]' '[("a", 200)]' 1
     shows change_pct,p_value,verdict,note <<<'100,,,too few calls to tell'
     gate 0
     says 'too few calls to tell whether 1 of 1 ops changed'
@@ -147,6 +147,23 @@ END
     gate 3
     runs '[("a", 100 + 30 * i)]' '[("a", 150 + 30 * i)]' 3
     gate 0
+}
+
+@test "a slow first step does not hide a change in a few steps" {
+    # Less the slowest, the base has 100 to 103, which 3% of its median of 102 moves to a mean of
+    # 104.56; the new run has 111.5. Winsorized, each has squares of 6.8. So t = 6.94 / sqrt(13.6 / 12)
+    # = 6.519, with 6 degrees of freedom: 0.000621 on two sides, which is then doubled.
+    runs '[("a", 99 + i if i else 500)]' '[("a", 109 + i if i else 500)]' 5
+    gate 3
+    pipe 'profile-diff base <new | report-csv --table totals --columns metric,p_value'
+    grep '^step_us,0.00124' out
+    gate 0 '--fail-on 5% new'
+
+    # With no marks, five runs of a module give four step times.
+    runs '[("a", 100), (None, 10 + i if i else 9000)]' '[("a", 100), (None, 500 + i if i else 9000)]' 5 1 none
+    gate 3
+    runs '[("a", 100 + i)]' '[("a", 150 + i)]' 2
+    gate 3
 }
 
 @test "the spread of several baselines sets the noise" {

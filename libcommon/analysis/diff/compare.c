@@ -264,7 +264,7 @@ bool comparison_mixes_bases(const struct comparison *comparison, enum metric met
 
 /*
  * The correction is Bonferroni's, as these figures move together and would vouch for each other.
- * Three steps, as PyTorch users often record, are too few to rank, yet can show a plain change.
+ * Most profiles have a few steps, of which one is slow. Ranks then show nothing, where means can.
  */
 static void judge_time(const struct comparison *comparison, struct contrast *figure)
 {
@@ -273,8 +273,8 @@ static void judge_time(const struct comparison *comparison, struct contrast *fig
     figure->lowest_p *= GATING_TIMES;
     if (is_testable(figure, alpha))
         figure->p_value = fmin(1, figure->p_value * GATING_TIMES);
-    else if (figure->students_p * GATING_TIMES <= alpha)
-        figure->p_value = figure->students_p * GATING_TIMES;
+    if (!(figure->p_value <= alpha) && figure->means_p * GATING_TIMES <= alpha)
+        figure->p_value = figure->means_p * GATING_TIMES;
     contrast_judge(figure, comparison->least_pct, alpha);
 }
 

@@ -34,10 +34,16 @@ static double deviation_of_next(const struct figures *runs)
     return count < 2 ? NAN : gsl_stats_sd(runs->list.items, 1, count) * sqrt(1 + 1 / (double)count);
 }
 
+static double test_means(const struct sketch *low, const struct sketch *high)
+{
+    return fmin(means_test(low->points, low->count, high->points, high->count, false),
+                means_test(low->points, low->count, high->points, high->count, true));
+}
+
 struct contrast pool_contrast(struct pool *pool, const struct sketch *now, double sigmas)
 {
     struct contrast contrast = {
-        .now = now->median, .p_value = NAN, .lowest_p = NAN, .students_p = NAN};
+        .now = now->median, .p_value = NAN, .lowest_p = NAN, .means_p = NAN};
     size_t count = pool->points.list.count;
 
     contrast.noise = sigmas * deviation_of_next(&pool->medians);
@@ -46,8 +52,11 @@ struct contrast pool_contrast(struct pool *pool, const struct sketch *now, doubl
         gsl_sort(pool->points.list.items, 1, count);
         contrast.p_value = ranks_test(pool->points.list.items, count, now->points, now->count);
         contrast.lowest_p = ranks_lowest_p(count, now->count);
-        contrast.students_p =
-            students_test(pool->points.list.items, count, now->points, now->count);
+
+        struct sketch base = {contrast.base, pool->points.list.items, count};
+
+        contrast.means_p =
+            now->median > base.median ? test_means(&base, now) : test_means(now, &base);
     }
     pool->medians.list.count = pool->points.list.count = 0;
     return contrast;

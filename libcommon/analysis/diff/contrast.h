@@ -29,7 +29,7 @@ struct contrast {
     double noise; /* the change that their spread could explain */
     double p_value;
     double lowest_p; /* that so many samples could give */
-    double students_p;
+    double means_p;  /* the lower of two tests of the means */
     enum verdict verdict;
     enum doubt doubt;
 };
@@ -56,7 +56,8 @@ void pool_free(struct pool *pool);
 /* Gives the verdict by the size of the change alone. */
 void contrast_weigh(struct contrast *contrast, double least_pct);
 
-/* The same, but it must be significant too. Its two p-values must have been corrected. */
+/* The same, but it must be significant too. Its `p_value` and `lowest_p` must have been corrected.
+ */
 void contrast_judge(struct contrast *contrast, double least_pct, double alpha);
 
 static inline double contrast_change(const struct contrast *contrast)

@@ -7,7 +7,8 @@
 /* Up to so many pairs the distribution is counted; beyond, it is taken for normal. */
 #define EXACT_PAIRS 400
 
-#define FEWEST_FOR_STUDENT ((size_t)3)
+/* One step in so many may be slow by accident: the first usually is. */
+#define OUTLIER_SHARE 5
 
 /* The pairs in which a's figure is the greater. A tie is half of one. */
 static double count_wins(const double *a, size_t a_count, const double *b, size_t b_count)
@@ -66,17 +67,42 @@ double ranks_lowest_p(size_t a_count, size_t b_count)
     return p_value_of(0, a_count, b_count);
 }
 
-double students_test(const double *a, size_t a_count, const double *b, size_t b_count)
+/* What is left of a sorted sample without its highest figures. */
+struct trimmed {
+    double count;
+    double mean;
+    double squares; /* of the deviations, with each figure left out put at the highest kept */
+};
+
+static struct trimmed trim(const double *figures, size_t count, bool drops_highest)
 {
-    if (MIN(a_count, b_count) < FEWEST_FOR_STUDENT)
+    size_t dropped = drops_highest ? (count + OUTLIER_SHARE - 1) / OUTLIER_SHARE : 0;
+    size_t kept = MAX(count - dropped, 1);
+    double mean = gsl_stats_mean(figures, 1, kept);
+    double gap = figures[kept - 1] - mean;
+
+    return (struct trimmed){(double)kept, mean,
+                            gsl_stats_tss_m(figures, 1, kept, mean) +
+                                gap * gap * (double)(kept * (count - kept)) / (double)count};
+}
+
+double means_test(const double *low, size_t low_count, const double *high, size_t high_count,
+                  bool drops_highest)
+{
+    struct trimmed a = trim(low, low_count, drops_highest);
+    struct trimmed b = trim(high, high_count, drops_highest);
+    double freedom = a.count + b.count - 2;
+
+    if (a.count < 2 || b.count < 2)
         return NAN;
+    if (!(b.mean > a.mean))
+        return 1;
 
-    double t = fabs(gsl_stats_ttest(a, 1, a_count, b, 1, b_count));
+    double t =
+        (b.mean - a.mean) / sqrt((a.squares + b.squares) / freedom * (1 / a.count + 1 / b.count));
 
-    /* Samples that do not vary give 0 / 0 if they are equal, and infinity if not. */
-    if (!isfinite(t))
-        return isnan(t) ? 1 : 0;
-    return 2 * gsl_cdf_tdist_Q(t, (double)(a_count + b_count - 2));
+    /* Samples that do not vary give infinity. */
+    return isinf(t) ? 0 : 2 * gsl_cdf_tdist_Q(t, freedom);
 }
 
 static double weighted(const struct hypothesis *hypothesis)

@@ -12,8 +12,13 @@ double ranks_test(const double *a, size_t a_count, const double *b, size_t b_cou
 /* What that gives when the samples do not overlap. */
 double ranks_lowest_p(size_t a_count, size_t b_count);
 
-/* The two-sided p-value of Student's test; NAN unless each sample has three figures. */
-double students_test(const double *a, size_t a_count, const double *b, size_t b_count);
+/*
+ * The two-sided p-value of Student's test, or 1 unless `high` has the higher mean. Without the
+ * highest fifth of each sample it is Yuen's test. The samples are sorted, and not empty. NAN if
+ * they are too small.
+ */
+double means_test(const double *low, size_t low_count, const double *high, size_t high_count,
+                  bool drops_highest);
 
 struct hypothesis {
     double *p_value;
