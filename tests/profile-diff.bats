@@ -269,6 +269,11 @@ END
     shows scope,verdict <<<$'y,added\nx,removed'
 }
 
+@test "a wider weight is not matched with a bias that ran before it" {
+    programs 'f.1 tanh x 8x8 50, f.2 tanh x 8 2' 'f.1 tanh x 32 2, f.2 tanh x 8x32 200'
+    shows op,base_op,effect_us <<<$'f.2,f.1,150\nf.1,f.2,0'
+}
+
 @test "a generated kernel's number is ignored, and a library's is not" {
     runs '[("/triton_poi_add_3", 50), ("/sgemm_128", 40)]' \
         '[("/triton_poi_add_7", 50), ("/sgemm_64", 30)]'

@@ -103,9 +103,10 @@ def program(*ops):
     ops = [op.split() for op in ops]
     module = synth.Module()
     for name, opcode, scope, elements, _ in ops:
-        module.parameter(f"{name}_input", f"f32[{elements}]")
+        shape = f"f32[{elements.replace('x', ',')}]"
+        module.parameter(f"{name}_input", shape)
         metadata = synth.wire.message({2: scope})
-        module.add(name, f"f32[{elements}]", opcode, f"{name}_input", fields={7: metadata})
+        module.add(name, shape, opcode, f"{name}_input", fields={7: metadata})
     events, now = [], 0
     for name, *_, time_us in ops * 10:
         events.append((name.replace(".", "_"), now, int(time_us) * synth.US, synth.hlo_stats(name)))

@@ -3,18 +3,22 @@
 #include "analysis/diff/names.h"
 #include "stream/pack.h"
 
+#include <ctype.h>
+
 /* What must be equal, besides the module. */
 enum likeness {
     SAME_SCOPE = 1 << 0,
     SAME_OPCODE = 1 << 1,
     SAME_SHAPES = 1 << 2,
     SAME_STEM = 1 << 3,
+    SAME_RANKS = 1 << 4, /* the shapes, but for their sizes */
 };
 
 /* Each pass takes what those before it have left. */
 static const unsigned passes[] = {
     SAME_SCOPE | SAME_OPCODE | SAME_SHAPES | SAME_STEM,
     SAME_SCOPE | SAME_OPCODE | SAME_SHAPES,
+    SAME_SCOPE | SAME_OPCODE | SAME_RANKS | SAME_STEM,
     SAME_SCOPE | SAME_OPCODE | SAME_STEM,
     SAME_SCOPE | SAME_OPCODE,
     SAME_SCOPE | SAME_STEM,
@@ -35,6 +39,18 @@ struct matcher {
     struct buffer key;
 };
 
+/* "f32[8,16]" becomes "f32[,]". */
+static void append_without_sizes(struct buffer *out, const char *shapes)
+{
+    bool is_within = false;
+
+    for (; *shapes; shapes++) {
+        is_within = *shapes == '[' || (is_within && *shapes != ']');
+        if (!is_within || !isdigit((unsigned char)*shapes))
+            buffer_append_char(out, *shapes);
+    }
+}
+
 /* The stem stands in for an opcode that is unknown, or all kernels of no program would be alike. */
 static struct span key_of(struct buffer *key, const struct run_op *op, unsigned likeness)
 {
@@ -46,6 +62,8 @@ static struct span key_of(struct buffer *key, const struct run_op *op, unsigned 
     pack_string(key, opcode);
     pack_string(key, likeness & SAME_SHAPES ? op->shapes : NULL);
     pack_string(key, likeness & SAME_STEM || !opcode ? op->stem : NULL);
+    if (likeness & SAME_RANKS && op->shapes)
+        append_without_sizes(key, op->shapes);
     return buffer_span(key);
 }
 
@@ -121,14 +139,14 @@ static unsigned likenesses_of(const struct run *run)
 
     for (size_t i = 0; i < run->ops.count; i++) {
         known |= run->ops.items[i].scope ? SAME_SCOPE : 0;
-        known |= run->ops.items[i].opcode ? SAME_OPCODE | SAME_SHAPES : 0;
+        known |= run->ops.items[i].opcode ? SAME_OPCODE | SAME_SHAPES | SAME_RANKS : 0;
     }
     return known;
 }
 
 bool matches_find(struct matches *matches, const struct run *runs, size_t run_count)
 {
-    struct matcher matcher = {matches, .known = passes[0]};
+    struct matcher matcher = {matches, .known = ~0U};
     bool ok = true;
 
     for (size_t i = 0; i < run_count; i++)
