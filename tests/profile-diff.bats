@@ -130,6 +130,13 @@ END
     is_silent
 }
 
+@test "a narrow terminal shows the outcome, and each op's verdict and effect" {
+    runs '[("a" * 200, 100), ("b" * 200, 100)]' '[("a" * 200, 104), ("b" * 200, 100)]'
+    pipe 'profile-diff --fail-on 5% base <new | COLUMNS=80 report-text'
+    tr -s ' \n' ' ' <out | grep -F 'did not trip: step time 204 us (+2.0%), device time 204 us (+2.0%)'
+    grep -E '^a+…a+ .* 4.00 µs +slower' out
+}
+
 @test "too few calls to tell" {
     runs '[("a", 100)]' '[("a", 200)]' 1
     shows change_pct,p_value,verdict,note <<<'100,,,too few calls to tell'

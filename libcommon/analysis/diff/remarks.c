@@ -141,11 +141,39 @@ static void note_gate(const struct table *table, const struct comparison *compar
                     change_phrase(totals, total).text, reasons[contrast->doubt]);
 }
 
+/* Without it, a comparison that finds nothing would not say what it had compared. */
+static void summarise(const struct table *table, const struct comparison *comparison,
+                      const struct total *totals)
+{
+    static const unsigned headlines[] = {METRIC_STEP, METRIC_DEVICE, METRIC_PEAK};
+    double fail_pct = comparison->settings->fail_pct;
+    struct phrase figures = {""};
+
+    for (size_t i = 0; i < COUNT_OF(headlines); i++) {
+        const struct total *total = &totals[headlines[i]];
+        double pct = contrast_pct(total->contrast);
+
+        if (isfinite(pct) && total->contrast->doubt != DOUBT_BASIS)
+            figures = phrase_of("%s%s %s %s (%+.1f%%)", figures.text, *figures.text ? "," : ":",
+                                total->words,
+                                amount_phrase(headlines[i], total->contrast->now).text, pct);
+    }
+
+    struct phrase text = isnan(fail_pct)
+                             ? phrase_of("against the baseline%s", figures.text)
+                             : phrase_of("the gate of %g%% did not trip%s", fail_pct, figures.text);
+
+    if (*figures.text || !isnan(fail_pct))
+        table_finding(table, &(struct finding){.text = text.text, .is_summary = true});
+}
+
 void remark_on_totals(const struct table *table, const struct comparison *comparison,
                       const struct total totals[TOTAL_COUNT])
 {
     unsigned named = find_gate(table, comparison, totals);
 
+    if (!table->trips_gate)
+        summarise(table, comparison, totals);
     for (unsigned i = 0; i < TOTAL_COUNT; i++) {
         bool is_worse = totals[i].contrast->verdict == VERDICT_SLOWER;
 

@@ -22,8 +22,9 @@ static const struct column diff_columns[] = {
     {"note", COLUMN_TEXT},
 };
 
-const struct table_spec diff_spec = {"diff", "Each op against the baseline",
-                                     TABLE_COLUMNS(diff_columns)};
+const struct table_spec diff_spec = {
+    "diff", "Each op against the baseline", TABLE_COLUMNS(diff_columns),
+    .hints = {.brief = "op,verdict,effect_us,change_pct,base_us,new_us,scope"}};
 
 static const struct column totals_columns[] = {
     {"metric", COLUMN_TEXT},  {"base", COLUMN_REAL},
@@ -33,8 +34,9 @@ static const struct column totals_columns[] = {
     {"note", COLUMN_TEXT},
 };
 
-const struct table_spec totals_spec = {"totals", "The whole run against the baseline",
-                                       TABLE_COLUMNS(totals_columns)};
+const struct table_spec totals_spec = {
+    "totals", "The whole run against the baseline", TABLE_COLUMNS(totals_columns),
+    .hints = {.brief = "metric,verdict,change_pct,base,new,gate,note"}};
 
 static const char *const verdict_names[] = {
     [VERDICT_SAME] = "same",   [VERDICT_SLOWER] = "slower",   [VERDICT_FASTER] = "faster",
