@@ -72,6 +72,15 @@ export -f formats
     [ ! -e './-my report/leaks.csv' ]
 }
 
+@test "a newcomer is told which option is missing, and report-text --all shows the tables" {
+    profile-report "$SAMPLE" -o report >out
+    grep '^warning .*peaks of CPU' out
+    [ "$(grep -c 'nothing to show' out)" -eq 0 ]
+    any2msgpack "$SAMPLE" | all-analyses | report-text --all >out
+    grep '^roofline: ' out
+    grep '^timeline: ' out
+}
+
 @test "a second report leaves none of the first one's tables, and all of the user's" {
     profile-report -q "$SAMPLE" -o report
     touch report/mine.csv

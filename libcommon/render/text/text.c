@@ -70,23 +70,26 @@ static void print_list(struct printer *printer, const struct remark_list *list, 
                count < list->held.count ? option : "report-csv");
 }
 
-/* The warnings, and the other notes that are about this table or about the input. */
+/* The warnings; and with a table, the other notes that are about it or about the input. */
 static void print_notes_on(struct printer *printer, const char *table)
 {
     const struct remark_list *notes = &printer->remarks.notes;
     uint64_t count = 0;
 
-    if (notes->count)
-        begin_part(printer);
+    if (!notes->count || (!table && notes->held.items[0]->severity == SEVERITY_INFO))
+        return;
+    begin_part(printer);
     for (size_t i = 0; i < notes->held.count && count < FIRST_NOTES; i++) {
         const struct remark *note = notes->held.items[i];
 
-        if (note->severity != SEVERITY_INFO || !*note->table || strcmp(note->table, table) == 0) {
+        if (note->severity != SEVERITY_INFO ||
+            (table && (!*note->table || strcmp(note->table, table) == 0))) {
             print_remark(printer, note);
             count++;
         }
     }
-    print_rest(printer, notes->count - count, "note", "--table " NOTES_TABLE);
+    if (table)
+        print_rest(printer, notes->count - count, "note", "--table " NOTES_TABLE);
 }
 
 static bool print_table(struct printer *printer, const char *name, uint64_t usual_rows,
@@ -137,9 +140,13 @@ static bool print_sentences(struct printer *printer, bool are_findings, struct e
         return false;
     print_list(printer, list, are_findings ? "finding" : "note", printer->report->options.top,
                "--top");
-    if (!list->count)
+    if (!list->count) {
+        begin_part(printer);
         screen_wrap(&printer->screen, STYLE_PLAIN,
                     span_from(are_findings ? "No findings." : "No notes."), 0);
+    }
+    if (are_findings && !printer->report->options.table)
+        print_notes_on(printer, NULL);
     return true;
 }
 
@@ -153,7 +160,7 @@ static bool print_report(struct printer *printer, struct error *error)
 
     if (options->list || report->is_following)
         return print_table(printer, options->list ? NULL : name, UINT64_MAX, error);
-    if (are_findings || strcmp(name, NOTES_TABLE) == 0)
+    if (!settings->all && (are_findings || strcmp(name, NOTES_TABLE) == 0))
         return options->columns || options->sort ? print_table(printer, name, UINT64_MAX, error)
                                                  : print_sentences(printer, are_findings, error);
     if (!remarks_gather(&printer->remarks, report, options->table, error))
