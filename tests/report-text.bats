@@ -217,3 +217,13 @@ END
 summary   Ops take 25 us of device time: elementwise 80.0%, copy 20.0%. [utilisation]
 END
 }
+
+@test "80 columns keep the column that each table is read for" {
+    needs_corpus
+    any2msgpack "$CORPUS"/{xplane/mi300x_gemm.xplane.pb,trace/a100_ddp_nccl.kineto.json.gz} |
+        all-analyses >s.mp
+    for wanted in advice:action advice:saving 'occupancy:occupancy %' gemms:time 'gemms:roof %' \
+        'utilisation:roof %' bottlenecks:evidence buffers:bytes; do
+        COLUMNS=80 report-text --table "${wanted%:*}" --top 20 s.mp | sed -n 2p | grep -F "${wanted#*:}"
+    done
+}

@@ -34,7 +34,11 @@ static const struct column summary_columns[] = {
 };
 
 const struct table_spec advice_spec = {
-    .name = "advice", .title = "What to fix first", TABLE_COLUMNS(advice_columns)};
+    .name = "advice",
+    .title = "What to fix first",
+    TABLE_COLUMNS(advice_columns),
+    .hints = {.brief = "op,kind,saving_us,action,saving_pct"},
+};
 
 const struct table_spec kernel_summary_spec = {.name = "kernel_summary",
                                                .title = "The time that the advice might save",

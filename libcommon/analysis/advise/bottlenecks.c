@@ -10,7 +10,11 @@ static const struct column columns[] = {
 };
 
 const struct table_spec bottlenecks_spec = {
-    .name = "bottlenecks", .title = "What holds each op back", TABLE_COLUMNS(columns)};
+    .name = "bottlenecks",
+    .title = "What holds each op back",
+    TABLE_COLUMNS(columns),
+    .hints = {.brief = "op,time_us,bottleneck,evidence,time_pct"},
+};
 
 struct verdict {
     const char *bottleneck; /* NULL if the evidence at hand shows none */

@@ -22,7 +22,11 @@ static const struct column columns[] = {
 };
 
 const struct table_spec occupancy_spec = {
-    .name = "occupancy", .title = "Occupancy by kernel and launch shape", TABLE_COLUMNS(columns)};
+    .name = "occupancy",
+    .title = "Occupancy by kernel and launch shape",
+    TABLE_COLUMNS(columns),
+    .hints = {.brief = "kernel,time_us,occupancy_pct,limiter,waves,block,grid"},
+};
 
 enum lack {
     LACK_NOTHING,

@@ -21,8 +21,9 @@ static const struct column columns[] = {
     {"source", COLUMN_TEXT},
 };
 
-const struct table_spec buffers_spec = {"buffers", "The compiler's largest buffers",
-                                        TABLE_COLUMNS(columns), .hints = {"bar", "op", "bytes"}};
+const struct table_spec buffers_spec = {
+    "buffers", "The compiler's largest buffers", TABLE_COLUMNS(columns),
+    .hints = {"bar", "op", "bytes", .brief = "op,bytes,shape,use"}};
 
 /* Strings are interned. A buffer that is both dumped and embedded has one key. */
 struct key {

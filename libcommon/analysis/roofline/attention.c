@@ -23,6 +23,7 @@ const struct table_spec attention_spec = {
     .name = "attention",
     .title = "Fused attention",
     TABLE_COLUMNS(columns),
+    .hints = {.brief = "op,time_us,roof_pct,direction,q_length,heads,tflops_per_s"},
 };
 
 struct attention_detail {

@@ -24,6 +24,7 @@ const struct table_spec convs_spec = {
     .name = "convs",
     .title = "Convolutions",
     TABLE_COLUMNS(columns),
+    .hints = {.brief = "op,time_us,roof_pct,input,kernel,direction,tflops_per_s"},
 };
 
 /* In the order of their columns. */

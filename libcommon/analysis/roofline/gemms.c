@@ -30,6 +30,7 @@ const struct table_spec gemms_spec = {
     .name = "gemms",
     .title = "Matrix products",
     TABLE_COLUMNS(columns),
+    .hints = {.brief = "op,time_us,roof_pct,m,n,k,batch,dtype,tflops_per_s"},
 };
 
 struct gemm_detail {

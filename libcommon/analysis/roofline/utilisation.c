@@ -28,7 +28,10 @@ const struct table_spec utilisation_spec = {
     .name = "utilisation",
     .title = "Time, work and distance from the roofs, by category",
     TABLE_COLUMNS(columns),
-    .hints = {.chart = "bar", .x = "category", .y = "time_us"},
+    .hints = {.chart = "bar",
+              .x = "category",
+              .y = "time_us",
+              .brief = "category,time_us,time_pct,roof_pct,roof_us,tflops_per_s,gbytes_per_s"},
 };
 
 /* Of FLOPs or of bytes, over all calls. */
