@@ -81,6 +81,19 @@ export -f formats
     grep '^timeline: ' out
 }
 
+@test "a dump's headline is its time at the roofs" {
+    # 2 x 1000^3 FLOPs at 1 TFLOP/s.
+    cat >dot.hlo <<END
+HloModule m
+ENTRY e {
+  a = f32[1000,1000] parameter(0)
+  ROOT d = f32[1000,1000] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+}
+END
+    COLUMNS=200 profile-report dot.hlo --peak-tflops 1 --peak-gbytes 1000 -o report >out
+    grep -F 'would take 2 ms of device time: gemm 100.0%' out
+}
+
 @test "a second report leaves none of the first one's tables, and all of the user's" {
     profile-report -q "$SAMPLE" -o report
     touch report/mine.csv

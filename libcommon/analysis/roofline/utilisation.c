@@ -116,20 +116,32 @@ static int compare_sums(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-/* `sums` is in order of time. */
+static double summary_us(const struct sum *sum, bool is_timed)
+{
+    return is_timed ? microseconds_from(sum->time_ps) : sum->roof_us;
+}
+
+/* `sums` is in order of time, or without times, of the time at the roofs. */
 static void write_summary(const struct table *table, const struct sum *sums, picoseconds total_ps,
                           struct buffer *text)
 {
+    bool is_timed = total_ps > 0;
+    double total_us = is_timed ? microseconds_from(total_ps) : sums[CATEGORY_COUNT].roof_us;
+
+    if (!(total_us > 0))
+        return;
     text->size = 0;
-    buffer_printf(text, "Ops take %s of device time",
-                  microseconds_phrase(microseconds_from(total_ps)).text);
-    for (size_t i = 0; i < NAMED_CATEGORIES && percent_of(sums[i].time_ps, total_ps) >= NAMED_PCT;
-         i++)
-        buffer_printf(text, "%s %s %.1f%%", i ? "," : ":", sums[i].name,
-                      percent_of(sums[i].time_ps, total_ps));
+    buffer_printf(text, "%s %s of device time",
+                  is_timed ? "Ops take" : "At their roofs, the ops that have one would take",
+                  microseconds_phrase(total_us).text);
+    for (size_t i = 0; i < NAMED_CATEGORIES; i++) {
+        double pct = 100 * summary_us(&sums[i], is_timed) / total_us;
+
+        if (pct >= NAMED_PCT)
+            buffer_printf(text, "%s %s %.1f%%", i ? "," : ":", sums[i].name, pct);
+    }
     buffer_append_char(text, '.');
-    if (total_ps)
-        table_finding(table, &(struct finding){.text = buffer_string(text), .is_summary = true});
+    table_finding(table, &(struct finding){.text = buffer_string(text), .is_summary = true});
 }
 
 static bool write_rows(struct table *table, struct roofline *roofline, struct error *error)
