@@ -119,3 +119,11 @@ END
     gives 'telemetry2msgpack log | leakdetect --follow --window-s 200 |
         report-csv --columns verdict' <<<$'verdict\nno_leak\nleak'
 }
+
+@test "noise before a late leak does not bring its onset forward" {
+    needs_corpus
+    # The log's floor is level to 1500 s, and 3.7 GB higher at 2850 s. A window is 125 s.
+    telemetry2msgpack "$CORPUS/memory/usage_late_leak_3000.csv" | leakdetect |
+        report-csv --columns onset_s,growth_bytes_per_s >out
+    awk -F, 'NR == 2 { exit !($1 > 1375 && $1 < 1625 && $2 > 2.65e6 && $2 < 2.85e6) }' out
+}

@@ -241,7 +241,10 @@ static struct judgement judge(const struct floor_point *points, size_t count,
     size_t onset = first_fifth(windows.count);
     double base = windows.kept[onset];
 
-    while (onset + 1 < last && windows.kept[onset + 1] <= base + windows.fall)
+    /* A level floor wavers, and what it keeps creeps up from its lowest dip. */
+    double waver = MAX(windows.fall, LEAST_SHARE * (windows.kept[last] - base));
+
+    while (onset + 1 < last && windows.kept[onset + 1] <= base + waver)
         onset++;
     judgement.onset = windows.times[onset];
     judgement.risen_bytes = windows.kept[last] - windows.kept[onset];
