@@ -76,6 +76,12 @@ END
     has 'regression: slower by 100%' '>12-23 00:00<'
 }
 
+@test "lines past the tenth colour are dashed, and so are their keys" {
+    page twelve_lines
+    finds '<polyline class="\Kc[01][^"]*' <<<$'c0\nc1\nc0 dashed\nc1 dashed'
+    has '<i class="c1 dashed"></i>l<'
+}
+
 @test "only relative URLs become links" {
     page trend
     finds '<a href="\K[^"]*' <<<$'a/run%201/report.html\n../a:b?x=1&amp;y=2'

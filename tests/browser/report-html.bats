@@ -43,3 +43,8 @@ sample() {
         report-html -o page.html
     check page hostile page.html
 }
+
+@test "the names of roofs that share a height stay within the chart" {
+    xplane2msgpack "$SAMPLE" | roofline --device MI300X | report-html -o page.html
+    check page labels page.html
+}

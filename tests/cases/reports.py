@@ -128,6 +128,11 @@ def trend():
     return one("date job step_us regression report", rows, title="Steps", chart="line", **hints)
 
 
+def twelve_lines():
+    rows = [[x, job, 1.0 + x] for job in "abcdefghijkl" for x in range(2)]
+    return one("x job y", rows, chart="line", x="x", y="y", group="job")
+
+
 def roofline():
     rows = [["big", 10.0, 1.0, 300.0], ["small", 0.5, 0.02, 75.0], ["copy", 0.0, 0.0, 125.0]]
     roofs = [["bf16", 10.0, 5.0], ["fp16", 10.0, 5.0]]

@@ -59,6 +59,12 @@ def hostile(tab):
     assert any("</script><img src=x>" in title for title in tab.each("svg title"))
 
 
+def labels(tab):
+    spare = "e.ownerSVGElement.getBoundingClientRect().right - e.getBoundingClientRect().right"
+    assert min(tab.each(".roofs text", spare)) >= 0
+    assert "fp32_vector" in " ".join(tab.each(".roofs text"))
+
+
 def luminance(colour):
     parts = [int(part) / 255 for part in re.findall(r"\d+", colour)[:3]]
     linear = [p / 12.92 if p <= 0.04045 else ((p + 0.055) / 1.055) ** 2.4 for p in parts]

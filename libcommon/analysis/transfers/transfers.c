@@ -32,7 +32,7 @@ static const struct column sustained_columns[] = {
 };
 
 static const struct table_spec sustained_spec = {
-    "sustained", "Bandwidth over time", TABLE_COLUMNS(sustained_columns),
+    "sustained", "Bandwidth of copies over time", TABLE_COLUMNS(sustained_columns),
     .hints = {"line", "start_us", "gbytes_per_s", .group = "direction,src,dst,memory_kind,host"}};
 
 /* Of one track's events. */

@@ -104,7 +104,8 @@ void chart_describe(const struct chart *chart, struct buffer *out, const msgpack
 
 void chart_add_key(struct chart *chart, size_t colour, struct span label)
 {
-    buffer_printf(&chart->legend, "<li><i class=\"c%zu\"></i>", colour % COLOUR_COUNT);
+    buffer_printf(&chart->legend, "<li><i class=\"c%zu%s\"></i>", colour % COLOUR_COUNT,
+                  colour_variant(colour));
     buffer_append_span(&chart->legend, label);
     buffer_append_string(&chart->legend, "</li>");
 }

@@ -58,6 +58,12 @@ static inline const msgpack_object *chart_cell(const msgpack_object *cells, size
 /* Appends a <title> with the row's main cells, which is shown on hover. */
 void chart_describe(const struct chart *chart, struct buffer *out, const msgpack_object *cells);
 
+/* The class that tells a group from the earlier one of its colour. */
+static inline const char *colour_variant(size_t index)
+{
+    return index < COLOUR_COUNT ? "" : " dashed";
+}
+
 /* `label` is escaped already. */
 void chart_add_key(struct chart *chart, size_t colour, struct span label);
 

@@ -121,7 +121,8 @@ static bool place(void *context, const msgpack_object *cells)
 
 static void draw_line(struct buffer *out, const struct line *line)
 {
-    buffer_printf(out, "<polyline class=\"c%zu\" points=\"", line->group.index % COLOUR_COUNT);
+    buffer_printf(out, "<polyline class=\"c%zu%s\" points=\"", line->group.index % COLOUR_COUNT,
+                  colour_variant(line->group.index));
     for (size_t i = 0; i < STRIP_COUNT; i++) {
         const struct strip *strip = &line->strips[i];
         struct point first = strip->top.x <= strip->bottom.x ? strip->top : strip->bottom;

@@ -25,6 +25,7 @@ struct point {
     double size;
     uint64_t row;
     size_t colour;
+    const char *variant;
     struct buffer title;
 };
 
@@ -81,6 +82,7 @@ static bool gather(void *context, const msgpack_object *cells)
 
     plot->has_ungrouped |= !group;
     point.colour = group ? group->index % COLOUR_COUNT : COLOUR_COUNT;
+    point.variant = colour_variant(group ? group->index : 0);
     chart_describe(chart, &point.title, cells);
     if (point.title.failed || plot->groups.key.failed || !VECTOR_PUSH(&plot->points, point)) {
         buffer_free(&point.title);
@@ -109,9 +111,9 @@ static void draw_points(const struct plot *plot, const struct axis *x, const str
         bool is_stray = axis_is_below(x, point->x) || axis_is_below(y, point->y);
 
         stray_count += is_stray;
-        buffer_printf(out, "<circle class=\"%s c%zu\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\">",
-                      is_stray ? "stray" : "disc", point->colour, axis_place(x, point->x),
-                      axis_place(y, point->y), fmax(radius, LEAST_RADIUS));
+        buffer_printf(out, "<circle class=\"%s c%zu%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\">",
+                      is_stray ? "stray" : "disc", point->colour, point->variant,
+                      axis_place(x, point->x), axis_place(y, point->y), fmax(radius, LEAST_RADIUS));
         buffer_append_span(out, buffer_span(&point->title));
         buffer_append_string(out, "</circle>\n");
     }

@@ -7,6 +7,9 @@
 #define LABEL_HEIGHT 13
 #define LEAD_WIDTH 14
 
+/* So many letters fit beside the frame, after a height. */
+#define LABEL_LETTERS 25
+
 struct roof {
     struct group group;
     double ridge; /* NAN if the roof is level throughout */
@@ -126,12 +129,21 @@ static void label_levels(const struct roof_lines *lines, struct buffer *out, con
     const struct map *roofs = &lines->roofs.map;
     double last_height = 0;
     double place = 0;
+    size_t letters = 0;
 
     for (size_t i = 0; i < roofs->values.count; i++) {
         const struct roof *roof = roofs->values.items[i];
 
-        if (roof->height == last_height) {
+        letters += strlen(", ") + strlen(roof->group.label);
+        if (roof->height == last_height && letters <= LABEL_LETTERS) {
             buffer_printf(out, ", %s", roof->group.label);
+            continue;
+        }
+        letters = strlen(roof->group.label);
+        if (roof->height == last_height) {
+            place += LABEL_HEIGHT;
+            buffer_printf(out, ",</text><text x=\"%d\" y=\"%.1f\">%s", ROOFS_RIGHT + 2 * LEAD_WIDTH,
+                          place + 4, roof->group.label);
             continue;
         }
         last_height = roof->height;
