@@ -103,6 +103,20 @@ END
     [ ! -e report/roofline.csv ]
 }
 
+@test "a report beside its input neither replaces it, nor hides it, nor is read as one" {
+    mkdir run
+    printf 'time_s,used_bytes,total_bytes\n1,10,100\n2,20,100\n' | tee kept >run/usage.csv
+    fails 1 'would replace this input' 'profile-report run/usage.csv -o run'
+    fails 1 'would replace this input' 'profile-report run -o run/'
+    cmp kept run/usage.csv
+    profile-report -q run -o run/quiet
+    gives 'formats run' <<<memory_log
+    mv run/usage.csv run/log.csv
+    profile-report -q run "$SAMPLE" -o run
+    profile-report -q run -o run
+    gives 'formats run' <<<memory_log
+}
+
 @test "the roofs' options reach the analyses" {
     profile-report -q "$SAMPLE" --peak-tflops=2 --peak-gbytes 50 -o report
     grep -F -- --peak-gbytes report/roofs.csv

@@ -9,6 +9,8 @@
 #include "import/xplane/xplane.h"
 #include "stream/logdir.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* A program's output, or the properties of its devices, may come before what tells. */
@@ -137,19 +139,45 @@ static bool is_in_reach(const struct search *search, const char *path)
     return !settings->is_shallow || !strchr(below + strspn(below, "/"), '/');
 }
 
-/* The tables of a report are no logs, although some would pass for one. */
+static const char *path_beside(struct buffer *out, const char *path, const char *name)
+{
+    out->size = 0;
+    buffer_append_span(out, path_parent(span_from(path)));
+    buffer_printf(out, "/%s", name);
+    return buffer_string(out);
+}
+
+static bool has_line(FILE *file, struct span wanted)
+{
+    char line[NAME_MAX + 2];
+
+    while (fgets(line, sizeof line, file)) {
+        if (span_equal(span_without_suffix(span_from(line), "\n"), wanted))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The tables of a report are no logs, although some would pass for one. profile-report lists its
+ * own; of report-csv's, the findings are the only sign.
+ */
 static bool is_in_report(const char *path)
 {
-    struct buffer page = {0};
+    struct span name = path_base(span_from(path));
+    struct buffer other = {0};
 
-    buffer_append_span(&page, path_parent(span_from(path)));
-    buffer_append_string(&page, "/findings.csv");
+    if (!span_ends_with(name, ".csv"))
+        return false;
 
-    bool is_there =
-        span_ends_with(span_from(path), ".csv") && access(buffer_string(&page), F_OK) == 0;
+    FILE *list = fopen(path_beside(&other, path, ".tables"), "re");
+    bool is_table = list ? has_line(list, span_without_suffix(name, ".csv"))
+                         : access(path_beside(&other, path, "findings.csv"), F_OK) == 0;
 
-    buffer_free(&page);
-    return is_there;
+    if (list)
+        (void)fclose(list);
+    buffer_free(&other);
+    return is_table;
 }
 
 /* A file that cannot be opened is taken, so that reading it says why. */
