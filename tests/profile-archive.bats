@@ -110,6 +110,58 @@ END
     gives 'index status' <<<$'ok\nok\nok'
 }
 
+@test "a trace of any name makes a run, and other JSON does not" {
+    mkdir -p runs/job/{1,2,notes}
+    synth traces.training >runs/job/1/resnet50.json
+    synth traces.training | gzip >'runs/job/2/-my profile.json.gz'
+    echo '{"ranks": 8}' | tee runs/job/notes/{rank,trace}_config.json >runs/job/1/config.json
+    is_quiet_pass --settle 0
+    gives 'index run status baseline' <<<$'job/1|ok|\njob/2|ok|job/1'
+    is_quiet_pass --settle 0 --retry
+    [ ! -s site/.state/reports ]
+    cp runs/job/1/resnet50.json runs/job/notes
+    is_quiet_pass --settle 0
+    gives 'index run' <<<$'job/1\njob/2\njob/notes'
+}
+
+@test "a failure names the file, and leaves the index with its directory" {
+    add job/1 && add job/2
+    : >runs/job/2/host.xplane.pb
+    pipe 'profile-archive --settle 0 runs site'
+    says 'profile-archive: job/2: host.xplane.pb: the file is empty'
+    grep -F '2 runs of 1 job: 0 regressed, and 1 could not be read' site/index.html
+    rm -r runs/job/2
+    is_quiet_pass
+    gives 'index run status' <<<'job/1|ok'
+}
+
+@test "dates in names, in the usual forms" {
+    for name in 20260301-101502 'b 2026-03-02 09:30' c_20260303 d20260304T235959Z e120260305 f20261301; do
+        add "job/$name"
+    done
+    is_quiet_pass
+    gives 'index date' <<END
+2026-01-01T00:00:00Z
+2026-01-01T00:00:00Z
+2026-03-01T10:15:02Z
+2026-03-02T09:30:00Z
+2026-03-03T00:00:00Z
+2026-03-04T23:59:59Z
+END
+}
+
+@test "a small job's trend shows beside a large one's, and growth that is unconfirmed is told" {
+    add small/1 90 && add small/2 140 '2026-01-02 UTC' && add large/1 99990
+    mkdir -p runs/brief/{1,2}
+    synth runs.steps '[("a", 100)]' 1 >runs/brief/1/run.mp
+    synth runs.steps '[("a", 300)]' 1 >runs/brief/2/run.mp
+    is_quiet_pass --settle 0
+    # With 10 us idle, the steps are 100 and 150 us.
+    grep -F 'change %: 50.0%' site/index.html
+    grep -F 'Step time, against the first run of each job' site/index.html
+    index run regression change | grep '^brief/2|no|step time rose 200.0%.*too few'
+}
+
 @test "any name is only a name, with GNU parallel and without, in cron's environment" {
     names=('a b' "it's \"x\"" '$(touch boom)' '`touch boom`' '-rf' '{} {= die =}' $'tab\there' $'line\nend\n'
         'é,\n%s' '<script>')

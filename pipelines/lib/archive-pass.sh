@@ -32,7 +32,8 @@ has_slurm_jobs() {
 run_awk() {
     script=$1
     shift
-    find "$out/runs" -mindepth 2 -maxdepth 2 \( -name record -o -name verdict \) -exec cat {} + |
+    find "$out/runs" "$state/others" -maxdepth 2 -type f \
+        \( -name record -o -name verdict -o -name '*.other' \) -exec cat {} + |
         sort -t "$TAB" -k1,1 -k5,5 -k6,6 -k4,4V -k2,2 >"$state/records" &&
         awk -f "$lib/records.awk" -f "$lib/$script" "$state/records" "$@"
 }
@@ -42,11 +43,16 @@ plan_reports() {
     rm -rf -- "$state/work" "$state/slurm" && mkdir -- "$state/work" || exit 1
     find -H "$archive" -ignore_readdir_race -xtype f \
         -printf 'file %T@ %s %TY-%Tm-%TdT%TH:%TM:%TS %P\0' >"$files.0" || is_incomplete=yes
-    NOW=$(date +%s) SETTLE=$settle RETRIES=$retries
+    NOW=$(date +%s) SETTLE=$settle RETRIES=$retries GONE=$state/work/gone
     OPTIONS="$device|$devices|$peak_tflops|$peak_gbytes|$costs"
-    export NOW SETTLE RETRIES OPTIONS
+    export NOW SETTLE RETRIES OPTIONS GONE
     tr '\t\n\0' '\001\002\n' <"$files.0" | sort -t ' ' -k5 >"$files" &&
         run_awk scan.awk "$files" >"$state/reports" || exit 1
+    if [ -s "$GONE" ] && [ -z "${is_incomplete:-}" ]; then
+        while read -r key; do
+            mv -T -- "$out/runs/$key" "$(mktemp -d -- "$state/work/XXXXXXXX")" || exit 1
+        done <"$GONE"
+    fi
 }
 
 # spread reports|comparisons [OPTION]...: does the tasks in that file.

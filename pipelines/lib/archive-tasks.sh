@@ -55,15 +55,31 @@ write_report() {
         { read -r _ && read -r figures; } <"$work/figures"
 }
 
-# report_run KEY SIGNATURE RUN JOB DATE
+# holds_trace DIRECTORY: as any2msgpack tells one. What cannot be read might be one.
+holds_trace() {
+    for file in "$1"/*.json "$1"/*.json.gz; do
+        [ -f "$file" ] || continue
+        [ -r "$file" ] || return 0
+        gzip -cdf <"$file" 2>/dev/null | head -c 262144 | grep -q -e '"traceEvents"' -e '"ph"' && return
+    done
+    return 1
+}
+
+# report_run KEY SIGNATURE RUN JOB DATE sure|unsure
 report_run() {
     decode "$3"
+    if [ "$6" = unsure ] && ! holds_trace "$archive/$decoded"; then
+        printf 'other\t%s\t%s\n' "$1" "$2" >"$work/other" &&
+            mv -T -- "$work/other" "$state/others/$1.other"
+        return
+    fi
     signature=$2 status=0 outcome=ok reason=''
     write_report "$archive/$decoded" "$decoded" 2>"$work/errors" || status=$?
     # A signal says nothing about the run.
     [ "$status" -lt 128 ] || return 1
     if [ "$status" -ne 0 ]; then
         outcome=failed figures=',,,,,' reason=$(last_error "$work/errors")
+        reason=${reason#"any2msgpack: $archive/$decoded"[/:]} && reason=${reason# }
         rm -rf -- "$work/run" && mkdir -- "$work/run" || return 1
     fi
     # Nor does a lack of room, so such a run is tried again.
@@ -91,8 +107,8 @@ compare_run() {
         report-csv --output="$work/diff.csv" "$work/diff" || status=$?
     } 2>"$work/errors"
     case $status in
-    0) ;;
-    1) regressed='' change=$(last_error "$work/errors") ;;
+    0) change=$(sed -n '/but that trips no gate/{s/^.*: warning: //p;q}' "$work/errors" | one_line) ;;
+    1) regressed='' change=$(last_error "$work/errors" | sed 's/^.*\/summary\.mp: //') ;;
     3)
         regressed=yes
         change=$(first_finding "$work/diff")
@@ -115,9 +131,9 @@ do_tasks() (
     work=$(mktemp -d -- "$state/work/XXXXXXXX") || return 1
     export TMPDIR="$work"
     printf '%s\n' "$@" | awk 'NR == FNR { wanted[$1]; next } FNR in wanted' - "$state/$tasks" |
-        while IFS=$TAB read -r key signature third fourth fifth; do
+        while IFS=$TAB read -r key signature third fourth fifth sixth; do
             if [ "$tasks" = reports ]; then
-                report_run "$key" "$signature" "$third" "$fourth" "$fifth"
+                report_run "$key" "$signature" "$third" "$fourth" "$fifth" "$sixth"
                 [ ! -e "$work/old" ] && [ ! -e "$work/run" ] || rm -rf -- "$work/old" "$work/run"
             else
                 compare_run "$key" "$signature" "$third" "$fourth"

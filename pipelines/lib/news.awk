@@ -13,7 +13,7 @@ $1 ~ /^told / {
 
 {
     tried[$1] = 1
-    if (signature[$1] != $2 && signature[$1] != "none") {
+    if (signature[$1] != $2 && signature[$1] != "none" && passed_over[$1] != $2) {
         tell($3, "it was not done, and is left for next time")
         has_failed = 1
     }

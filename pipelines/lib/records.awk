@@ -60,6 +60,7 @@ function is_compared(key) {
 
 $1 == "record" {
     keys[++run_count] = $2
+    is_run[$2] = 1
     signature[$2] = $3 ""
     run[$2] = $4 ""
     job[$2] = $5 ""
@@ -67,6 +68,12 @@ $1 == "record" {
     outcome[$2] = $7
     figures[$2] = $8
     reason[$2] = $9
+    next
+}
+
+# A directory whose JSON is no trace.
+$1 == "other" {
+    passed_over[$2] = $3 ""
     next
 }
 

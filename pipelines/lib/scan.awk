@@ -1,7 +1,7 @@
 # From lines "file MTIME SIZE DATE PATH", prints a task for each run that is new or has changed.
 
 function is_profile(name) {
-    return name ~ /\.(xplane\.pb|kineto\.json|mp)$/ || name ~ /(trace|rank).*\.json$/
+    return name ~ /\.(xplane\.pb|kineto\.json|mp)$/ || name ~ /(^|[._-])(trace|rank)[-_]?[0-9]*\.json$/
 }
 
 function is_read(name) {
@@ -12,11 +12,14 @@ function is_read(name) {
 function date_of(directory,    name, digits) {
     name = directory
     sub(/.*\//, "", name)
-    if (!match(name, /20[0-9][0-9][-_][01][0-9][-_][0-3][0-9]([-_T][0-2][0-9][-_:][0-5][0-9][-_:][0-5][0-9])?/))
+    name = "/" name "/"
+    if (!match(name, "[^0-9]20[0-9][0-9][-_]?(0[1-9]|1[0-2])[-_]?(0[1-9]|[12][0-9]|3[01])" \
+        "([-_T ]?([01][0-9]|2[0-3])[-_:]?[0-5][0-9]([-_:]?[0-5][0-9])?)?[^0-9]"))
         return newest[directory] "Z"
-    digits = substr(name, RSTART, RLENGTH) "_00_00_00"
-    return substr(digits, 1, 4) "-" substr(digits, 6, 2) "-" substr(digits, 9, 2) "T" \
-        substr(digits, 12, 2) ":" substr(digits, 15, 2) ":" substr(digits, 18, 2) "Z"
+    digits = substr(name, RSTART, RLENGTH) "000000"
+    gsub(/[^0-9]/, "", digits)
+    return substr(digits, 1, 4) "-" substr(digits, 5, 2) "-" substr(digits, 7, 2) "T" \
+        substr(digits, 9, 2) ":" substr(digits, 11, 2) ":" substr(digits, 13, 2) "Z"
 }
 
 function job_of(directory,    above) {
@@ -48,10 +51,15 @@ function key_of(directory,    name) {
     age = ENVIRON["NOW"] - int(facts[2])
     if (age < ENVIRON["SETTLE"] + 0 && -age < ENVIRON["SETTLE"] + 0)
         is_unsettled[directory] = 1
-    if (!is_profile(name))
+    # PyTorch's traces have any name, so a worker must look into other JSON.
+    if (!is_profile(name) && (name !~ /\.json$/ || directory in is_sure))
         next
     if (!(directory in newest))
         directories[++directory_count] = directory
+    if (is_profile(name) && !(directory in is_sure)) {
+        is_sure[directory] = 1
+        newest[directory] = ""
+    }
     if (substr(facts[4], 1, 19) > newest[directory])
         newest[directory] = substr(facts[4], 1, 19)
 }
@@ -61,8 +69,15 @@ END {
         directory = directories[i]
         key = key_of(directory)
         now = "s" hash(contents[directory] ENVIRON["OPTIONS"])
-        if (!(directory in is_unsettled) &&
+        is_present[key] = 1
+        if (!(directory in is_unsettled) && passed_over[key] != now &&
             (signature[key] != now || (ENVIRON["RETRIES"] != "" && outcome[key] != "ok")))
-            print key, now, encode(directory), encode(job_of(directory)), date_of(directory)
+            print key, now, encode(directory), encode(job_of(directory)), date_of(directory),
+                directory in is_sure || key in is_run ? "sure" : "unsure"
+    }
+    # A failure that has been cleared away is no part of the history.
+    for (key in is_run) {
+        if (outcome[key] != "ok" && !(key in is_present))
+            print key >ENVIRON["GONE"]
     }
 }
