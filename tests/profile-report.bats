@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # any2msgpack, all-analyses, and the script that joins them.
+# shellcheck disable=SC2016,SC2210 # names that must not be expanded, or that tell nothing
 
 load lib/helpers
 

@@ -32,6 +32,7 @@ save_settings() {
 
 load_settings() {
     for name in $SETTINGS; do
+        # shellcheck disable=SC2034 # eval reads it
         value=$(cat -- "$state/settings/$name") || exit 1
         eval "$name=\${value%.}"
     done
@@ -134,7 +135,9 @@ do_tasks() (
         while IFS=$TAB read -r key signature third fourth fifth sixth; do
             if [ "$tasks" = reports ]; then
                 report_run "$key" "$signature" "$third" "$fourth" "$fifth" "$sixth"
-                [ ! -e "$work/old" ] && [ ! -e "$work/run" ] || rm -rf -- "$work/old" "$work/run"
+                if [ -e "$work/old" ] || [ -e "$work/run" ]; then
+                    rm -rf -- "$work/old" "$work/run"
+                fi
             else
                 compare_run "$key" "$signature" "$third" "$fourth"
             fi </dev/null
