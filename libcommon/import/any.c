@@ -111,7 +111,7 @@ static bool read_file(struct import *import, struct error *error)
         return false;
     if (!kind)
         kind = guess_kind(import->path, sniff_format(import->input->unread));
-    if (!kind) {
+    if (!readers[kind].read) {
         sniff_reject(sniff_format(import->input->unread), "anything that profpipe reads", error);
         return false;
     }
@@ -134,7 +134,7 @@ struct search {
 static bool is_in_reach(const struct search *search, const char *path)
 {
     const struct any_settings *settings = search->import->settings;
-    const char *below = path + strlen(search->directory);
+    const char *below = path + strnlen(path, strlen(search->directory));
 
     return !settings->is_shallow || !strchr(below + strspn(below, "/"), '/');
 }
