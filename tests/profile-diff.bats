@@ -149,6 +149,13 @@ END
     shows verdict,note <<<$',too few calls to tell\nsame,'
 }
 
+@test "two steps, of which one is a warm-up, trip nothing against a long run" {
+    synth runs.steps '[("a", 100 + i / 10)]' 20 >base
+    synth runs.steps '[("a", 104 if i else 130)]' 2 >new
+    gate 0
+    says 'too few calls to tell'
+}
+
 @test "three steps can show a plain change, and no other" {
     runs '[("a", 100 + i)]' '[("a", 150 + i)]' 3
     gate 3

@@ -40,6 +40,12 @@ static double test_means(const struct sketch *low, const struct sketch *high)
                 means_test(low->points, low->count, high->points, high->count, true));
 }
 
+/* A first step is often slow, and moves the median of one or two samples. Two must agree. */
+static bool has_sure_median(const double *samples, size_t count, double change)
+{
+    return count > 2 || (count == 2 && fabs(samples[1] - samples[0]) <= fabs(change) / 2);
+}
+
 struct contrast pool_contrast(struct pool *pool, const struct sketch *now, double sigmas)
 {
     struct contrast contrast = {
@@ -48,7 +54,11 @@ struct contrast pool_contrast(struct pool *pool, const struct sketch *now, doubl
 
     contrast.noise = sigmas * deviation_of_next(&pool->medians);
     contrast.base = figures_median(&pool->medians);
-    if (count && now->count) {
+
+    double change = contrast_change(&contrast);
+
+    if (has_sure_median(pool->points.list.items, count, change) &&
+        has_sure_median(now->points, now->count, change)) {
         gsl_sort(pool->points.list.items, 1, count);
         contrast.p_value = ranks_test(pool->points.list.items, count, now->points, now->count);
         contrast.lowest_p = ranks_lowest_p(count, now->count);
