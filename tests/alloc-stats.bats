@@ -78,9 +78,9 @@ END
 
 @test "thinning keeps the ends, a peak and a dip" {
     synth logs.plain '{0: 3, 777: 70, 4321: 1, 4999: 4}.get(i, 9)' 5000 | telemetry2msgpack >in.mp
-    alloc-stats --points 20 in.mp | report-csv --table usage --columns time_us,used_bytes >usage
-    [ "$(wc -l <usage)" -le 21 ]
-    gives 'grep -v ,9000000000 usage' <<END
+    alloc-stats --points 20 in.mp | report-csv --table usage --columns time_us,used_bytes >rows
+    [ "$(wc -l <rows)" -le 21 ]
+    gives 'grep -v ,9000000000 rows' <<END
 time_us,used_bytes
 0.000,3000000000
 777000000.000,70000000000

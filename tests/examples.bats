@@ -67,6 +67,7 @@ setup() {
     "$ROOT/pipelines/ci-gate.sh" same.pb baseline.mp
     run -3 "$ROOT/pipelines/ci-gate.sh" slower.pb baseline.mp
     grep -F 'step time rose 9.9%' diff.html
+    [[ ${lines[0]} == 'critical  the gate of 5% tripped'* ]]
     run -1 "$ROOT/pipelines/ci-gate.sh" absent.pb baseline.mp
 }
 

@@ -127,3 +127,10 @@ END
         report-csv --columns onset_s,growth_bytes_per_s >out
     awk -F, 'NR == 2 { exit !($1 > 1375 && $1 < 1625 && $2 > 2.65e6 && $2 < 2.85e6) }' out
 }
+
+@test "a report says that there is no leak, if every series shows so" {
+    synth logs.plain 50 >flat.csv
+    synth logs.plain 50 3 >short.csv
+    has_rows 'telemetry2msgpack flat.csv | leakdetect' text findings <<<'Memory shows no leak.'
+    has_rows 'telemetry2msgpack flat.csv short.csv | leakdetect' text findings </dev/null
+}

@@ -205,6 +205,6 @@ END
 }
 
 @test "with no roof, the finding names the slowest op" {
-    synth runs.steps '[("a", 25), ("b", 75)]' | roofline | report-csv --table findings >findings
-    grep -F 'b is the slowest op: it takes 75.0% of device time' findings
+    synth runs.steps '[("a", 25), ("b", 75)]' | roofline | report-csv --table findings >rows
+    grep -F 'b is the slowest op: it takes 75.0% of device time' rows
 }

@@ -168,6 +168,17 @@ static void copy_commands(struct buffer *out, msgpack_object_array commands)
     }
 }
 
+static bool has_critical_finding(const struct remarks *remarks, struct span table)
+{
+    for (size_t i = 0; i < remarks->findings.held.count; i++) {
+        const struct remark *finding = remarks->findings.held.items[i];
+
+        if (finding->severity == SEVERITY_CRITICAL && span_is(table, finding->table))
+            return true;
+    }
+    return false;
+}
+
 static bool see_record(struct gathering *gathering, const struct record *record,
                        struct error *error)
 {
@@ -180,6 +191,7 @@ static bool see_record(struct gathering *gathering, const struct record *record,
         return add_record(gathering, record, error);
     case RECORD_TABLE_END:
         return !value_is_true(record_get(record, "gate_tripped")) ||
+               has_critical_finding(gathering->remarks, record_table(record)) ||
                add_verdict(gathering, SEVERITY_CRITICAL, "A check that --fail-on asked for failed.",
                            record_table(record), error);
     case RECORD_END:

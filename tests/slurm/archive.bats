@@ -62,7 +62,8 @@ END
 teardown_file() {
     scancel --me || true
     for pid in $(tac "$CLUSTER/pids"); do
-        kill "$pid" && wait "$pid" || true
+        kill "$pid" || continue
+        wait "$pid" || true
     done
 }
 

@@ -152,7 +152,8 @@ static void move_to_origin(struct watch *watch, const struct source *source)
     watch->last_time += (int64_t)source->origin_ns;
 }
 
-static bool finish_level(struct leaks *leaks, struct level level, struct error *error)
+static bool finish_level(struct leaks *leaks, struct level level, size_t *sound_count,
+                         struct error *error)
 {
     struct followed *followed = level.series->extra;
     struct watch whole = {0};
@@ -171,6 +172,8 @@ static bool finish_level(struct leaks *leaks, struct level level, struct error *
     ok = (ok && leaks_judge(leaks, level, watch, &outcome)) || FAIL_MEMORY(error);
     outcome.is_final = true;
     ok = ok && leaks_write(leaks, level, watch, &outcome, error);
+    *sound_count +=
+        ok && outcome.judgement.verdict == VERDICT_NO_LEAK && !(outcome.released_bytes > 0);
     floor_free(&whole.floor);
     return ok;
 }
@@ -178,6 +181,8 @@ static bool finish_level(struct leaks *leaks, struct level level, struct error *
 static bool finish_table(struct filter *filter, struct error *error)
 {
     struct leaks *leaks = filter->state;
+    size_t level_count = 0;
+    size_t sound_count = 0;
 
     if (!memory_resolve(&leaks->memory, filter->profile, error))
         return false;
@@ -186,10 +191,14 @@ static bool finish_table(struct filter *filter, struct error *error)
         size_t count = series_levels(leaks->memory.series.items[i], levels);
 
         for (size_t j = 0; j < count; j++) {
-            if (!finish_level(leaks, levels[j], error))
+            if (!finish_level(leaks, levels[j], &sound_count, error))
                 return false;
         }
+        level_count += count;
     }
+    if (sound_count && sound_count == level_count)
+        table_finding(&leaks->table,
+                      &(struct finding){.text = "Memory shows no leak.", .is_summary = true});
     return table_close(&leaks->table, error);
 }
 
