@@ -16,16 +16,20 @@ static void append(void *out, const char *data, size_t size)
 
 bool json_open(struct json *json, struct buffer *out)
 {
-    *json = (struct json){.generator = yajl_gen_alloc(NULL), .out = out};
-    out->failed |= !json->generator;
-    return json->generator &&
-           yajl_gen_config(json->generator, yajl_gen_print_callback, append, out);
+    *json = (struct json){.out = out};
+    if (setjmp(json->memory.escape)) {
+        out->failed = true;
+        return false;
+    }
+    json->generator = yajl_gen_alloc(json_memory_functions(&json->memory));
+
+    /* With a callback in place of its own buffer, the generator allocates no more. */
+    return yajl_gen_config(json->generator, yajl_gen_print_callback, append, out);
 }
 
 void json_close(struct json *json)
 {
-    if (json->generator)
-        yajl_gen_free(json->generator);
+    json_memory_free(&json->memory);
     buffer_free(&json->scratch);
 }
 

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/json_memory.h"
 #include "stream/value.h"
 
 #include <yajl/yajl_gen.h>
 
 struct json {
     yajl_gen generator;
+    struct json_memory memory;
     struct buffer *out;
     bool is_terminal; /* then control characters are blanked, not only escaped */
     struct buffer scratch;
 };
 
-/* Call json_close() whatever the result. */
+/* It may not move. Call json_close() whatever the result. */
 MUST_CHECK bool json_open(struct json *json, struct buffer *out);
 void json_close(struct json *json);
 

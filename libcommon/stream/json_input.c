@@ -10,11 +10,18 @@
 
 #define LONG_TOKEN_BYTES (64 * KIB)
 
+static bool reject_long_string(struct error *error)
+{
+    return FAIL(error, "a string passes the limit of %zu MiB", LIMIT_STRING_BYTES / MIB);
+}
+
 static inline int give(void *context, enum json_token_kind kind, const void *data, size_t size)
 {
     struct json_parser *parser = context;
 
     parser->has_token = true;
+    if (size > LIMIT_STRING_BYTES)
+        return reject_long_string(parser->error);
     return parser->reading->take(parser->reading->context,
                                  (struct json_token){kind, {size ? data : "", size}},
                                  parser->error);
@@ -68,10 +75,11 @@ bool json_parser_open(struct json_parser *parser, struct json_reading *reading, 
                                              on_number, on_string,  on_object, on_key,
                                              on_close,  on_array,   on_close};
 
-    *parser = (struct json_parser){reading, .handle = yajl_alloc(&callbacks, NULL, parser)};
+    *parser = (struct json_parser){reading};
     reading->is_malformed = reading->is_cut = false;
-    if (!parser->handle)
+    if (setjmp(parser->memory.escape))
         return FAIL_MEMORY(error);
+    parser->handle = yajl_alloc(&callbacks, json_memory_functions(&parser->memory), parser);
     yajl_config(parser->handle, yajl_dont_validate_strings, 1);
     yajl_config(parser->handle, yajl_allow_multiple_values, reading->takes_many);
     return true;
@@ -81,6 +89,8 @@ bool json_parser_feed(struct json_parser *parser, struct span piece, struct erro
 {
     parser->error = error;
     parser->has_token = false;
+    if (setjmp(parser->memory.escape))
+        return FAIL_MEMORY(error);
 
     yajl_status status = yajl_parse(parser->handle, (const unsigned char *)piece.data, piece.size);
 
@@ -96,8 +106,7 @@ bool json_parser_feed(struct json_parser *parser, struct span piece, struct erro
         yajl_free_error(parser->handle, reason);
     }
     return status == yajl_status_ok &&
-           (parser->pending_bytes <= LIMIT_STRING_BYTES ||
-            FAIL(error, "a string passes the limit of %zu MiB", LIMIT_STRING_BYTES / MIB));
+           (parser->pending_bytes <= LIMIT_STRING_BYTES || reject_long_string(error));
 }
 
 static bool reject_cut(struct json_reading *reading, struct error *error)
@@ -109,6 +118,8 @@ static bool reject_cut(struct json_reading *reading, struct error *error)
 bool json_parser_finish(struct json_parser *parser, struct error *error)
 {
     parser->error = error;
+    if (setjmp(parser->memory.escape))
+        return FAIL_MEMORY(error);
 
     yajl_status status = yajl_complete_parse(parser->handle);
 
@@ -125,8 +136,7 @@ bool json_parser_fill(const struct json_parser *parser, struct input *input, str
 
 void json_parser_close(struct json_parser *parser)
 {
-    if (parser->handle)
-        yajl_free(parser->handle);
+    json_memory_free(&parser->memory);
     parser->handle = NULL;
 }
 
@@ -228,5 +238,5 @@ bool json_pack(struct json_packer *packer, struct json_token token, struct error
         else
             packer->unclean_strings += !pack_text(out, token.text);
     }
-    return true;
+    return buffer_check(out, error);
 }

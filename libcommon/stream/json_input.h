@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/json_memory.h"
 #include "base/limits.h"
 
 enum json_token_kind {
@@ -39,6 +40,7 @@ struct json_parser {
     size_t pending_bytes; /* of a token that has not ended */
 
     struct yajl_handle_t *handle;
+    struct json_memory memory;
     struct error *error;
     bool has_token; /* in the current piece */
 };

@@ -64,7 +64,7 @@ static bool start_value(struct parser *parser, struct buffer *names, struct buff
     parser->packer.unclean_strings +=
         !pack_text(names, (struct span){buffer_string(&parser->key), parser->key.size});
     parser->packer.out = values;
-    return json_pack(&parser->packer, token, error);
+    return buffer_check(names, error) && json_pack(&parser->packer, token, error);
 }
 
 static bool take_header_value(struct parser *parser, struct json_token token, struct error *error)
