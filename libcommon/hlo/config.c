@@ -1,131 +1,82 @@
+/* The lexer of HLO serves for JSON too. Unlike yajl it needs no memory, so a look-up cannot fail.
+ */
 #include "hlo/config.h"
 
 #include "base/text.h"
 #include "hlo/text/lexer.h"
 
 #include <stdio.h>
-#include <yajl/yajl_parse.h>
 
-/* The callbacks return 0 to stop the parser, once the key's value has ended. */
-struct search {
-    const char *key;
-    struct config_values *values;
-    bool is_inside;
-    bool is_complete;
-    size_t depth; /* within the key's value */
-};
-
-static int go_on(struct search *search)
+static bool add_scalar(struct config_values *values, struct span text)
 {
-    search->is_complete = search->is_inside && !search->depth;
-    return !search->is_complete;
-}
-
-static int on_scalar(void *context, const char *data, size_t size)
-{
-    struct search *search = context;
-    struct config_values *values = search->values;
-    struct span text = {data, size};
     uint64_t number = 0;
 
-    if (!search->is_inside)
-        return 1;
     if (values->count == CONFIG_MAX_VALUES)
-        return 0;
+        return false;
     if (!values->count)
         (void)snprintf(values->first, sizeof values->first, "%.*s", SPAN_PRINTF(text));
     values->numbers[values->count++] =
         text_to_unsigned(text, &number) && number <= INT64_MAX ? (int64_t)number : -1;
-    return go_on(search);
+    return true;
 }
 
-static int on_string(void *context, const unsigned char *data, size_t size)
+/* Takes a word, or a string without its quotes. */
+static struct span take_text(struct lexer *lexer)
 {
-    return on_scalar(context, (const char *)data, size);
-}
+    struct span text = lexer->token;
 
-static int on_boolean(void *context, int truth)
-{
-    struct span text = span_from(truth ? "true" : "false");
-
-    return on_scalar(context, text.data, text.size);
-}
-
-static int on_null(void *context)
-{
-    return go_on(context);
-}
-
-static int on_key(void *context, const unsigned char *data, size_t size)
-{
-    struct search *search = context;
-
-    search->is_inside |= span_is((struct span){(const char *)data, size}, search->key);
-    return 1;
-}
-
-static int on_open(void *context)
-{
-    struct search *search = context;
-
-    search->depth += search->is_inside;
-    return 1;
-}
-
-static int on_close(void *context)
-{
-    struct search *search = context;
-
-    search->depth -= search->is_inside;
-    return go_on(search);
-}
-
-/* "{heads = 16 : i64, is_training = true}". Only a scalar is found. */
-static bool find_in_dictionary(struct span config, struct search *search)
-{
-    struct lexer lexer = lexer_start(config);
-
-    while (lexer.kind != TOKEN_END && !search->is_inside) {
-        bool is_key = lexer_at_word(&lexer, search->key);
-
-        lexer_next(&lexer);
-        search->is_inside = is_key && lexer_accept(&lexer, '=');
+    if (lexer->kind == TOKEN_STRING) {
+        text = (struct span){text.data + 1, text.size - 2};
+    } else if (lexer_touches(lexer, '+')) {
+        /* The sign in 1e+20 is a token of its own. */
+        lexer_next(lexer);
+        lexer_next(lexer);
+        text.size = (size_t)(lexer->token.data + lexer->token.size - text.data);
     }
-    if (search->is_inside && lexer.kind == TOKEN_WORD)
-        on_scalar(search, lexer.token.data, lexer.token.size);
-    return search->is_complete;
+    lexer_next(lexer);
+    return text;
+}
+
+static bool take_json_value(struct lexer *lexer, struct config_values *values)
+{
+    size_t depth = 0;
+
+    do {
+        if (lexer_accept(lexer, '[') || lexer_accept(lexer, '{')) {
+            depth++;
+        } else if (depth && (lexer_accept(lexer, ']') || lexer_accept(lexer, '}'))) {
+            depth--;
+        } else if (!lexer_accept(lexer, ',') && !lexer_accept_word(lexer, "null")) {
+            if (lexer->kind != TOKEN_WORD && lexer->kind != TOKEN_STRING)
+                return false;
+
+            struct span text = take_text(lexer);
+            bool is_key = lexer_accept(lexer, ':');
+
+            if (!is_key && !add_scalar(values, text))
+                return false;
+        }
+    } while (depth);
+    return true;
 }
 
 bool config_find(struct span config, const char *key, struct config_values *values)
 {
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_scalar,
-        .yajl_string = on_string,
-        .yajl_start_map = on_open,
-        .yajl_map_key = on_key,
-        .yajl_end_map = on_close,
-        .yajl_start_array = on_open,
-        .yajl_end_array = on_close,
-    };
-    struct search search = {.key = key, .values = values};
-
     *values = (struct config_values){0};
     if (!span_contains(config, key))
         return false;
+    for (struct lexer lexer = lexer_start(config); lexer.kind != TOKEN_END;) {
+        enum token_kind kind = lexer.kind;
 
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &search);
-
-    if (!parser)
-        return false;
-
-    yajl_status status = yajl_parse(parser, (const unsigned char *)config.data, config.size);
-
-    yajl_free(parser);
-    if (status == yajl_status_error && !search.is_inside)
-        return find_in_dictionary(config, &search);
-    return search.is_complete;
+        if (!span_is(take_text(&lexer), key))
+            continue;
+        if (kind == TOKEN_STRING && lexer_accept(&lexer, ':'))
+            return take_json_value(&lexer, values);
+        /* In "{heads = 16 : i64, is_training = true}", only a scalar is found. */
+        if (kind == TOKEN_WORD && lexer_accept(&lexer, '='))
+            return lexer.kind == TOKEN_WORD && add_scalar(values, take_text(&lexer));
+    }
+    return false;
 }
 
 uint64_t config_count(struct span config, const char *key)
