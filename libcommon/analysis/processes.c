@@ -103,7 +103,7 @@ static bool start_source(struct filter *filter, struct source *source, struct er
             return false;
         apply_pattern(state, source);
     }
-    return detect(&state->detection, source, error);
+    return pattern_check(&state->pattern, error) && detect(&state->detection, source, error);
 }
 
 static bool is_kept(const struct processes *state, const struct process *process)

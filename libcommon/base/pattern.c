@@ -1,5 +1,7 @@
 #include "base/pattern.h"
 
+#include <errno.h>
+
 bool pattern_compile(struct pattern *pattern, const char *taker, const char *text,
                      struct error *error)
 {
@@ -9,14 +11,25 @@ bool pattern_compile(struct pattern *pattern, const char *taker, const char *tex
     pattern->is_set = status == 0;
     if (pattern->is_set)
         return true;
+    if (status == REG_ESPACE)
+        return FAIL_MEMORY(error);
     regerror(status, &pattern->compiled, why, sizeof why);
     return FAIL_USAGE(error, "%s takes an extended regular expression, not '%s': %s", taker, text,
                       why);
 }
 
-bool pattern_fits(const struct pattern *pattern, const char *text)
+bool pattern_fits(struct pattern *pattern, const char *text)
 {
-    return pattern->is_set && text && regexec(&pattern->compiled, text, 0, NULL, 0) == 0;
+    if (!pattern->is_set || pattern->failed || !text)
+        return false;
+
+    /* glibc's regexec() reports every failure as no match. */
+    errno = 0;
+
+    int status = regexec(&pattern->compiled, text, 0, NULL, 0);
+
+    pattern->failed = status == REG_ESPACE || errno == ENOMEM;
+    return status == 0;
 }
 
 void pattern_free(struct pattern *pattern)

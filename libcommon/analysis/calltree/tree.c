@@ -40,7 +40,7 @@ struct node *tree_enter(struct tree *tree, struct node *parent, struct span text
 
     if (name && fresh)
         name->is_root = !tree->root.is_set || pattern_fits(&tree->root, map_key(name).data);
-    tree->failed |= !name;
+    tree->failed |= !name || tree->root.failed;
     if (!name || (parent == &tree->top && !name->is_root))
         return parent;
 

@@ -230,7 +230,9 @@ static bool finish(struct filter *filter, struct error *error)
     struct selection *state = filter->state;
 
     for (size_t i = 0; i < state->tests.count; i++) {
-        if (!buffer_check(&state->tests.items[i].condition.scratch, error))
+        const struct condition *condition = &state->tests.items[i].condition;
+
+        if (!buffer_check(&condition->scratch, error) || !pattern_check(&condition->pattern, error))
             return false;
     }
     stream_note(filter->writer, state->kept_count ? NOTE_DETAIL : NOTE_WARNING, filter->main_table,
