@@ -3,8 +3,8 @@
 #include "base/map.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <sys/stat.h>
 
 bool paths_add(struct paths *paths, struct span path, struct error *error)
@@ -14,9 +14,69 @@ bool paths_add(struct paths *paths, struct span path, struct error *error)
     return (copy && VECTOR_PUSH(&paths->list, copy)) || FAIL_MEMORY(error);
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+/* fts(3) would do this, but crashes or loses the order when memory runs out. */
+struct walk {
+    struct paths waiting; /* the last is next */
+    struct map seen;      /* directories */
+    struct buffer path;
+};
+
+static int compare_backwards(const void *a, const void *b)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    return strcmp(*(const char *const *)b, *(const char *const *)a);
+}
+
+static bool fail_to_search(const char *directory, struct error *error)
+{
+    return errno == ENOMEM ? FAIL_MEMORY(error)
+                           : FAIL(error, "%s: cannot search: %s", directory, strerror(errno));
+}
+
+static bool add_entries(struct walk *walk, const char *directory, DIR *entries, struct error *error)
+{
+    const char *slash = span_ends_with(span_from(directory), "/") ? "" : "/";
+
+    for (;;) {
+        errno = 0;
+
+        const struct dirent *entry = readdir(entries);
+
+        if (!entry)
+            return !errno || fail_to_search(directory, error);
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        walk->path.size = 0;
+        buffer_printf(&walk->path, "%s%s%s", directory, slash, entry->d_name);
+        if (!buffer_check(&walk->path, error) ||
+            !paths_add(&walk->waiting, buffer_span(&walk->path), error))
+            return false;
+    }
+}
+
+static bool enter(struct walk *walk, const char *directory, const struct stat *status,
+                  struct error *error)
+{
+    const uint64_t identity[] = {status->st_dev, status->st_ino};
+    size_t first = walk->waiting.list.count;
+    bool fresh = false;
+
+    if (!map_insert(&walk->seen, SPAN_OF(identity), 0, &fresh))
+        return FAIL_MEMORY(error);
+    /* A link such as "latest" leads to a directory that is searched anyway, or has been. */
+    if (!fresh)
+        return true;
+
+    DIR *entries = opendir(directory);
+
+    if (!entries)
+        return fail_to_search(directory, error);
+
+    bool ok = add_entries(walk, directory, entries, error);
+
+    closedir(entries);
+    qsort(walk->waiting.list.items + first, walk->waiting.list.count - first, sizeof(const char *),
+          compare_backwards);
+    return ok;
 }
 
 static bool has_suffix(struct span path, const char *const *suffixes)
@@ -26,19 +86,14 @@ static bool has_suffix(struct span path, const char *const *suffixes)
     return *suffixes != NULL;
 }
 
-static bool visit(struct paths *paths, const FTSENT *entry, const char *const *suffixes,
+static bool visit(struct paths *paths, struct span path, const char *const *suffixes,
                   struct error *error)
 {
-    struct span path = span_from(entry->fts_path);
     struct span plain = path_without_gz(path);
     size_t count = paths->list.count;
 
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return FAIL(error, "%s: cannot search: %s", entry->fts_path, strerror(entry->fts_errno));
-    if (entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
-        return true;
     /* macOS leaves "._NAME" beside each file that it copies. */
-    if (!has_suffix(plain, suffixes) || string_starts_with(entry->fts_name, "._"))
+    if (!has_suffix(plain, suffixes) || span_starts_with(path_base(path), "._"))
         return true;
     /* In order of name, a gzipped twin comes straight after its file. */
     if (count && span_is(plain, paths->list.items[count - 1]))
@@ -46,42 +101,23 @@ static bool visit(struct paths *paths, const FTSENT *entry, const char *const *s
     return paths_add(paths, path, error);
 }
 
-/* A link such as "latest" leads to a directory that is searched anyway, or has been. */
-static bool skip_if_seen(FTS *walk, FTSENT *directory, struct map *seen, struct error *error)
-{
-    const uint64_t identity[] = {directory->fts_statp->st_dev, directory->fts_statp->st_ino};
-    bool fresh = false;
-
-    if (!map_insert(seen, SPAN_OF(identity), 0, &fresh))
-        return FAIL_MEMORY(error);
-    if (!fresh)
-        fts_set(walk, directory, FTS_SKIP);
-    return true;
-}
-
 bool paths_search(struct paths *paths, const char *directory, const char *const *suffixes,
                   struct error *error)
 {
-    char *roots[] = {arena_copy(&paths->arena, span_from(directory)), NULL};
-    FTS *walk = roots[0] ? fts_open(roots, FTS_LOGICAL, compare_entries) : NULL;
-    struct map seen = {0};
-    bool ok = walk != NULL || FAIL_MEMORY(error);
+    struct walk walk = {0};
+    bool ok = paths_add(&walk.waiting, span_from(directory), error);
 
-    while (ok) {
-        errno = 0;
+    while (ok && walk.waiting.list.count) {
+        const char *path = walk.waiting.list.items[--walk.waiting.list.count];
+        struct stat status;
 
-        FTSENT *entry = fts_read(walk);
-
-        if (!entry) {
-            ok = !errno || FAIL(error, "%s: cannot search: %s", directory, strerror(errno));
-            break;
-        }
-        ok = entry->fts_info == FTS_D ? skip_if_seen(walk, entry, &seen, error)
-                                      : visit(paths, entry, suffixes, error);
+        ok = stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+                 ? enter(&walk, path, &status, error)
+                 : visit(paths, span_from(path), suffixes, error);
     }
-    if (walk)
-        fts_close(walk);
-    map_free(&seen);
+    paths_free(&walk.waiting);
+    map_free(&walk.seen);
+    buffer_free(&walk.path);
     return ok;
 }
 

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 struct run {
@@ -34,14 +35,17 @@ static bool is_newer(const struct run *run, const struct run *other)
            run->changed >= other->changed;
 }
 
-static bool holds_runs(const char *directory)
+static bool start_job(struct job *job, struct error *error)
 {
+    const char *directory = map_key(job).data;
     char *resolved = realpath(directory, NULL);
-    bool holds = span_ends_with(span_from(resolved), "/plugins/profile") ||
-                 span_ends_with(span_from(directory), "plugins/profile");
 
+    if (!resolved && errno == ENOMEM)
+        return FAIL_MEMORY(error);
+    job->holds_runs = span_ends_with(span_from(resolved), "/plugins/profile") ||
+                      span_ends_with(span_from(directory), "plugins/profile");
     free(resolved);
-    return holds;
+    return true;
 }
 
 static bool find_run(struct map *jobs, const char *file, struct run *run, struct error *error)
@@ -53,8 +57,8 @@ static bool find_run(struct map *jobs, const char *file, struct run *run, struct
 
     if (!job)
         return FAIL_MEMORY(error);
-    if (fresh)
-        job->holds_runs = holds_runs(map_key(job).data);
+    if (fresh && !start_job(job, error))
+        return false;
     if (!job->holds_runs)
         return true;
     *run = (struct run){directory, stat(file, &status) == 0 ? status.st_mtime : 0, job};
@@ -66,32 +70,39 @@ static bool find_run(struct map *jobs, const char *file, struct run *run, struct
 }
 
 /* A job that was killed leaves a run with no profile, and the one before it may pass for new. */
-static void note_empty_runs(struct import *import, const struct job *job)
+static bool note_empty_runs(struct import *import, const struct job *job, struct error *error)
 {
     struct span newest = path_base(job->newest.path);
-    DIR *directory = is_dated(newest) ? opendir(map_key(job).data) : NULL;
     size_t count = 0;
 
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+    if (!is_dated(newest))
+        return true;
+
+    DIR *directory = opendir(map_key(job).data);
+
+    if (!directory)
+        return errno != ENOMEM || FAIL_MEMORY(error);
+    for (const struct dirent *entry; (entry = readdir(directory));)
         count += is_dated(span_from(entry->d_name)) &&
                  strncmp(entry->d_name, newest.data, newest.size) > 0;
-    if (directory)
-        closedir(directory);
+    closedir(directory);
     if (count)
         stream_note(import->writer, NOTE_WARNING, NULL,
                     "%.*s: reading this run, although there are later ones with no profile: %zu",
                     (int)job->newest.path.size, job->newest.path.data, count);
+    return true;
 }
 
-static void note_other_runs(struct import *import, const struct job *job, const char *named)
+static bool note_other_runs(struct import *import, const struct job *job, const char *named,
+                            struct error *error)
 {
     if (job->run_count > 1)
         stream_note(import->writer, NOTE_INFO, NULL,
                     "%.*s: reading the newest of %zu runs; name the directory of another to read "
                     "that",
                     (int)job->newest.path.size, job->newest.path.data, job->run_count);
-    if (job->run_count && job->newest.path.size > strlen(named))
-        note_empty_runs(import, job);
+    return !job->run_count || job->newest.path.size <= strlen(named) ||
+           note_empty_runs(import, job, error);
 }
 
 static bool choose(struct import *import, const char *directory, const struct paths *found,
@@ -108,7 +119,7 @@ static bool choose(struct import *import, const char *directory, const struct pa
             ok = paths_add(chosen, span_from(found->list.items[i]), error);
     }
     for (size_t i = 0; ok && i < jobs.values.count; i++)
-        note_other_runs(import, jobs.values.items[i], directory);
+        ok = note_other_runs(import, jobs.values.items[i], directory, error);
     map_free(&jobs);
     free(runs);
     return ok;
