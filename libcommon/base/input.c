@@ -18,6 +18,18 @@ const char *input_name(const char *path)
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+static int64_t size_of_file(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+bool input_has_shrunk(const struct input *input)
+{
+    return size_of_file(input->fd) < input->opened_size;
+}
+
 static bool read_some(struct input *input, char *room, size_t *size, struct error *error)
 {
     ssize_t count;
@@ -28,7 +40,9 @@ static bool read_some(struct input *input, char *room, size_t *size, struct erro
     if (count < 0)
         return FAIL(error, "cannot read: %s", strerror(errno));
     *size = (size_t)count;
-    return true;
+
+    /* What is left of a log or a profile may well look whole. */
+    return count || !input_has_shrunk(input) || FAIL(error, INPUT_SHRANK);
 }
 
 static bool inflate_some(struct input *input, char *room, size_t *size, struct error *error)
@@ -127,16 +141,19 @@ bool input_peek(struct input *input, size_t size, struct error *error)
 
 bool input_read_all(struct input *input, size_t limit, struct error *error)
 {
-    if (!input_peek(input, limit + 1, error))
+    /* A plain file is refused without being held. */
+    bool is_too_large = !input->gzip && !input->utf16 && (uint64_t)input->opened_size > limit;
+
+    if (!is_too_large && !input_peek(input, limit + 1, error))
         return false;
-    if (input->unread.size > limit)
+    if (is_too_large || input->unread.size > limit)
         return FAIL(error, "larger than the limit of %zu MiB", limit / MIB);
     return !input->gzip_cut || FAIL(error, "the gzip data is cut short; copy the file again");
 }
 
 bool input_attach(struct input *input, int fd, const char *name, struct error *error)
 {
-    *input = (struct input){.name = name, .fd = fd};
+    *input = (struct input){.name = name, .fd = fd, .opened_size = size_of_file(fd)};
     if (!input_peek(input, GZIP_MAGIC_SIZE, error))
         return false;
     if (!gzip_recognise(input->unread))
@@ -146,6 +163,7 @@ bool input_attach(struct input *input, int fd, const char *name, struct error *e
 
     *input = (struct input){.name = name,
                             .fd = fd,
+                            .opened_size = plain.opened_size,
                             .gzip = gzip_open(),
                             .packed = plain.plain,
                             .unread_packed = plain.unread};

@@ -16,6 +16,7 @@ struct input {
 
     int fd;
     bool owns_fd;
+    int64_t opened_size; /* of a regular file; else 0 */
     struct buffer plain;
     struct gzip *gzip;
     struct buffer packed;
@@ -38,6 +39,11 @@ MUST_CHECK bool input_as_text(struct input *input, struct error *error);
 
 /* Whether more may come later, as from a pipe or a terminal. */
 bool input_is_live(const struct input *input);
+
+/* Whether a file is shorter now than when it was opened. Reading to its end then fails. */
+bool input_has_shrunk(const struct input *input);
+
+#define INPUT_SHRANK "the file shrank while it was read; try again once it is complete"
 
 /* Adds at least one byte to `unread`. Waits for no more than that. */
 MUST_CHECK enum next input_fill(struct input *input, struct error *error);

@@ -25,9 +25,24 @@ static sigset_t hold(sigset_t *earlier_mask)
     return set;
 }
 
-void interrupts_hold(void)
+sigset_t interrupts_hold(void)
 {
-    hold(NULL);
+    sigset_t earlier_mask;
+
+    hold(&earlier_mask);
+    return earlier_mask;
+}
+
+void interrupts_restore(const sigset_t *earlier_mask)
+{
+    sigprocmask(SIG_SETMASK, earlier_mask, NULL);
+}
+
+void interrupts_deliver(void)
+{
+    sigset_t set = hold(NULL);
+
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
 bool interrupts_are_pending(void)
@@ -90,6 +105,6 @@ void interrupt_watch_stop(struct interrupt_watch *watch)
         return;
     take_interrupts(watch);
     close(watch->fd);
-    sigprocmask(SIG_SETMASK, &watch->earlier_mask, NULL);
+    interrupts_restore(&watch->earlier_mask);
     *watch = (struct interrupt_watch){0};
 }

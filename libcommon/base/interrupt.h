@@ -5,8 +5,13 @@
 
 #include <signal.h>
 
-/* Until the program ends. */
-void interrupts_hold(void);
+/* Returns the mask that it replaced. */
+sigset_t interrupts_hold(void);
+
+void interrupts_restore(const sigset_t *earlier_mask);
+
+/* Ends the program by an interrupt that is being held, if there is one. */
+void interrupts_deliver(void);
 
 bool interrupts_are_pending(void);
 

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -168,6 +169,18 @@ static bool parse(struct command *command, const struct parser *parser, int argc
     return buffer_check(&command->line, error);
 }
 
+/*
+ * A file of ours would take the number of a closed standard stream, and get the result or the
+ * warnings. What stands in is open the wrong way, so that using it still fails.
+ */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)!open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 bool command_start(struct command *command, const struct program *program,
                    const struct option_spec *shared, int argc, char **argv, struct error *error)
 {
@@ -181,6 +194,7 @@ bool command_start(struct command *command, const struct program *program,
         {0},
     };
 
+    fill_closed_streams();
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     *command = (struct command){.program = program, .operands = standard_input, .operand_count = 1};

@@ -1,10 +1,12 @@
 #include "base/output.h"
 
 #include "base/interrupt.h"
+#include "base/search.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +47,8 @@ static bool open_temporary(struct output *output, const char *path, mode_t mode,
     /* Replace the file that a link points to, not the link. */
     char *resolved = realpath(path, NULL);
 
+    if (!resolved && errno == ENOMEM)
+        return FAIL_MEMORY(error);
     buffer_append_string(&output->target, resolved ? resolved : path);
     free(resolved);
 
@@ -77,6 +81,8 @@ bool output_open(struct output *output, const char *path, struct error *error)
 
     *output = (struct output){.fd = STDOUT_FILENO};
     buffer_append_string(&output->name, is_standard ? "standard output" : path);
+    if (!buffer_check(&output->name, error))
+        return false;
     if (!is_standard) {
         if (stat(path, &status) != 0 && !names_descriptor(path))
             return open_temporary(output, path, default_mode(), error);
@@ -123,6 +129,40 @@ bool output_publish(struct output *output, struct error *error)
     return true;
 }
 
+static bool swap_names(struct output *output)
+{
+    return renameat2(AT_FDCWD, buffer_string(&output->temporary), AT_FDCWD,
+                     buffer_string(&output->target), RENAME_EXCHANGE) == 0;
+}
+
+/* Where the file system cannot swap, the old file is lost, as by any rename. */
+static bool publish_for_now(struct output *output, struct error *error)
+{
+    output->is_swapped = output->temporary.size && swap_names(output);
+    return output->is_swapped || output_publish(output, error);
+}
+
+static void withdraw(struct output *output)
+{
+    if (output->is_swapped)
+        (void)swap_names(output);
+    else if (output->target.size)
+        unlink(buffer_string(&output->target));
+}
+
+bool output_publish_all(struct output *outputs, size_t count, struct error *error)
+{
+    size_t published = 0;
+
+    while (published < count && publish_for_now(&outputs[published], error))
+        published++;
+    if (published == count)
+        return true;
+    while (published)
+        withdraw(&outputs[--published]);
+    return false;
+}
+
 void output_close(struct output *output)
 {
     if (output->owns_fd)
@@ -136,20 +176,35 @@ void output_close(struct output *output)
     *output = (struct output){0};
 }
 
-bool output_make_directory(const char *path, struct error *error)
+bool output_make_directory(const char *path, size_t *made, struct error *error)
 {
     struct buffer part = {0};
     bool ok = true;
 
+    interrupts_hold();
+    *made = 0;
     for (const char *next = path; ok && *next; next++) {
         buffer_append_char(&part, *next);
-        if (next[1] != '/' && next[1] != '\0')
+        if (*next == '/' || (next[1] != '/' && next[1] != '\0'))
             continue;
         ok = buffer_check(&part, error);
-        if (ok && mkdir(buffer_string(&part), 0777) != 0 && errno != EEXIST)
+        if (ok && mkdir(buffer_string(&part), 0777) == 0)
+            *made = *made ? *made : part.size;
+        else if (ok && errno != EEXIST)
             ok =
                 FAIL_SYSTEM(error, "%s: cannot make the directory: %s", part.data, strerror(errno));
     }
     buffer_free(&part);
     return ok;
+}
+
+void output_unmake_directory(const char *path, size_t made)
+{
+    /* The failure may have been a lack of memory. */
+    char part[PATH_MAX];
+
+    for (struct span rest = span_from(path); made && rest.size >= made; rest = path_parent(rest)) {
+        if (snprintf(part, sizeof part, "%.*s", (int)rest.size, rest.data) < (int)sizeof part)
+            rmdir(part);
+    }
 }

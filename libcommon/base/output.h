@@ -17,6 +17,7 @@ struct output {
     struct buffer name;      /* as the user gave it */
     struct buffer target;    /* what the temporary file will be renamed to */
     struct buffer temporary; /* empty unless that file exists */
+    bool is_swapped;         /* the result has its name, and the old file has the temporary one */
 };
 
 /* Writes all the bytes. On failure, errno says why. */
@@ -41,8 +42,17 @@ MUST_CHECK bool output_finish(struct output *output, struct error *error);
 /* Gives a finished file its name. */
 MUST_CHECK bool output_publish(struct output *output, struct error *error);
 
+/* Gives all of them their names, or none. An output that is all zeros is passed over. */
+MUST_CHECK bool output_publish_all(struct output *outputs, size_t count, struct error *error);
+
 /* Removes a file that was not published. */
 void output_close(struct output *output);
 
-/* Makes the directory and its parents, where they are missing. */
-MUST_CHECK bool output_make_directory(const char *path, struct error *error);
+/*
+ * Makes the directory and its parents, where they are missing. `*made` becomes the length of the
+ * outermost path that was made, or 0.
+ */
+MUST_CHECK bool output_make_directory(const char *path, size_t *made, struct error *error);
+
+/* Takes that back, after a failure. */
+void output_unmake_directory(const char *path, size_t made);

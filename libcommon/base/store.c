@@ -33,9 +33,12 @@ static bool create_file(struct store *store, struct error *error)
     bool ok = buffer_check(&path, error);
 
     if (ok) {
+        sigset_t earlier_mask = interrupts_hold();
+
         store->fd = mkostemp(path.data, O_CLOEXEC);
         store->has_file = store->owns_file = store->fd >= 0;
         ok = (store->has_file && unlink(path.data) == 0) || fail_to_spool(error);
+        interrupts_restore(&earlier_mask);
     }
     buffer_free(&path);
     return ok;
@@ -61,7 +64,8 @@ static bool borrow_file(struct store *store, const struct input *input)
 {
     struct stat status;
 
-    if (input->gzip || fstat(input->fd, &status) != 0 || !S_ISREG(status.st_mode))
+    if (input->gzip || fstat(input->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        input_has_shrunk(input))
         return false;
 
     off_t start = lseek(input->fd, 0, SEEK_CUR) - (off_t)input->unread.size;
@@ -107,10 +111,7 @@ bool store_read(const struct store *store, uint64_t offset, size_t size, struct 
         if (count < 0)
             return FAIL(error, "cannot read: %s", strerror(errno));
         if (count == 0)
-            return FAIL(error,
-                        "the file shrank while it was read (byte %" PRIu64
-                        "); try again once it is complete",
-                        offset);
+            return FAIL(error, INPUT_SHRANK);
         out->size += (size_t)count;
         offset += (size_t)count;
         size -= (size_t)count;

@@ -197,7 +197,8 @@ static bool write_all_tables(struct report *report, struct error *error)
     if (!outputs)
         return FAIL_MEMORY(error);
 
-    bool ok = output_make_directory(settings->directory, error);
+    size_t made;
+    bool ok = output_make_directory(settings->directory, &made, error);
 
     for (size_t i = 0; ok && i < count; i++) {
         const char *name = i < stored_count ? map_key(report->tables.values.items[i]).data
@@ -205,10 +206,11 @@ static bool write_all_tables(struct report *report, struct error *error)
 
         ok = !name || write_into_directory(report, name, &outputs[i], error);
     }
-    for (size_t i = 0; i < count; i++) {
-        ok = ok && output_publish(&outputs[i], error);
+    ok = ok && output_publish_all(outputs, count, error);
+    for (size_t i = 0; i < count; i++)
         output_close(&outputs[i]);
-    }
+    if (!ok)
+        output_unmake_directory(settings->directory, made);
     free(outputs);
     return ok;
 }

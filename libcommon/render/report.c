@@ -238,5 +238,9 @@ enum exit_status report_main(const struct program *program, const struct rendere
         status = STATUS_GATE_TRIPPED;
     release(&report);
     command_free(&command);
+
+    /* No temporary file is left now, and a shell stops its loop only for a death by signal. */
+    if (!ok)
+        interrupts_deliver();
     return status;
 }
