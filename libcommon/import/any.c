@@ -8,6 +8,7 @@
 #include "import/trace/trace.h"
 #include "import/xplane/xplane.h"
 #include "stream/logdir.h"
+#include "stream/value.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -26,13 +27,17 @@ enum kind {
     KIND_COUNTERS,
 };
 
-static enum kind kind_of_text(struct span head)
+static bool find_kind_of_text(struct span head, enum kind *kind, struct error *error)
 {
-    if (span_contains(head, "\"traceEvents\"") || span_contains(head, "\"ph\""))
-        return KIND_TRACE;
-    if (counters_recognise(head))
-        return KIND_COUNTERS;
-    return telemetry_recognise(head) ? KIND_LOG : KIND_UNKNOWN;
+    bool is_trace = span_contains(head, "\"traceEvents\"") || span_contains(head, "\"ph\"");
+    bool is_counters = false;
+    bool is_log = false;
+
+    if (!is_trace && (!counters_recognise(head, &is_counters, error) ||
+                      (!is_counters && !telemetry_recognise(head, &is_log, error))))
+        return false;
+    *kind = is_trace ? KIND_TRACE : is_counters ? KIND_COUNTERS : is_log ? KIND_LOG : KIND_UNKNOWN;
+    return true;
 }
 
 static bool find_kind(struct input *input, enum kind *kind, struct error *error)
@@ -55,25 +60,71 @@ static bool find_kind(struct input *input, enum kind *kind, struct error *error)
     }
     if (!input_as_text(input, error) || !input_peek(input, HEAD_SIZE, error))
         return false;
-    *kind = kind_of_text((struct span){input->unread.data, MIN(input->unread.size, HEAD_SIZE)});
-    return true;
+    return find_kind_of_text((struct span){input->unread.data, MIN(input->unread.size, HEAD_SIZE)},
+                             kind, error);
 }
 
-/* A stream has segments of its own, so it goes between two empty ones. */
-static bool copy_stream(struct import *import, struct error *error)
+/* Passes on the whole records that are unread, and keeps the last of them. */
+static bool copy_records(struct import *import, struct buffer *last, struct error *error)
 {
     struct input *input = import->input;
-    enum next next;
+    struct span rest = input->unread;
+    struct span record = {0};
+    size_t size = 0;
+    enum scan scan;
+
+    while ((scan = value_measure(rest, &size)) == SCAN_DONE) {
+        record = (struct span){rest.data, size};
+        rest = span_after(rest, size);
+    }
+    if (record.size) {
+        last->size = 0;
+        buffer_append_span(last, record);
+    }
+    buffer_append(stream_buffer(import->writer), input->unread.data,
+                  input->unread.size - rest.size);
+    input->unread = rest;
+    if (scan != SCAN_SHORT)
+        return FAIL(error, "%s (byte %" PRIu64 "); write the stream again",
+                    "a record is not MessagePack, or passes a limit", input_offset(input));
+    return buffer_check(last, error) && stream_commit(import->writer, error);
+}
+
+/* A failure is left for the next program to pass on. */
+static bool check_ending(const struct input *input, struct span last, struct error *error)
+{
+    msgpack_zone *zone = msgpack_zone_new(4 * KIB);
+    msgpack_object record = {0};
+    bool ok =
+        (zone || FAIL_MEMORY(error)) && (!last.size || value_unpack(&last, zone, &record, error));
+    struct span type = value_text(value_get(&record, "type"));
+    bool has_ended = span_is(type, "failure") ||
+                     (span_is(type, "end") && !value_is_true(value_get(&record, "more")));
+
+    if (zone)
+        msgpack_zone_free(zone);
+    if (ok && (!has_ended || input->unread.size || input->gzip_cut))
+        return FAIL(error, "the stream is cut short (byte %" PRIu64 "); write it again",
+                    input->filled);
+    return ok;
+}
+
+/* A stream has segments of its own, so it goes between two empty ones, which would hide a cut. */
+static bool copy_stream(struct import *import, struct error *error)
+{
+    struct buffer last = {0};
+    enum next next = NEXT_ITEM;
 
     stream_write_end(import->writer, &import->counts, true);
-    do {
-        buffer_append_span(stream_buffer(import->writer), input->unread);
-        input->unread = span_after(input->unread, input->unread.size);
-        if (!stream_commit(import->writer, error))
-            return false;
-    } while ((next = input_fill(input, error)) == NEXT_ITEM);
-    stream_write_header(import->writer, NULL, NULL);
-    return next == NEXT_END;
+    while (next == NEXT_ITEM)
+        next = copy_records(import, &last, error) ? input_fill(import->input, error) : NEXT_ERROR;
+
+    bool ok = next == NEXT_END && check_ending(import->input, buffer_span(&last), error);
+
+    if (ok)
+        stream_write_header(import->writer, NULL, NULL);
+    buffer_free(&last);
+    return ok;
 }
 
 /* Where the contents do not tell, the importer that the name suggests says best what is wrong. */
@@ -139,12 +190,12 @@ static bool is_in_reach(const struct search *search, const char *path)
     return !settings->is_shallow || !strchr(below + strspn(below, "/"), '/');
 }
 
-static const char *path_beside(struct buffer *out, const char *path, const char *name)
+/* "" if it would be too long to open. */
+static const char *path_beside(char out[PATH_MAX], const char *path, const char *name)
 {
-    out->size = 0;
-    buffer_append_span(out, path_parent(span_from(path)));
-    buffer_printf(out, "/%s", name);
-    return buffer_string(out);
+    int parent_size = (int)path_parent(span_from(path)).size;
+
+    return snprintf(out, PATH_MAX, "%.*s/%s", parent_size, path, name) < PATH_MAX ? out : "";
 }
 
 static bool has_line(FILE *file, struct span wanted)
@@ -165,36 +216,35 @@ static bool has_line(FILE *file, struct span wanted)
 static bool is_in_report(const char *path)
 {
     struct span name = path_base(span_from(path));
-    struct buffer other = {0};
+    char other[PATH_MAX];
 
     if (!span_ends_with(name, ".csv"))
         return false;
 
-    FILE *list = fopen(path_beside(&other, path, ".tables"), "re");
+    FILE *list = fopen(path_beside(other, path, ".tables"), "re");
     bool is_table = list ? has_line(list, span_without_suffix(name, ".csv"))
-                         : access(path_beside(&other, path, "findings.csv"), F_OK) == 0;
+                         : access(path_beside(other, path, "findings.csv"), F_OK) == 0;
 
     if (list)
         (void)fclose(list);
-    buffer_free(&other);
     return is_table;
 }
 
-/* A file that cannot be opened is taken, so that reading it says why. */
-static bool is_of_kind(const char *path, enum kind wanted)
+/* A file that cannot be opened is taken for a log, so that reading it says why. */
+static bool add_if_of_kind(struct paths *paths, const char *path, enum kind wanted,
+                           struct error *error)
 {
     struct input input;
-    struct error ignored;
-    enum kind kind = wanted;
+    enum kind kind = KIND_LOG;
+    bool ok = (input_open(&input, path, error) && find_kind(&input, &kind, error)) ||
+              error->kind == ERROR_FAILED;
 
-    if (!input_open(&input, path, &ignored) || !find_kind(&input, &kind, &ignored))
-        kind = wanted == KIND_LOG ? wanted : KIND_UNKNOWN;
     input_close(&input);
-    return kind == wanted;
+    return ok && (kind != wanted || paths_add(paths, span_from(path), error));
 }
 
-/* Takes those found that are of the kind, or all if that is unknown; and frees the list. */
-static bool choose(const struct search *search, struct paths *found, enum kind kind,
+/* Takes those found that are of the kind, or all if that is unknown. */
+static bool choose(const struct search *search, const struct paths *found, enum kind kind,
                    struct error *error)
 {
     bool ok = true;
@@ -202,11 +252,11 @@ static bool choose(const struct search *search, struct paths *found, enum kind k
     for (size_t i = 0; ok && i < found->list.count; i++) {
         const char *path = found->list.items[i];
 
-        if (is_in_reach(search, path) && (!kind || (!is_in_report(path) && is_of_kind(path, kind))))
-            ok = paths_add(search->chosen, span_from(path), error);
+        if (!is_in_reach(search, path))
+            continue;
+        ok = kind ? is_in_report(path) || add_if_of_kind(search->chosen, path, kind, error)
+                  : paths_add(search->chosen, span_from(path), error);
     }
-    paths_free(found);
-    *found = (struct paths){0};
     return ok;
 }
 
@@ -225,8 +275,9 @@ static bool search_first(const struct search *search, const struct wanted *wante
     for (size_t i = 0; ok && i < count && search->chosen->list.count == count_before; i++) {
         struct paths found = {0};
 
-        ok = logdir_search(search->import, search->directory, wanted[i].suffixes, &found, error);
-        ok = choose(search, &found, wanted[i].kind, error) && ok;
+        ok = logdir_search(search->import, search->directory, wanted[i].suffixes, &found, error) &&
+             choose(search, &found, wanted[i].kind, error);
+        paths_free(&found);
     }
     return ok;
 }
@@ -237,7 +288,9 @@ static bool search_dumps(const struct search *search, struct error *error)
     bool ok = dump_importer.search(search->import, search->directory, &found, error) ||
               error->kind == ERROR_FAILED;
 
-    return choose(search, &found, KIND_UNKNOWN, error) && ok;
+    ok = ok && choose(search, &found, KIND_UNKNOWN, error);
+    paths_free(&found);
+    return ok;
 }
 
 /* JAX writes a trace beside each profile, with the same events; a stream may be made of either. */

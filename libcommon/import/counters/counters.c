@@ -271,6 +271,8 @@ static bool finish(struct export *export, struct error *error)
 {
     struct import *import = export->launches.import;
 
+    if (import->input->gzip_cut)
+        return FAIL(error, "the gzip data is cut short; copy the file again");
     if (!launches_write(&export->launches, error))
         return false;
     if (!import->counts.events && (!export->form || export->form == FORM_TRANSPOSED))
@@ -315,18 +317,19 @@ static bool search(struct import *import, const char *directory, struct paths *p
             FAIL(error, "%s: it holds no .csv file; name the export itself", directory));
 }
 
-bool counters_recognise(struct span head)
+bool counters_recognise(struct span head, bool *is_counters, struct error *error)
 {
     struct csv csv = {head};
-    struct error ignored;
-    bool has_kernel = false;
+    bool ok = true;
 
-    for (enum next next; !has_kernel && (next = csv_next(&csv, &ignored)) != NEXT_END;) {
+    *is_counters = false;
+    for (enum next next; ok && !*is_counters && (next = csv_next(&csv, error)) != NEXT_END;) {
+        ok = next == NEXT_ITEM || error->kind == ERROR_FAILED;
         for (size_t i = 0; next == NEXT_ITEM && i < csv.cells.count; i++)
-            has_kernel |= role_find(csv.cells.items[i]) >= ROLE_MANGLED;
+            *is_counters |= role_find(csv.cells.items[i]) >= ROLE_MANGLED;
     }
     csv_close(&csv);
-    return has_kernel;
+    return ok;
 }
 
 const struct importer counters_importer = {.search = search, .read = read_file};

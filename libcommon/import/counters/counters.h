@@ -4,6 +4,6 @@
 #include "stream/importer.h"
 
 /* By the first bytes of a text. */
-bool counters_recognise(struct span head);
+MUST_CHECK bool counters_recognise(struct span head, bool *is_counters, struct error *error);
 
 extern const struct importer counters_importer;

@@ -124,22 +124,27 @@ static bool search(struct import *import, const char *directory, struct paths *p
                  directory));
 }
 
-bool telemetry_recognise(struct span head)
+bool telemetry_recognise(struct span head, bool *is_log, struct error *error)
 {
     struct csv csv = {{head.data, MIN(head.size, SNIFF_SIZE)}};
     struct layout layout;
     struct error ignored;
-    bool has_header = false;
+    bool ok = true;
 
-    if (is_json(csv.rest))
-        return span_contains(head, "\"timestamp") && span_contains(head, "_bytes\"");
-    for (enum next next; !has_header && (next = csv_next(&csv, &ignored)) != NEXT_END;)
-        has_header = next == NEXT_ITEM &&
-                     layout_from_header(&layout, (struct cells){csv.cells.items, csv.cells.count},
-                                        &(struct choices){{0}}, &ignored) == LAYOUT_FOUND &&
-                     layout.columns[FIELD_TIME] != NO_COLUMN;
+    *is_log = false;
+    if (is_json(csv.rest)) {
+        *is_log = span_contains(head, "\"timestamp") && span_contains(head, "_bytes\"");
+        return true;
+    }
+    for (enum next next; ok && !*is_log && (next = csv_next(&csv, error)) != NEXT_END;) {
+        ok = next == NEXT_ITEM || error->kind == ERROR_FAILED;
+        *is_log = next == NEXT_ITEM &&
+                  layout_from_header(&layout, (struct cells){csv.cells.items, csv.cells.count},
+                                     &(struct choices){{0}}, &ignored) == LAYOUT_FOUND &&
+                  layout.columns[FIELD_TIME] != NO_COLUMN;
+    }
     csv_close(&csv);
-    return has_header;
+    return ok;
 }
 
 const struct importer telemetry_importer = {.start = start, .search = search, .read = read_file};

@@ -11,6 +11,6 @@ struct telemetry_settings {
 };
 
 /* By the first bytes of a text: stormlog's keys, or a header with a time and a memory. */
-bool telemetry_recognise(struct span head);
+MUST_CHECK bool telemetry_recognise(struct span head, bool *is_log, struct error *error);
 
 extern const struct importer telemetry_importer;
