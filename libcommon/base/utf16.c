@@ -39,7 +39,9 @@ struct utf16 *utf16_open(struct span head, struct error *error)
     utf16->converter = iconv_open("UTF-8", utf16->encoding);
     if ((intptr_t)utf16->converter != -1)
         return utf16;
-    (void)FAIL(error, "this system cannot read %s; save the file as UTF-8", utf16->encoding);
+    /* glibc gives the same errno for both. */
+    (void)FAIL_SYSTEM(error, "out of memory, or this system cannot read %s; save the file as UTF-8",
+                      utf16->encoding);
     free(utf16);
     return NULL;
 }

@@ -249,8 +249,10 @@ static bool convert(struct converter *converter, struct error *error)
     if (span_is(type, "header")) {
         struct span table = value_text(value_get(&object, "table"));
 
+        converter->scratch.size = 0;
+        buffer_append_span(&converter->scratch, table);
         stream_write_header(writer, &object,
-                            table.size ? arena_copy(&converter->tables.arena, table) : NULL);
+                            table.size ? buffer_string(&converter->scratch) : NULL);
         converter->tick_ps = 1;
         map_free(&converter->ops);
     } else if (!(span_is(type, "event") ? write_event(converter, &object, error)

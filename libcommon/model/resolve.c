@@ -156,14 +156,14 @@ static bool resolve_by_name(struct resolver *resolver, struct work *work, struct
     struct span text = long_name.size ? long_name : span_from(work->op->name);
     struct hlo_module module = {0};
     struct hlo_costs costs = {.module = &module, .overrides = resolver->hooks->overrides};
-    bool is_parsed = work->device_kind == KIND_TPU && span_contains(text, " = ") &&
-                     (hlo_read_instruction(&module, text, error) || error->kind != ERROR_FAILED);
+    bool may_parse = work->device_kind == KIND_TPU && span_contains(text, " = ");
     bool ok;
 
-    if (is_parsed) {
+    if (may_parse && hlo_read_instruction(&module, text, error)) {
         work->match = MATCH_EVENT_NAME;
-        ok = module.entry && module.entry->root &&
-             resolve_instruction(resolver, work, module.entry->root, &costs, error);
+        ok = resolve_instruction(resolver, work, module.entry->root, &costs, error);
+    } else if (may_parse && error->kind != ERROR_FAILED) {
+        ok = false;
     } else {
         work->is_dropped = is_parent(resolver, work, NULL);
         ok = describe_unresolved(&resolver->describer, work, error);

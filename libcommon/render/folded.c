@@ -55,6 +55,8 @@ static bool open_tree(struct report *report, struct view *view, struct buffer *c
             return FAIL(error, "the stream has no tree%s; put calltree before report-folded",
                         report->options.table ? " of that name" : "");
         buffer_printf(columns, "%s,%s", table->hints.path, table->hints.size);
+        if (!buffer_check(columns, error))
+            return false;
         report->options.columns = buffer_string(columns);
     }
     return view_open(view, report, table ? table->name : report_chosen_table(report), error) &&

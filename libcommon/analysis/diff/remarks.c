@@ -21,7 +21,7 @@ static int shortened_size(const char *text)
 }
 
 /* "fusion.5 in jit(step)/layer2/tanh" */
-static struct phrase op_phrase(const struct op_change *change)
+static struct phrase op_phrase(const struct table *table, const struct op_change *change)
 {
     const struct run_op *op = change->now;
     const char *place = op->scope ? op->scope : op->module ? op->module : "";
@@ -34,6 +34,7 @@ static struct phrase op_phrase(const struct op_change *change)
     struct phrase phrase = phrase_of("%.*s%s%.*s", shortened_size(name), name, *place ? " in " : "",
                                      shortened_size(place), place);
 
+    stream_buffer(table->writer)->failed |= short_name.failed;
     buffer_free(&short_name);
     return phrase;
 }
@@ -72,12 +73,12 @@ static void find_total(const struct table *table, enum severity severity,
 }
 
 /* If the ops explain it, the one that explains most. */
-static struct phrase culprit_phrase(const struct comparison *comparison)
+static struct phrase culprit_phrase(const struct table *table, const struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->changes.count; i++) {
         if (comparison->ops_us.verdict == VERDICT_SLOWER &&
             is_regression(&comparison->changes.items[i]))
-            return phrase_of(", led by %s", op_phrase(&comparison->changes.items[i]).text);
+            return phrase_of(", led by %s", op_phrase(table, &comparison->changes.items[i]).text);
     }
     return (struct phrase){""};
 }
@@ -98,7 +99,7 @@ static unsigned find_gate(const struct table *table, const struct comparison *co
         add_finding(table, SEVERITY_CRITICAL, is_time ? growth : 0, is_time ? 0 : growth,
                     "the gate of %g%% tripped: %s%s", comparison->settings->fail_pct,
                     change_phrase(totals, total).text,
-                    is_time ? culprit_phrase(comparison).text : "");
+                    is_time ? culprit_phrase(table, comparison).text : "");
         return total;
     }
     return TOTAL_COUNT;
@@ -213,7 +214,7 @@ static void find_regressions(const struct table *table, const struct comparison 
             continue;
         left--;
         add_finding(table, pct > comparison->least_pct ? SEVERITY_WARNING : SEVERITY_INFO,
-                    change->effect_us, 0, "%s %s, which adds %s%s", op_phrase(change).text,
+                    change->effect_us, 0, "%s %s, which adds %s%s", op_phrase(table, change).text,
                     cause_phrase(change).text, microseconds_phrase(change->effect_us).text,
                     comparison->has_steps ? " to a step" : "");
     }

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "stream/importer.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,14 +23,18 @@
 static bool zone_exists(const char *name)
 {
     const char *directory = getenv("TZDIR");
-    struct buffer path = {0};
+    char path[PATH_MAX];
+    int size = snprintf(path, sizeof path, "%s/%s", directory ? directory : ZONE_DIRECTORY, name);
 
-    buffer_printf(&path, "%s/%s", directory ? directory : ZONE_DIRECTORY, name);
+    return size < (int)sizeof path && access(path, R_OK) == 0 && !path_is_directory(path);
+}
 
-    bool exists = access(buffer_string(&path), R_OK) == 0 && !path_is_directory(path.data);
-
-    buffer_free(&path);
-    return exists;
+/* It does the same with one that it has no memory for. */
+static bool load_zone(struct error *error)
+{
+    errno = 0;
+    tzset();
+    return errno != ENOMEM || FAIL_MEMORY(error);
 }
 
 bool zone_choose(struct zone *zone, const char *name, struct error *error)
@@ -39,13 +46,13 @@ bool zone_choose(struct zone *zone, const char *name, struct error *error)
         return true;
     *zone = (struct zone){.is_given = true, .is_named = true};
     if (strcmp(name, "local") == 0)
-        return true;
+        return load_zone(error);
     if (!zone_exists(name))
         return FAIL_USAGE(error,
                           "--timezone: this system has no zone '%s'; give one like Europe/Berlin "
                           "(from the package tzdata), +02:00, UTC or local",
                           name);
-    return setenv("TZ", name, true) == 0 || FAIL_MEMORY(error);
+    return setenv("TZ", name, true) == 0 ? load_zone(error) : FAIL_MEMORY(error);
 }
 
 static int64_t offset_at(int64_t utc_s)
@@ -64,7 +71,6 @@ static int64_t to_utc(struct clock *clock, int64_t local_s, int64_t near_s)
     if (!clock->zone.is_named)
         return local_s - clock->zone.offset_s;
     if (clock->known_minute != local_s / 60 + 1) {
-        tzset();
         clock->known_minute = local_s / 60 + 1;
         offsets[0] = offset_at(local_s - SECONDS_PER_DAY);
         offsets[1] = offset_at(local_s + SECONDS_PER_DAY);

@@ -170,9 +170,14 @@ static bool take_row(struct table *table, struct error *error)
 
     if (outcome != ROW_BAD)
         return outcome == ROW_TAKEN || fail_here(table, error);
-    if (take_header(table) || take_stamp(table) ||
-        span_contains(table->csv.cells.items[0], WATCH_HINT))
-        return buffer_check(&table->stamp, error);
+
+    bool is_taken = take_header(table) || take_stamp(table) ||
+                    span_contains(table->csv.cells.items[0], WATCH_HINT);
+
+    if (!buffer_check(&table->line, error) || !buffer_check(&table->stamp, error))
+        return false;
+    if (is_taken)
+        return true;
     if (!table->has_layout)
         return take_stray(table, error);
     /* Before the first reading, words are a title, unless the header is beyond doubt. */

@@ -232,14 +232,17 @@ static bool write_plane(struct space *space, size_t id, struct error *error)
     return ok;
 }
 
-static void note_cut(struct space *space)
+static bool note_cut(struct space *space, struct error *error)
 {
     struct import *import = space->import;
     struct plane plane = {.window = &space->window};
-    struct error ignored;
-    bool is_named =
-        space->is_cut_in_plane && plane_read_name(&plane, space->cut, &ignored) && plane.name.size;
+    bool is_read = !space->is_cut_in_plane || plane_read_name(&plane, space->cut, error);
+    bool is_named = is_read && plane.name.size;
 
+    if (!is_read && error->kind != ERROR_FAILED) {
+        plane_free(&plane);
+        return false;
+    }
     import->counts.incomplete = true;
     stream_note(import->writer, NOTE_WARNING, NULL,
                 "%s: cut short at byte %" PRIu64 ": salvaged %zu whole plane%s; lost %s%s (%" PRIu64
@@ -248,6 +251,7 @@ static void note_cut(struct space *space)
                 plural(space->planes.count), is_named ? "plane " : "the next field",
                 is_named ? buffer_string(&plane.name) : "", space->cut.end - space->cut.start);
     plane_free(&plane);
+    return true;
 }
 
 static bool convert(struct space *space, struct error *error)
@@ -262,8 +266,8 @@ static bool convert(struct space *space, struct error *error)
         if (!write_plane(space, i, error))
             return false;
     }
-    if (space->is_cut)
-        note_cut(space);
+    if (space->is_cut && !note_cut(space, error))
+        return false;
     import_note_count(space->import, space->import->counts.skipped,
                       "events skipped for a negative duration or an impossible time");
     import_note_count(space->import, space->unclean_strings, UNCLEAN_STRINGS_REMARK);
