@@ -100,7 +100,7 @@ static void decode_array(struct decoder *decoder, const Xla__Shape *message,
 static bool decode_shape(struct decoder *decoder, struct span bytes, unsigned depth,
                          struct hlo_shape *shape, struct error *error)
 {
-    if (depth == LIMIT_HLO_NESTING)
+    if (depth > LIMIT_HLO_NESTING)
         return FAIL(error, "a shape is nested past the limit of %d", LIMIT_HLO_NESTING);
 
     const Xla__Shape *message = wire_unpack(&xla__shape__descriptor, bytes, &decoder->scratch);

@@ -28,7 +28,8 @@ struct body {
 
 bool parser_descend(struct parser *parser, struct error *error)
 {
-    if (++parser->depth < LIMIT_HLO_NESTING)
+    /* The body that holds a shape is no level of it. */
+    if (parser->depth++ <= LIMIT_HLO_NESTING)
         return true;
     error_set(error, ERROR_FAILED, "this is nested past the limit of %d", LIMIT_HLO_NESTING);
     return lexer_blame(&parser->lexer, parser->lexer.token.data, error);
