@@ -47,6 +47,16 @@ last_error() {
     grep -v -e ': warning: ' -e ': nothing written, since' "$1" | tail -n 1 | one_line
 }
 
+# is_passing REASON: the machine was at fault, or a program was killed, so another try may succeed.
+is_passing() {
+    case $1 in
+    '' | *'No space left'* | *'quota exceeded'* | *': cannot write'* | *'I/O error'*) ;;
+    *'out of memory'* | *'Cannot allocate'* | *'error while loading'* | *'shrank while'*) ;;
+    *': standard input: '*'cut short'* | *': standard input: '*'is empty'*) ;;
+    *) return 1 ;;
+    esac
+}
+
 write_report() {
     any2msgpack --shallow "$1" >"$work/stream" &&
         with_roof_options profile-report --quiet --title="$2" --output="$work/run" "$work/stream" &&
@@ -82,11 +92,8 @@ report_run() {
         outcome=failed figures=',,,,,' reason=$(last_error "$work/errors")
         reason=${reason#"any2msgpack: $archive/$decoded"[/:]} && reason=${reason# }
         rm -rf -- "$work/run" && mkdir -- "$work/run" || return 1
+        ! is_passing "$reason" || signature=none
     fi
-    # Nor does a lack of room, so such a run is tried again.
-    case $reason in
-    *'No space left'* | *'quota exceeded'* | *'out of memory'*) signature=none ;;
-    esac
     printf 'record\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$1" "$signature" "$3" "$4" "$5" "$outcome" \
         "$figures" "$reason" >"$work/run/record" &&
         { [ ! -e "$out/runs/$1" ] || mv -T -- "$out/runs/$1" "$work/old"; } &&
@@ -109,7 +116,10 @@ compare_run() {
     } 2>"$work/errors"
     case $status in
     0) change=$(sed -n '/but that trips no gate/{s/^.*: warning: //p;q}' "$work/errors" | one_line) ;;
-    1) regressed='' change=$(last_error "$work/errors" | sed 's/^.*\/summary\.mp: //') ;;
+    1)
+        regressed='' change=$(last_error "$work/errors" | sed 's/^.*\/summary\.mp: //')
+        ! is_passing "$change" || return 1
+        ;;
     3)
         regressed=yes
         change=$(first_finding "$work/diff")
@@ -129,7 +139,10 @@ compare_run() {
 do_tasks() (
     tasks=$1
     shift
-    work=$(mktemp -d -- "$state/work/XXXXXXXX") || return 1
+    work=''
+    trap 'ignore_interrupts; rm -rf -- ${work:+"$work"}' EXIT
+    trap 'exit 1' HUP INT TERM
+    work=$(ignore_interrupts && mktemp -d -- "$state/work/XXXXXXXX") || return 1
     export TMPDIR="$work"
     printf '%s\n' "$@" | awk 'NR == FNR { wanted[$1]; next } FNR in wanted' - "$state/$tasks" |
         while IFS=$TAB read -r key signature third fourth fifth sixth; do
@@ -142,7 +155,6 @@ do_tasks() (
                 compare_run "$key" "$signature" "$third" "$fourth"
             fi </dev/null
         done
-    rm -rf -- "$work"
 )
 
 # do_slurm_share COUNT: every COUNTth report, from this element of the array on.

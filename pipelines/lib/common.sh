@@ -21,6 +21,14 @@ fail_usage() {
     exit 2
 }
 
+INTERRUPTS='HUP INT TERM'
+
+# For a step that must not be left half done, in a subshell: the script's traps wait for its end.
+ignore_interrupts() {
+    # shellcheck disable=SC2086 # one word for each signal
+    trap '' $INTERRUPTS
+}
+
 print_version() {
     roofline --version | sed "s/^roofline/$program/"
 }
