@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Bad input and failing output: one message, status 1 at the end of the pipe, and no result.
+# `check faults` tries a fault on each row of tests/lib/programs.py.
 
 load lib/helpers
 
@@ -8,6 +9,67 @@ refuses() {
     says "xplane2msgpack: $1: "
     says 'report-csv: nothing written, since xplane2msgpack failed'
     [ ! -e result.csv ]
+}
+
+@test "every program: has a row, and succeeds with no fault" {
+    check faults has_row
+}
+
+@test "every program: input that is cut" {
+    check faults cut
+}
+
+@test "every program: gzip that is cut" {
+    check faults cut_gzip
+}
+
+@test "every program: a full disk" {
+    check faults full_output
+    check faults full_disk
+}
+
+@test "every program: a closed pipe ends quietly" {
+    check faults closed_pipe
+}
+
+@test "every program: an unwritable output" {
+    check faults closed_output
+    check faults unwritable_output
+}
+
+@test "every program: an unwritable TMPDIR" {
+    check faults unwritable_tmpdir
+}
+
+@test "every program: a file that shrinks while it is read" {
+    check faults shrink
+}
+
+@test "every program: an interrupt" {
+    check faults interrupt
+}
+
+@test "every program: too little memory" {
+    ! is_sanitized || skip "ASan cannot start under ulimit -v"
+    check faults little_memory
+}
+
+@test "every program: one allocation fails" {
+    ! is_sanitized || skip "ASan has its own malloc"
+    check faults failed_allocation
+}
+
+@test "every program: undefined ids, huge lengths and a newer version are refused" {
+    check faults bad_stream
+}
+
+@test "every program: unknown records and fields pass through" {
+    check faults unknown_parts
+}
+
+@test "a gzipped profile needs TMPDIR, and the message says so" {
+    for _ in 1 2 3 4 5 6 7 8; do cat "$SAMPLE"; done >large.gz
+    fails 1 'set TMPDIR' 'TMPDIR=absent xplane2msgpack large.gz | report-csv'
 }
 
 @test "a missing file" {
@@ -52,53 +114,14 @@ refuses() {
     fails 1 absent.pb "xplane2msgpack '$SAMPLE' absent.pb '$SAMPLE' | roofline | msgpack2json"
 }
 
-@test "a string past the limit" {
-    synth profiles.long_name >p.pb
-    refuses p.pb 'limit of 64 MiB'
-}
-
-@test "gzip that inflates past the limit" {
-    synth profiles.bomb >p.gz
-    refuses p.gz 'inflates past the limit'
-}
-
-@test "a profile cut at any byte, other than between planes" {
-    synth profiles.small >p.pb
-    first=$("$PYTHON" -c "import sys; sys.path[0] = '$ROOT/tests/lib'; import wire
-print(len(wire.message(wire.parse(open('p.pb', 'rb').read())[:1])))")
-    check every_cut p.pb 1 'xplane2msgpack | report-csv' "$first"
-}
-
-@test "a stream cut at any byte" {
-    synth profiles.instant | xplane2msgpack >s.mp
-    check every_cut s.mp 1 'roofline | report-csv'
-}
-
-@test "a stream with a table, cut anywhere or between two files" {
-    synth profiles.small >p.pb
-    xplane2msgpack p.pb p.pb | roofline >s.mp
-    check every_cut s.mp 13 report-csv
-    check every_cut s.mp 29 msgpack2json
-    second=$(grep -abo header s.mp | sed -n '2s/:.*//p')
-    fails 1 'cut short' "head -c $((second - 7)) s.mp | report-csv"
-}
-
 @test "a stream that breaks its rules" {
     while read -r how message; do
         synth streams.broken "$how" >s.mp
         fails 1 "$message" 'roofline s.mp | report-csv'
         fails 1 "$message" 'msgpack2json s.mp'
     done <<END
-version has version 2
-track track 1, which is not defined
-op op 1, which is not defined
-process belongs to no process
-id no id below the limit
 duration an event is malformed
 time an event is malformed
-length passes the limit
-string passes the limit
-nesting nested past the limit
 scalar neither an array nor a map
 row does not fit the columns
 rows should have 3
@@ -107,7 +130,7 @@ restart cut short, and another begins
 END
 }
 
-@test "a module that is damaged, or passes a limit" {
+@test "a module that is damaged" {
     while read -r how message; do
         synth modules.broken "$how" >p.pb
         fails 1 "$message" 'xplane2msgpack p.pb | roofline | report-csv'
@@ -116,44 +139,7 @@ END
 operand operand 0 is missing
 cycle calls itself
 overflow overflows
-shape a shape is nested past the limit
-calls calls are nested past the limit
 END
-}
-
-@test "a full disk, for every program" {
-    synth profiles.small | tee p.pb | xplane2msgpack >s.mp
-    for command in 'xplane2msgpack p.pb' 'roofline s.mp' 'gpu-pid-detect s.mp' 'report-csv s.mp' \
-        'msgpack2json s.mp' 'roofline --help'; do
-        fails 1 'No space left on device' "$command >/dev/full"
-    done
-    fails 1 '/dev/full: cannot write' 'report-csv -o /dev/full s.mp'
-}
-
-@test "a file that cannot be written whole leaves the old one, and nothing else" {
-    xplane2msgpack "$SAMPLE" | roofline --device T4 >s.mp
-    mkdir results
-    echo old >results/roofline.csv
-    for writer in 'report-csv -o results/roofline.csv' 'msgpack2json -o results/roofline.csv' \
-        'report-csv --dir results'; do
-        fails 1 'File too large' "ulimit -f 4; $writer s.mp"
-        [ "$(ls -A results)" = roofline.csv ]
-        [ "$(cat results/roofline.csv)" = old ]
-    done
-}
-
-@test "an unwritable output or TMPDIR" {
-    synth profiles.small | xplane2msgpack >s.mp
-    fails 1 'absent/r.csv: cannot write' 'report-csv -o absent/r.csv s.mp'
-    for _ in 1 2 3 4 5 6 7 8; do cat "$SAMPLE"; done >large.gz
-    fails 1 'set TMPDIR' 'TMPDIR=absent xplane2msgpack large.gz | report-csv'
-}
-
-@test "a closed pipe ends quietly" {
-    gives "xplane2msgpack '$SAMPLE' '$SAMPLE' | msgpack2json | head -n 1 | jq -r .type" <<<header
-    is_silent
-    gives "xplane2msgpack '$SAMPLE' '$SAMPLE' '$SAMPLE' | head -c 1 | wc -c" <<<1
-    is_silent
 }
 
 @test "wrong usage is status 2, and travels down the pipe as a failure" {

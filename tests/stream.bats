@@ -56,18 +56,6 @@ p,GPU:2,stream 7,-2.000
 END
 }
 
-@test "unknown records and fields pass through" {
-    synth streams.unknown_parts >s.mp
-    gives "roofline s.mp | gpu-pid-detect --keep gpu | msgpack2json | jq -c '.new_in_header //
-        .new_in_process // .value // .items // .new_in_end // empty'" <<END
-1
-[2]
-3
-["compact",4]
-5
-END
-}
-
 @test "a tripped gate lets the report be written, and goes with its table" {
     synth streams.gate >s.mp
     run -3 sh -c 'gpu-pid-detect s.mp | report-csv --table verdicts'

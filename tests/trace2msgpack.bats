@@ -125,11 +125,6 @@ END
     says 'salvaged 1 event,'
 }
 
-@test "a trace cut at any byte is an error" {
-    synth traces.training >t.json
-    check every_cut t.json 7 'trace2msgpack | report-csv'
-}
-
 @test "what is no trace, or passes a limit, is refused" {
     fails 1 'no list called traceEvents' "echo '{\"a\":1}' | trace2msgpack | report-csv"
     fails 1 'read it with xplane2msgpack' "trace2msgpack '$SAMPLE' | report-csv"

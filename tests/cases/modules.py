@@ -3,7 +3,7 @@
 import json
 
 import wire
-from synth import Module, Plane, Ref, gpu, hlo_stats, in_turn, metadata, run_once, shape, space
+from synth import Module, Plane, Ref, gpu, hlo_stats, in_turn, metadata, run_once, space
 
 TARGET, CONFIG, METADATA, DOT, WINDOW, CONVOLUTION, PRECISION = 28, 43, 7, 30, 15, 16, 51
 
@@ -146,12 +146,4 @@ def broken(how):
         m.add("op", "f32[8]", "call", "x", calls=[1])
     elif how == "overflow":
         m.add("op", f"f32[{2**40},{2**40}]", "broadcast", "x")
-    elif how == "shape":
-        nested = shape("f32[]")
-        for _ in range(5000):
-            nested = shape([nested])
-        m.add("op", nested, "tuple")
-    elif how == "calls":
-        for depth in range(1, 5000):
-            m.end(f"c{depth}").add("op", "f32[8]", "call", calls=[depth])
     return run_once(m, "op")

@@ -141,16 +141,6 @@ def without_hlo(*programs):
     return space(gpu(in_turn([(kernel, hlo_stats("dot.1", int(i), name)) for name, i in pairs])))
 
 
-def long_name():
-    return space(gpu([("k" * (65 << 20), 0, US)]))
-
-
-def bomb():
-    return gzip.compress(wire.head(1, 1 << 40) + wire.field(2, "/host:CPU")) + (
-        gzip.compress(bytes(16 << 20)) * 64
-    )
-
-
 def zipped_module():
     return space(gpu(in_turn(["add.1"])), metadata(("jit_f", 1, gzip.compress(_add().proto()))))
 

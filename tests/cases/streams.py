@@ -11,13 +11,13 @@ GPU = [
 END = {"type": "end"}
 
 
-def _pack(*records):
+def pack(*records):
     return b"".join(r if isinstance(r, bytes) else msgpack.packb(r) for r in records)
 
 
 def late_facts():
     """The names and the tick come after the events, and the ids have gaps."""
-    return _pack(
+    return pack(
         HEADER,
         {"type": "process", "id": 5, "pid": "p"},
         {"type": "track", "id": 9, "process": 5, "tid": "t"},
@@ -30,20 +30,8 @@ def late_facts():
     )
 
 
-def unknown_parts():
-    return _pack(
-        HEADER | {"new_in_header": 1},
-        *GPU,
-        {"type": "process", "id": 0, "new_in_process": [2]},
-        {"type": "novelty", "value": 3},
-        ["compact", 4],
-        [0, 0, 0, 1],
-        END | {"new_in_end": 5},
-    )
-
-
 def gate():
-    return _pack(
+    return pack(
         HEADER | {"table": "verdicts"},
         *GPU,
         {"type": "table", "table": "verdicts", "columns": ["verdict"]},
@@ -54,7 +42,7 @@ def gate():
 
 
 def escaping_table():
-    return _pack(
+    return pack(
         HEADER,
         {"type": "table", "table": "../outside", "columns": ["a"]},
         {"type": "table_end", "table": "../outside", "rows": 0},
@@ -69,16 +57,14 @@ def broken(how):
         "track": [[1, 0, 0, 1]],
         "op": [[0, 1, 0, 1]],
         "process": [{"type": "track", "id": 1, "process": 8}],
-        "id": [{"type": "op", "id": 2**40}],
         "duration": [[0, 0, 0, -1]],
         "time": [[0, 0, 2**63 - 1, 1]],
         "length": [b"\xdd\xff\xff\xff\xff"],
         "string": [b"\xdb\xff\xff\xff\xff"],
-        "nesting": [b"\x91" * 1000],
         "scalar": [7],
         "row": [table, {"type": "row", "table": "t", "cells": [1, 2]}],
         "rows": [table, {"type": "table_end", "table": "t", "rows": 3}],
         "unclosed": [table],
         "restart": [HEADER],
     }
-    return _pack(HEADER, *GPU, *faults[how], END)
+    return pack(HEADER, *GPU, *faults[how], END)

@@ -104,6 +104,14 @@ def tied():
     return json.dumps(events + _launch(1, 102, "gemm", 120, 5)).encode()
 
 
+def nested(depth):
+    """Each call lies within the one before."""
+    count = int(depth)
+    return json.dumps(
+        [_event("cpu_op", "f", HOST, i, 2 * (count - i)) for i in range(count)]
+    ).encode()
+
+
 def kernels(*names):
     events = [_event("kernel", name, GPU, 100 * i, 90 - i) for i, name in enumerate(names)]
     return json.dumps(events).encode()

@@ -21,6 +21,10 @@ needs_corpus() {
     return 1
 }
 
+is_sanitized() {
+    grep -q __asan_init "$BUILD/bin/roofline"
+}
+
 # synth FILE.FUNCTION [ARGUMENT]...: prints an input from tests/cases.
 synth() {
     "$PYTHON" "$ROOT/tests/lib/case.py" "$@"
@@ -28,7 +32,7 @@ synth() {
 
 # check SCRIPT [ARGUMENT]...: runs one of tests/checks.
 check() {
-    PYTHONPATH=$ROOT/tests/lib "$PYTHON" "$ROOT/tests/checks/$1.py" "${@:2}"
+    PYTHONPATH=$ROOT/tests/lib:$ROOT/tests/cases "$PYTHON" "$ROOT/tests/checks/$1.py" "${@:2}"
 }
 
 # pipe 'A | B': runs it as cron would, with no pipefail, into the files out and err.
