@@ -1,5 +1,4 @@
-/* The lexer of HLO serves for JSON too. Unlike yajl it needs no memory, so a look-up cannot fail.
- */
+/* HLO's lexer serves for JSON too. Unlike yajl it needs no memory, so a look-up cannot fail. */
 #include "hlo/config.h"
 
 #include "base/text.h"

@@ -144,7 +144,9 @@ do_tasks() (
     trap 'exit 1' HUP INT TERM
     work=$(ignore_interrupts && mktemp -d -- "$state/work/XXXXXXXX") || return 1
     export TMPDIR="$work"
-    printf '%s\n' "$@" | awk 'NR == FNR { wanted[$1]; next } FNR in wanted' - "$state/$tasks" |
+    printf '%s\n' "$@" | awk 'NR == FNR { wanted[$1]; next } FNR in wanted' - "$state/$tasks" | {
+        # With a trap, this outlives its command, which may still be writing in $work.
+        trap 'exit 1' HUP INT TERM
         while IFS=$TAB read -r key signature third fourth fifth sixth; do
             if [ "$tasks" = reports ]; then
                 report_run "$key" "$signature" "$third" "$fourth" "$fifth" "$sixth"
@@ -155,6 +157,7 @@ do_tasks() (
                 compare_run "$key" "$signature" "$third" "$fourth"
             fi </dev/null
         done
+    }
 )
 
 # do_slurm_share COUNT: every COUNTth report, from this element of the array on.

@@ -16,8 +16,8 @@ static const char *entity_for(char c)
     }
 }
 
-/* In place, from the end backwards. */
-void markup_escape(struct buffer *out, size_t start)
+/* Escapes what has been appended from `start` on, for an element or a double-quoted attribute. */
+static void markup_escape(struct buffer *out, size_t start)
 {
     size_t extra = 0;
 

@@ -5,9 +5,6 @@
 
 #define NAME_BYTES 200
 
-/* Escapes what has been appended from `start` on, for an element or a double-quoted attribute. */
-void markup_escape(struct buffer *out, size_t start);
-
 /* As readable.h has them, but escaped. */
 void markup_text(struct buffer *out, struct span text, size_t limit);
 void markup_heading(struct buffer *out, const struct row_column *column);
