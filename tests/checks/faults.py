@@ -5,6 +5,7 @@ environment makes the samples a hundred times as large.
 """
 
 import bisect
+import csv
 import functools
 import gzip
 import itertools
@@ -75,7 +76,10 @@ def boundaries(source):
 
 def has_all_cells(data, size):
     """A last line needs no line end, so a cut within its last cell may leave no sign."""
-    return data[size - 1] == ord("\n") or b"," not in data[size:].split(b"\n")[0]
+    start = data.rfind(b"\n", 0, size) + 1
+    lines = data[start:size], data[start:].split(b"\n")[0]
+    kept, whole = (len(next(csv.reader([line.decode()]))) for line in lines)
+    return kept in (0, whole)
 
 
 def cut(row):
@@ -216,7 +220,7 @@ def least_kib(program):
 def little_memory(row):
     trial = Trial(row)
     least = least_kib("all-analyses" if row.kind == "script" else row.program)
-    for kib in itertools.count(least, int(192 / DENSITY)):
+    for kib in itertools.count(least, int(256 / DENSITY)):
         trial.label = f"with ulimit -v {kib}"
         outcome = trial.run(after=f"ulimit -v {kib}")
         if trial.is_whole(outcome):
@@ -279,6 +283,16 @@ def unknown_parts(row):
         trial.expect(row.absorbs or has_records, outcome, "the unknown records")
 
 
-for chosen in ROWS:
-    if chosen.program in sys.argv[2:] or not sys.argv[2:]:
-        globals()[sys.argv[1]](chosen)
+def choose_rows(fault, names):
+    if names:
+        return [row for row in ROWS if row.program in names]
+    if not IS_SANITIZED or fault == "has_row":
+        return ROWS
+    # Programs start slowly under ASan, so most faults take every other one, and none a script.
+    rows = [row for row in ROWS if row.kind != "script"]
+    is_for_all = fault in ("cut", "full_disk", "unwritable_output")
+    return rows if is_for_all else rows[zlib.crc32(fault.encode()) % 2 :: 2]
+
+
+for chosen in choose_rows(sys.argv[1], sys.argv[2:]):
+    globals()[sys.argv[1]](chosen)
