@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "render/readable.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 #include <wchar.h>
 
@@ -31,9 +30,10 @@ bool screen_open(struct screen *screen, const char *path, struct error *error)
                          !span_is(span_from(getenv("TERM")), "dumb");
 
     /* Always this one, so that the user's locale changes nothing. */
-    errno = 0;
     screen->unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!screen->unicode && errno == ENOMEM)
+
+    /* errno does not tell a system without it from a lack of the third of a MiB that it takes. */
+    if (!screen->unicode && !buffer_reserve(&screen->output.buffer, MIB))
         return FAIL_MEMORY(error);
     if (screen->unicode)
         screen->previous = uselocale(screen->unicode);
