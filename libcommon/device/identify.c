@@ -69,9 +69,9 @@ static bool fits(const struct device_model *model, const struct device_model *st
 {
     return model->units && model->units == stated->units && model->major == stated->major &&
            model->minor == stated->minor && (!stated->vendor || stated->vendor == model->vendor) &&
-           (!stated->memory_gb[0] || !model->memory_gb[0] ||
+           (stated->memory_gb[0] == 0 || model->memory_gb[0] == 0 ||
             memory_fits(model, stated->memory_gb[0])) &&
-           (!stated->clock_ghz || !model->clock_ghz ||
+           (stated->clock_ghz == 0 || model->clock_ghz == 0 ||
             fabs(stated->clock_ghz / model->clock_ghz - 1) <= CLOCK_TOLERANCE);
 }
 
@@ -103,7 +103,7 @@ static void read_peaks(struct device_model *stated, const struct process *proces
     stated->tflops_per_s[CEILING_BF16] = figure(process, "peak_teraflops_per_second");
     stated->has_one_rate = stated->tflops_per_s[CEILING_BF16] > 0;
     stated->gbytes_per_s = figure(process, "peak_hbm_bw_gigabytes_per_second");
-    if (stated->gbytes_per_s)
+    if (stated->gbytes_per_s != 0)
         return;
     stated->gbytes_per_s = figure(process, "memory_bandwidth") / 1e9;
     if (stated->vendor == VENDOR_AMD) {
@@ -161,8 +161,8 @@ void identify_describe(struct buffer *out, const struct process *process)
     }
     buffer_printf(out, "%s %" PRIu64 ".%" PRIu64 ", %" PRIu64 " units", vendors[stated.vendor],
                   stated.major, stated.minor, stated.units);
-    if (stated.memory_gb[0])
+    if (stated.memory_gb[0] != 0)
         buffer_printf(out, ", %.0f GiB", stated.memory_gb[0]);
-    if (stated.clock_ghz)
+    if (stated.clock_ghz != 0)
         buffer_printf(out, ", %.3g GHz", stated.clock_ghz);
 }

@@ -210,8 +210,8 @@ static void release(struct report *report)
     stream_reader_close(&report->reader);
 }
 
-enum exit_status report_main(const struct program *program, const struct renderer *renderer,
-                             const void *settings, int argc, char **argv)
+int report_main(const struct program *program, const struct renderer *renderer,
+                const void *settings, int argc, char **argv)
 {
     struct command command;
     struct report report = {.command = &command, .settings = settings, .options.top = UINT64_MAX};
@@ -242,5 +242,5 @@ enum exit_status report_main(const struct program *program, const struct rendere
     /* No temporary file is left now, and a shell stops its loop only for a death by signal. */
     if (!ok)
         interrupts_deliver();
-    return status;
+    return (int)status;
 }

@@ -99,5 +99,5 @@ bool report_selects(const struct report *report);
 const char *report_chosen_table(struct report *report);
 
 /* `settings` is what the program's own options point into. */
-enum exit_status report_main(const struct program *program, const struct renderer *renderer,
-                             const void *settings, int argc, char **argv);
+int report_main(const struct program *program, const struct renderer *renderer,
+                const void *settings, int argc, char **argv);

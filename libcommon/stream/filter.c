@@ -214,8 +214,8 @@ static bool run(struct loop *loop, const struct command *command, struct error *
     return release_end(loop, false, error);
 }
 
-enum exit_status filter_main(const struct program *program, const struct analysis *analysis,
-                             const void *settings, int argc, char **argv)
+int filter_main(const struct program *program, const struct analysis *analysis,
+                const void *settings, int argc, char **argv)
 {
     struct loop loop = {.analysis = analysis};
     struct command command;
@@ -238,5 +238,5 @@ enum exit_status filter_main(const struct program *program, const struct analysi
     map_free(&loop.dropped_rows);
     store_free(&loop.prelude);
     command_free(&command);
-    return status;
+    return (int)status;
 }

@@ -71,5 +71,5 @@ struct analysis {
 };
 
 /* `settings` is what the program's options point into. */
-enum exit_status filter_main(const struct program *program, const struct analysis *analysis,
-                             const void *settings, int argc, char **argv);
+int filter_main(const struct program *program, const struct analysis *analysis,
+                const void *settings, int argc, char **argv);

@@ -99,8 +99,8 @@ bool importer_store(const struct importer *importer, const struct command *comma
     return ok;
 }
 
-enum exit_status importer_main(const struct program *program, const struct importer *importer,
-                               const void *settings, int argc, char **argv)
+int importer_main(const struct program *program, const struct importer *importer,
+                  const void *settings, int argc, char **argv)
 {
     struct stream_writer writer;
     struct import import = {.settings = settings, .writer = &writer};
@@ -114,5 +114,5 @@ enum exit_status importer_main(const struct program *program, const struct impor
 
     paths_free(&paths);
     command_free(&command);
-    return status;
+    return (int)status;
 }

@@ -51,5 +51,5 @@ MUST_CHECK bool importer_store(const struct importer *importer, const struct com
                                const char *path, struct store *store, struct error *error);
 
 /* `settings` is what the program's options point into. */
-enum exit_status importer_main(const struct program *program, const struct importer *importer,
-                               const void *settings, int argc, char **argv);
+int importer_main(const struct program *program, const struct importer *importer,
+                  const void *settings, int argc, char **argv);

@@ -117,7 +117,7 @@ bool buffers_list(struct state *state, struct error *error)
             const struct result *result = &namesakes->list.items[j];
             struct row_key key = {result->program.module, intern(state, map_key(namesakes)),
                                   result->payload.dtype, .bytes = result->payload.bytes,
-                                  .kind = collective_named(map_key(namesakes))};
+                                  .kind = (uint16_t)collective_named(map_key(namesakes))};
             struct row *row = row_find(state, &key, BASIS_BUFFERS);
 
             if (!row)

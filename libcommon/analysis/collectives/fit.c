@@ -221,7 +221,8 @@ bool fit_write(struct state *state, struct error *error)
     bool ok = room || FAIL_MEMORY(error);
 
     VECTOR_SORT(&state->rows.values, compare_rows);
-    for (size_t first = 0, end = 0; ok && first < count && rows[first]->rates.count; first = end) {
+    for (size_t first = 0, end = 0; ok && first < count && rows[first]->rates.count > 0;
+         first = end) {
         while (end < count && !compare_kinds(rows[first], rows[end]))
             end++;
         ok = write_kind(state, &table, &(struct points){room, room + count, room + 2 * count},

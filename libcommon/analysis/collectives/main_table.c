@@ -95,7 +95,7 @@ static const char *bound_of(const struct row *row)
 {
     if (wait_pct(row) > 50)
         return "waiting";
-    if (!row->rates.count || row_may_hide_waiting(row))
+    if (row->rates.count == 0 || row_may_hide_waiting(row))
         return NULL;
     return row->is_small ? "latency" : "bandwidth";
 }
@@ -143,7 +143,7 @@ static bool write_row(struct state *state, struct table *table, const struct row
     double per_us = has_events ? 1.0 / PS_PER_US : NAN;
     double transfer_us = row->calls ? row->transfer * per_us : NAN;
     double gbytes_per_s =
-        row->rates.count ? 1000 * (double)row->bytes * row->rates.count / row->transfer : NAN;
+        row->rates.count > 0 ? 1000 * (double)row->bytes * row->rates.count / row->transfer : NAN;
 
     table_text(table, row->key.module);
     table_text(table, row->key.op);

@@ -16,7 +16,7 @@ static void add_call(struct row *row, double transfer)
 
     double gbytes_per_s = 1000 * (double)row->bytes / transfer;
 
-    row->quickest = row->rates.count ? MIN(row->quickest, transfer) : transfer;
+    row->quickest = row->rates.count > 0 ? MIN(row->quickest, transfer) : transfer;
     spread_add(&row->rates, gbytes_per_s);
     while (range && gbytes_per_s * row_bus_factor(row) < range_floors[range])
         range--;

@@ -142,7 +142,7 @@ const struct part *part_of_description(struct state *state, const struct op *op,
                           .dtype = intern(state, type ? span_from(type->name) : dtype),
                           .peers = intern(state, text_of(op, "Process Group Ranks")),
                           .group_size = group_size <= UINT32_MAX ? (uint32_t)group_size : 0,
-                          .kind = collective_named(name)};
+                          .kind = (uint16_t)collective_named(name)};
     struct part *part = ARENA_NEW(&state->arena, struct part, 1);
 
     if (!part)

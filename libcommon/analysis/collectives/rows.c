@@ -59,11 +59,11 @@ static struct row *row_of_work(struct state *state, const struct work *work, str
 static struct row *row_by_name(struct state *state, const struct work *work)
 {
     struct row_key key = {.bytes = COUNT_UNKNOWN,
-                          .kind = collective_named(span_from(work->key.name))};
+                          .kind = (uint16_t)collective_named(span_from(work->key.name))};
     struct payload payload;
 
     if (!key.kind)
-        key.kind = collective_named(
+        key.kind = (uint16_t)collective_named(
             span_from(work->op->hlo_category ? work->op->hlo_category : work->op->name));
     if (!buffers_find(state, &work->key, &payload))
         return row_of_work(state, work, key, BASIS_NAME);
@@ -110,7 +110,7 @@ static struct row *row_by_instruction(struct state *state, const struct work *wo
     struct row_key key = {.dtype = intern(state, span_from(payload.dtype)),
                           .peers = intern(state, span_from(peers_of(collective, kind))),
                           .bytes = payload.bytes,
-                          .kind = kind};
+                          .kind = (uint16_t)kind};
     struct row *row = row_of_work(state, work, key, BASIS_HLO);
 
     if (row) {

@@ -110,7 +110,7 @@ static bool write_ranges(const struct state *state, struct error *error)
         const struct row *row = row_at(state, i);
 
         unknown.count += row->calls - (uint64_t)row->rates.count;
-        unknown.time += row->rates.count ? 0 : row->transfer;
+        unknown.time += row->rates.count > 0 ? 0 : row->transfer;
         for (size_t j = 0; j < RANGE_COUNT; j++)
             shares[j] = (struct share){shares[j].count + row->ranges[j].count,
                                        shares[j].time + row->ranges[j].time};

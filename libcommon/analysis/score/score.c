@@ -130,7 +130,7 @@ static void explain(struct buffer *text, const struct subject *subject,
     static const char *const lacks[SCORE_COUNT] = {
         "no data: " HOW_TO_RECORD_READINGS,
         "no data: log the allocator's allocated and reserved bytes, or profile on a GPU or a TPU",
-        "no data on spans: " HOW_TO_MARK_SPANS,
+        ("no data on spans: " HOW_TO_MARK_SPANS),
     };
 
     text->size = 0;
