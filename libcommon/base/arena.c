@@ -2,7 +2,7 @@
 
 #include <stdalign.h>
 
-#define BLOCK_SIZE (64 * KIB)
+#define BLOCK_SIZE TUNED_SIZE(64 * KIB, 1)
 
 struct arena_block {
     struct arena_block *older;

@@ -17,6 +17,16 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+/*
+ * A size that is chosen only for speed. The fuzzers take a small one, so that their short inputs
+ * cross its edges, and no spare room hides an overrun from ASan.
+ */
+#ifdef PROFPIPE_FUZZING
+#define TUNED_SIZE(usual, small) ((size_t)(small))
+#else
+#define TUNED_SIZE(usual, small) (usual)
+#endif
+
 enum exit_status {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,

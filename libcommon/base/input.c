@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Small enough to stay in the processor's cache between reading and decoding. */
-#define CHUNK_SIZE (128 * KIB)
+#define CHUNK_SIZE TUNED_SIZE(128 * KIB, KIB)
 #define GZIP_MAGIC_SIZE 2
 
 const char *input_name(const char *path)

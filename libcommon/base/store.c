@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define MEMORY_SIZE (4 * MIB)
-#define WINDOW_SIZE (128 * KIB)
+#define WINDOW_SIZE TUNED_SIZE(128 * KIB, 256)
 
 static const char *temporary_directory(void)
 {

@@ -1,0 +1,62 @@
+# make fuzz       fuzz each parser for FUZZ_SECONDS, under ASan and UBSan; -j runs several at once
+# make fuzz-brief the same for a few runs with a fixed seed, after the inputs that once failed
+#
+# fuzz/xplane and fuzz-brief/xplane run one target. A failing input is left in build/fuzz, and
+# build/fuzz/fuzzer --xplane FILE repeats it. Once it is fixed, keep it in tests/fuzz/found/xplane.
+
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZ_TARGETS := stream xplane trace csv hlo-text hlo-proto buffers condition
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_BRIEF_RUNS := 1000
+
+# Stack depth varies with the addresses of a run, so as coverage it would make runs differ.
+FUZZ_CFLAGS := -O1 -gline-tables-only -Werror -DPROFPIPE_FUZZING \
+	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+	-fno-sanitize-coverage=stack-depth
+
+FUZZ_RUN = $(FUZZ_BUILD)/fuzzer --$* -dict=$(FUZZ_BUILD)/seeds/$*.dict -max_len=16384 \
+	-timeout=20 -malloc_limit_mb=512 -close_fd_mask=2 -artifact_prefix=$(FUZZ_BUILD)/$*-
+FUZZ_SEEDS = $(FUZZ_BUILD)/seeds/$* $(wildcard tests/fuzz/found/$*)
+FUZZ_REPORT = >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 80 $(FUZZ_BUILD)/$*.log; exit 1; }; \
+	echo "$*: $$(grep DONE $(FUZZ_BUILD)/$*.log)"
+
+.PHONY: fuzz fuzz-brief fuzz-ready
+
+fuzz: $(FUZZ_TARGETS:%=fuzz/%)
+
+fuzz-brief: $(FUZZ_TARGETS:%=fuzz-brief/%)
+
+# The corpus lasts, so that each run goes on from the one before.
+fuzz/%: fuzz-ready
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	@$(FUZZ_RUN) -max_total_time=$(FUZZ_SECONDS) $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) $(FUZZ_REPORT)
+
+# Compared values include addresses, and rereading the corpus goes by the clock.
+fuzz-brief/%: fuzz-ready
+	@rm -rf $(FUZZ_BUILD)/brief/$* && mkdir -p $(FUZZ_BUILD)/brief/$*
+	@$(FUZZ_RUN) -seed=1 -runs=$(FUZZ_BRIEF_RUNS) -use_cmp=0 -reload=0 \
+		$(FUZZ_BUILD)/brief/$* $(FUZZ_SEEDS) $(FUZZ_REPORT)
+
+fuzz-ready:
+	@tools/packages install build fuzz
+	@$(MAKE) -s $(FUZZ_BUILD)/seeds BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+		IS_FUZZING=yes
+
+# The rest is for that inner make, whose BUILD is the fuzzer's own.
+ifdef IS_FUZZING
+FUZZ_PROGRAMS := $(subst _,-,$(shell grep -oP '\w+(?=_main})' tests/fuzz/run.c))
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/fuzz/*.c) $(FUZZ_PROGRAMS:%=cmd/%.c))
+
+$(BUILD)/obj/cmd/%.o: CPPFLAGS += -include tests/fuzz/fuzz.h -Dmain=$(subst -,_,$(*F))_main
+
+$(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(BUILD)/libcommon.a
+	$(LINK) -fsanitize=fuzzer
+
+$(BUILD)/seeds: $(BUILD)/fuzzer tests/fuzz/seeds.py $(wildcard tests/cases/*.py tests/data/hlo/*)
+	rm -rf $@ $@.new
+	PYTHONPATH=tests/lib $(PYTHON) -B tests/fuzz/seeds.py $< $@.new
+	mv $@.new $@
+
+-include $(FUZZ_OBJECTS:.o=.d)
+endif
