@@ -10,12 +10,13 @@ FUZZ_TARGETS := stream xplane trace csv hlo-text hlo-proto buffers condition
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_BRIEF_RUNS := 1000
 
-# Stack depth varies with the addresses of a run, so as coverage it would make runs differ.
+# Stack depth and compared values vary with a run's addresses, so they would make runs differ.
+# Tracing comparisons would also take a third of the time, and the dictionaries do its job.
 FUZZ_CFLAGS := -O1 -gline-tables-only -Werror -DPROFPIPE_FUZZING \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
-	-fno-sanitize-coverage=stack-depth
+	-fno-sanitize-coverage=stack-depth,trace-cmp
 
-FUZZ_RUN = $(FUZZ_BUILD)/fuzzer --$* -dict=$(FUZZ_BUILD)/seeds/$*.dict -max_len=16384 \
+FUZZ_RUN = $(FUZZ_BUILD)/fuzzer --$* -dict=$(FUZZ_BUILD)/seeds/$*.dict -max_len=16384 -entropic=0 \
 	-timeout=20 -malloc_limit_mb=512 -close_fd_mask=2 -artifact_prefix=$(FUZZ_BUILD)/$*-
 FUZZ_SEEDS = $(FUZZ_BUILD)/seeds/$* $(wildcard tests/fuzz/found/$*)
 FUZZ_REPORT = >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 80 $(FUZZ_BUILD)/$*.log; exit 1; }; \
@@ -32,10 +33,10 @@ fuzz/%: fuzz-ready
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	@$(FUZZ_RUN) -max_total_time=$(FUZZ_SECONDS) $(FUZZ_BUILD)/corpus/$* $(FUZZ_SEEDS) $(FUZZ_REPORT)
 
-# Compared values include addresses, and rereading the corpus goes by the clock.
+# Rereading the corpus goes by the clock.
 fuzz-brief/%: fuzz-ready
 	@rm -rf $(FUZZ_BUILD)/brief/$* && mkdir -p $(FUZZ_BUILD)/brief/$*
-	@$(FUZZ_RUN) -seed=1 -runs=$(FUZZ_BRIEF_RUNS) -use_cmp=0 -reload=0 \
+	@$(FUZZ_RUN) -seed=1 -runs=$(FUZZ_BRIEF_RUNS) -reload=0 \
 		$(FUZZ_BUILD)/brief/$* $(FUZZ_SEEDS) $(FUZZ_REPORT)
 
 fuzz-ready:
