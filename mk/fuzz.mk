@@ -16,7 +16,7 @@ FUZZ_CFLAGS := -O1 -gline-tables-only -Werror -DPROFPIPE_FUZZING \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-coverage=stack-depth,trace-cmp
 
-FUZZ_RUN = $(FUZZ_BUILD)/fuzzer --$* -dict=$(FUZZ_BUILD)/seeds/$*.dict -max_len=16384 -entropic=0 \
+FUZZ_RUN = $(FUZZ_BUILD)/fuzzer --$* -dict=$(FUZZ_BUILD)/seeds/$*.dict -max_len=16384 -entropic=0 -len_control=100 \
 	-timeout=20 -malloc_limit_mb=512 -close_fd_mask=2 -artifact_prefix=$(FUZZ_BUILD)/$*-
 FUZZ_SEEDS = $(FUZZ_BUILD)/seeds/$* $(wildcard tests/fuzz/found/$*)
 FUZZ_REPORT = >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 80 $(FUZZ_BUILD)/$*.log; exit 1; }; \
