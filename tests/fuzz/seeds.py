@@ -121,10 +121,34 @@ def run(data, *words):
 
 
 def sample_text_modules():
-    """The sample is too large whole, so each of its computations is made a module."""
+    """The sample is too large whole, so some of its computations are made modules."""
     text = gzip.decompress((TESTS / "data/sample/transformer.hlo.txt.gz").read_bytes())
     found = re.findall(rb"^%[^\n]*\{\n.*?^\}\n", text, re.DOTALL | re.MULTILINE)
     return [b"HloModule m\nENTRY " + computation for computation in found[::12]]
+
+
+def shortened(plane):
+    """With the first events of each line, and only their metadata."""
+    fields, used = [], set()
+    for number, value in wire.parse(plane):
+        if number == 3:
+            line = wire.parse(value)
+            events = wire.every(line, 4)[:5]
+            used |= {wire.first(wire.parse(event), 1) for event in events}
+            value = wire.message([pair for pair in line if pair[0] != 4] + [(4, events)])
+        if number != 4 or wire.first(wire.parse(value), 1) in used:
+            fields.append((number, value))
+    return wire.message(fields)
+
+
+def sample_proto_modules(profile):
+    """Those of the sample, and some of their computations as modules."""
+    for proto in modules_in(profile):
+        yield proto
+        for computation in wire.every(wire.parse(wire.first(wire.parse(proto), 1)), 3)[::12]:
+            own = wire.parse(computation)
+            module = {1: "m", 2: wire.first(own, 1), 3: computation, 6: wire.first(own, 5)}
+            yield wire.field(1, wire.message(module))
 
 
 def make_seeds():
@@ -144,6 +168,9 @@ def make_seeds():
     seeds["hlo-text"] += [path.read_bytes() for path in sorted(TESTS.glob("data/hlo/*.hlo"))]
     seeds["hlo-text"] += sample_text_modules()
     seeds["buffers"] += [with_assignment(module) for module in seeds["hlo-proto"][:4]]
+    sample = gzip.decompress((TESTS / "data/sample/transformer.xplane.pb.gz").read_bytes())
+    seeds["hlo-proto"] += sample_proto_modules(sample)
+    seeds["xplane"].append(wire.field(1, [shortened(p) for p in wire.every(wire.parse(sample), 1)]))
     seeds["csv"] += [(ROOT / "schemas/devices.tsv").read_bytes(), TEXTS["csv"][2].encode("utf-16")]
     seeds["xplane"].append(gzip.compress(seeds["xplane"][0], mtime=0))
     readable += [(data, "hlo2msgpack") for data in seeds["buffers"][:2] + seeds["hlo-text"][:4]]
