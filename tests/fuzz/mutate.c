@@ -22,7 +22,7 @@ static void mutate(struct buffer *out, struct span in, unsigned *seed);
 
 static size_t below(size_t count, unsigned *seed)
 {
-    return (size_t)rand_r(seed) % count;
+    return count ? (size_t)rand_r(seed) % count : 0;
 }
 
 /* Small, or next to a power of two; and perhaps negative. */
@@ -80,6 +80,8 @@ static void mutate_text(struct buffer *out, struct span in, unsigned *seed)
         buffer_printf(out, "%g", edge_real(seed));
     buffer_append_span(out, span_after(in, end));
 }
+
+/* NOLINTBEGIN(misc-no-recursion): each level is shorter, and a fuzzer's input is small. */
 
 /* Protobuf. */
 
@@ -231,6 +233,8 @@ static void mutate(struct buffer *out, struct span in, unsigned *seed)
     else
         mutate_bytes(out, in);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {

@@ -38,7 +38,7 @@ void fuzz_require(bool holds, const char *promise)
 program_main *fuzz_find_program(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        if (strcmp(programs[i].name, name) == 0)
+        if (span_is(span_from(name), programs[i].name))
             return programs[i].main;
     }
     return NULL;

@@ -53,7 +53,7 @@ TEXTS = {
     ],
     "csv": [
         "name,module,flops,bytes\nk*,jit_*,2.5E+6,\ndot.1,,7,9\n",
-        '\ufeffMy devices\r\n\r\nFP32 Vector;Model;Version;Bandwidth\r\n50;"H100-SXM";9,0;2.400,5\r\n',
+        '\ufeffMine\r\n\r\nFP32 Vector;Model;Version;Bandwidth\r\n50;"H100-SXM";9,0;2.400,5\r\n',
         "time,used_bytes\n2026-09-21T16:13:20+02:00,1\n2026-09-21T16:13:21.5Z,2\n",
         "time,used (MiB)\nSat Apr 25 12:00:00 CST 2026,9\n04/05/2026 11:59:59 PM,2 KiB\n",
         "time;used_kb;watts\n59:59,5;10.000;1,5\n00:00,5;10.010;2,5\n",
