@@ -215,7 +215,7 @@ assert {(r["run"], r["status"]) for r in rows} == {("job/" + n, "ok") for n in s
         setsid profile-archive runs site 3>&- 2>/dev/null &
         session=$!
         sleep "$delay"
-        pkill -KILL --session "$session" || true
+        while pkill -KILL --session "$session" --runstates D,R,S; do :; done
         wait "$session" || true
         for run in site/runs/*/; do
             [ ! -d "$run" ] || diff -r -x 'diff.*' -x verdict -x report.html -x summary.mp "$run" "whole/${run#site/}"
@@ -225,6 +225,24 @@ assert {(r["run"], r["status"]) for r in rows} == {("job/" + n, "ok") for n in s
     is_quiet_pass
     diff whole/index.csv site/index.csv
     diff <(cd whole && find . | sort) <(cd site && find . | sort)
+}
+
+@test "what a killed GNU parallel leaves behind does not hold up the next pass" {
+    add job/1 && add job/2
+    mkdir fake
+    cat >fake/parallel <<'END'
+#!/bin/sh
+[ "$1" != --version ] || exec echo GNU parallel
+sleep 60 >/dev/null 2>&1 &
+echo $! >sleeper
+END
+    chmod +x fake/parallel
+    PATH=$PWD/fake:$PATH profile-archive runs site 3>&- || true
+    status=0
+    timeout 30 profile-archive runs site || status=$?
+    kill "$(cat sleeper)"
+    [ "$status" -eq 0 ]
+    gives 'index status | xargs' <<<'ok ok'
 }
 
 @test "wrong usage touches nothing" {

@@ -15,12 +15,12 @@ empty_stream() {
     printf '%s\n' '{"type":"header","format":"profpipe","version":1}' '{"type":"end"}' | json2msgpack
 }
 
-# Workers inherit the lock, so it lasts while any is left. One pass may wait for it; a third has
-# nothing to add to that one.
+# One pass may wait for the lock; a third has nothing to add to that one. Workers may outlive a pass
+# that was killed, so the next waits for them too.
 take_lock() {
     exec 8>"$state/queue" 9>"$state/lock"
     flock -n 8 || [ "${mode:-}" = --finish ] || exit 0
-    flock 9 || exit 1
+    flock 9 && flock "$state/workers" true || exit 1
     exec 8>&-
 }
 
@@ -65,10 +65,15 @@ spread() {
         do_tasks "$tasks" 1
     elif parallel --version 2>/dev/null | grep -q '^GNU parallel'; then
         at_once=$((count / (8 * $(nproc)) + 1))
-        seq "$count" | HOME=${HOME:-$state} SHELL=/bin/sh parallel --will-cite --quote \
-            --max-args $((at_once < MOST_TASKS_AT_ONCE ? at_once : MOST_TASKS_AT_ONCE)) \
-            ${jobs:+--jobs "$jobs"} ${sshlogin:+--sshlogin "$sshlogin"} "$@" \
-            "$self" --work "$(encode "$state")" "$tasks"
+        # Killed as it starts, parallel leaves children that sleep for hours. So the subshell holds
+        # the lock in its place.
+        seq "$count" | (
+            HOME=${HOME:-$state} SHELL=/bin/sh parallel --will-cite --quote \
+                --max-args $((at_once < MOST_TASKS_AT_ONCE ? at_once : MOST_TASKS_AT_ONCE)) \
+                ${jobs:+--jobs "$jobs"} ${sshlogin:+--sshlogin "$sshlogin"} "$@" \
+                "$self" --work "$(encode "$state")" "$tasks" 9>&-
+            exit
+        )
     elif [ -n "${sshlogin:-}$*" ]; then
         fail "those options need GNU parallel; install it"
     else
