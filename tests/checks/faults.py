@@ -82,6 +82,12 @@ def has_all_cells(data, size):
     return kept in (0, whole)
 
 
+def input_name(trial):
+    if trial.is_archive:
+        return "profile-archive: 1: "
+    return "standard input" if trial.row.stdin else programs.INPUT
+
+
 def cut(row):
     trial, data = Trial(row), row.input.data
     edges, whole = boundaries(row.input)
@@ -95,7 +101,7 @@ def cut(row):
         elif size in whole and (row.input.form != "rows" or size in edges):
             trial.expect(outcome.status == 0, outcome, "a shorter result")
         else:
-            trial.failed(outcome, "standard input" if row.stdin else "runs/1")
+            trial.failed(outcome, input_name(trial))
 
 
 def cut_gzip(row):
@@ -107,7 +113,7 @@ def cut_gzip(row):
         if row.input.form == "rows" and outcome.status == 0:
             trial.expect(outcome.messages, outcome, "a warning")
         else:
-            trial.failed(outcome, "standard input" if row.stdin else "runs/1")
+            trial.failed(outcome, input_name(trial))
 
 
 def full_output(row):
