@@ -151,7 +151,7 @@ bool input_read_all(struct input *input, size_t limit, struct error *error)
     return !input->gzip_cut || FAIL(error, "the gzip data is cut short; copy the file again");
 }
 
-bool input_attach(struct input *input, int fd, const char *name, struct error *error)
+static bool attach(struct input *input, int fd, const char *name, struct error *error)
 {
     *input = (struct input){.name = name, .fd = fd, .opened_size = size_of_file(fd)};
     if (!input_peek(input, GZIP_MAGIC_SIZE, error))
@@ -173,7 +173,7 @@ bool input_attach(struct input *input, int fd, const char *name, struct error *e
 bool input_open(struct input *input, const char *path, struct error *error)
 {
     if (strcmp(path, "-") == 0)
-        return input_attach(input, STDIN_FILENO, input_name(path), error);
+        return attach(input, STDIN_FILENO, input_name(path), error);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -181,7 +181,7 @@ bool input_open(struct input *input, const char *path, struct error *error)
     if (fd < 0)
         return FAIL(error, "cannot open: %s", strerror(errno));
 
-    bool ok = input_attach(input, fd, path, error);
+    bool ok = attach(input, fd, path, error);
 
     input->owns_fd = true;
     return ok;

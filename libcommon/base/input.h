@@ -31,9 +31,6 @@ const char *input_name(const char *path);
 /* Opens the path, and reads its first bytes. Call input_close() whatever the result. */
 MUST_CHECK bool input_open(struct input *input, const char *path, struct error *error);
 
-/* The same for a descriptor, which stays the caller's. */
-MUST_CHECK bool input_attach(struct input *input, int fd, const char *name, struct error *error);
-
 /* Before anything is consumed: makes all that is read UTF-8, with no byte order mark. */
 MUST_CHECK bool input_as_text(struct input *input, struct error *error);
 
