@@ -115,21 +115,21 @@ static void write_finding(const struct table *table, const struct roofline *roof
     const struct work_table *work = &roofline->kernels.work;
     double total_us = microseconds_from(work->total_ps);
     struct figures most = {.recoverable_us = total_us * FINDING_PCT / 100};
-    const struct work *worst = NULL;
+    const char *worst = NULL;
 
     for (size_t i = 0; i < work->rows.count; i++) {
         struct figures figures = roofline_figures(roofline, work->rows.items[i]);
 
         if (figures.recoverable_us > most.recoverable_us) {
             most = figures;
-            worst = work->rows.items[i];
+            worst = work->rows.items[i]->key.name;
         }
     }
     if (worst)
         add_finding(table, SEVERITY_INFO, most.recoverable_us, 0,
                     "%s has the most time to win: it takes %.1f%% of device time, at %.1f%% of its "
                     "%s roof.",
-                    worst->key.name, 100 * most.time_us / total_us, most.roof_pct,
+                    worst, 100 * most.time_us / total_us, most.roof_pct,
                     bound_name(most.roof.side));
     else if (work->rows.count)
         name_slowest(table, roofline, work->rows.items[0], total_us);
