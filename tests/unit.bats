@@ -27,3 +27,7 @@ load lib/helpers
 @test "unions and overlaps of intervals agree with a count by brute force" {
     "$BUILD/unit/breakdown"
 }
+
+@test "numbers are printed as printf prints them" {
+    "$BUILD/unit/digits"
+}

@@ -1,5 +1,6 @@
 #include "render/csv.h"
 
+#include "base/digits.h"
 #include "base/text.h"
 #include "render/json_value.h"
 #include "render/view.h"
@@ -61,7 +62,7 @@ static void print_real(struct buffer *out, double number, bool is_microseconds)
     if (!isfinite(number))
         return;
     if (is_microseconds)
-        buffer_printf(out, "%.3f", fabs(number) < 0.0005 ? 0 : number);
+        digits_append_thousandths(out, number);
     else if (fabs(number) >= WHOLE_FROM - 0.5 && fabs(number) < (double)UINT64_MAX)
         buffer_printf(out, "%.0f", number);
     else
@@ -91,7 +92,7 @@ static void print_cell(struct printer *printer, const struct row_column *column,
         print_text(printer, value_text(cell));
         break;
     case MSGPACK_OBJECT_POSITIVE_INTEGER:
-        buffer_printf(out, "%" PRIu64, cell->via.u64);
+        digits_append(out, cell->via.u64);
         break;
     case MSGPACK_OBJECT_NEGATIVE_INTEGER:
         buffer_printf(out, "%" PRId64, cell->via.i64);
