@@ -1,6 +1,7 @@
 #include "render/html/chart.h"
 
 #include "base/text.h"
+#include "stream/pack.h"
 
 #define DETAIL_BYTES 100
 #define LABEL_BYTES 120
@@ -110,7 +111,8 @@ void chart_add_key(struct chart *chart, size_t colour, struct span label)
     buffer_append_string(&chart->legend, "</li>");
 }
 
-void *groups_find(struct groups *groups, const struct chart *chart, const msgpack_object *cells)
+static void *find_by_key(struct groups *groups, const struct chart *chart,
+                         const msgpack_object *cells)
 {
     struct buffer *key = &groups->key;
 
@@ -137,6 +139,25 @@ void *groups_find(struct groups *groups, const struct chart *chart, const msgpac
     if (group)
         group->index = groups->map.values.count - 1;
     return group;
+}
+
+/* A key is slow to make, and most rows are in the group of the row before. */
+void *groups_find(struct groups *groups, const struct chart *chart, const msgpack_object *cells)
+{
+    struct buffer *packed = &groups->packed;
+    size_t size = packed->size;
+
+    for (size_t i = 0; i < groups->columns.count; i++)
+        pack_value(packed, &cells[groups->columns.places[i]]);
+    groups->key.failed |= packed->failed;
+    if (packed->failed)
+        return NULL;
+    if (!size || packed->size != 2 * size || memcmp(packed->data, packed->data + size, size) != 0)
+        groups->latest = find_by_key(groups, chart, cells);
+    packed->size -= size;
+    if (size)
+        memmove(packed->data, packed->data + size, packed->size);
+    return groups->latest;
 }
 
 /* The first part in which two keys differ. */
@@ -195,4 +216,5 @@ void groups_free(struct groups *groups)
 {
     map_free(&groups->map);
     buffer_free(&groups->key);
+    buffer_free(&groups->packed);
 }

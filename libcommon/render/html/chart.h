@@ -80,6 +80,8 @@ struct groups {
     size_t size;
     struct map map;
     struct buffer key;
+    struct buffer packed; /* the latest row's cells in those columns */
+    void *latest;         /* its group */
 };
 
 /* The row's group. NULL if it would be one too many, or if memory runs out: then `key` fails. */
