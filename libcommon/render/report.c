@@ -55,7 +55,7 @@ static bool open_table(struct report *report, const struct record *record, struc
     table->name = map_key(table).data;
     table->program = copy_text(report, record_get(record, "program"));
     table->title = copy_text(report, record_get(record, "title"));
-    table->kept_offset = report->reader.kept.size;
+    table->kept_offset = report->rows.size;
     for (size_t i = 0; i < COUNT_OF(hint_fields); i++)
         *(const char **)((char *)&table->hints + hint_fields[i].offset) =
             copy_text(report, record_get(record, hint_fields[i].key));
@@ -129,6 +129,13 @@ static bool is_needed(const struct report *report, const struct record *record)
     return true;
 }
 
+static bool keep(struct report *report, const struct record *record, struct error *error)
+{
+    if (record->type == RECORD_ROW && !report->needs_all_records)
+        return store_append(&report->rows, record->raw, error);
+    return !is_needed(report, record) || stream_reader_keep(&report->reader, record, error);
+}
+
 static enum next read_new(struct report *report, struct record *record, struct error *error)
 {
     enum next next = stream_reader_next(&report->reader, record, error);
@@ -170,7 +177,7 @@ static bool gather(struct report *report, struct error *error)
         report->is_following = opens_live_table(report, &record);
         if (report->is_following)
             return true;
-        if (is_needed(report, &record) && !stream_reader_keep(&report->reader, &record, error))
+        if (!keep(report, &record, error))
             return false;
     }
     return next == NEXT_END;
@@ -206,6 +213,7 @@ static bool run(struct report *report, const struct renderer *renderer, struct e
 static void release(struct report *report)
 {
     map_free(&report->tables);
+    store_free(&report->rows);
     buffer_free(&report->default_table);
     stream_reader_close(&report->reader);
 }

@@ -39,7 +39,7 @@ struct report_table {
     const char *program;
     const char *title;
     struct table_hints hints;
-    uint64_t kept_offset; /* where it first opens, among the records that were kept */
+    uint64_t kept_offset; /* where it first opens, among the kept rows */
     uint64_t row_count;
     uint64_t part_count;
     struct row_column *columns;
@@ -59,6 +59,7 @@ struct report {
     bool is_following;      /* the chosen table is live, and its rows are yet to be read */
 
     struct stream_reader reader;
+    struct store rows; /* kept apart, unless it needs all records, so that a replay is short */
     struct map tables; /* by name */
     struct buffer default_table;
     uint64_t event_count;

@@ -43,7 +43,7 @@ static bool open_stored(struct rows *rows, struct report_table *table, struct er
     rows->hints = table->hints;
     rows->count = table->row_count;
     if (!rows->report->is_following) {
-        rows->kept.store = &rows->report->reader.kept;
+        rows->kept.store = &rows->report->rows;
         rows->kept_offset = table->kept_offset;
         rows->zone = msgpack_zone_new(ZONE_CHUNK_SIZE);
         if (!rows->zone)
@@ -174,8 +174,7 @@ static enum next next_kept(struct rows *rows, const msgpack_object **cells, stru
     do {
         if (!read_kept(rows, &fields, error))
             return NEXT_ERROR;
-    } while (!span_is(value_text(value_get(&fields, "type")), "row") ||
-             !span_is(value_text(value_get(&fields, "table")), rows->name));
+    } while (!span_is(value_text(value_get(&fields, "table")), rows->name));
     rows->position++;
     *cells = value_items(value_get(&fields, "cells")).ptr;
     return NEXT_ITEM;

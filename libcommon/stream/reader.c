@@ -145,7 +145,8 @@ static bool check_table(struct stream_reader *reader, const struct record *recor
     }
     table->is_open = false;
     value_to_unsigned(record_get(record, "rows"), &row_count);
-    return row_count == table->row_count ||
+    /* A replay may be without the rows. */
+    return row_count == table->row_count || reader->is_replaying ||
            FAIL(error, "table %s has %" PRIu64 " rows, and should have %" PRIu64,
                 map_key(table).data, table->row_count, row_count);
 }
