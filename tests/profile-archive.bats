@@ -224,6 +224,8 @@ assert {(r["run"], r["status"]) for r in rows} == {("job/" + n, "ok") for n in s
     done
     is_quiet_pass
     diff whole/index.csv site/index.csv
+    # These drafts depend on whether the last pass had an index to write.
+    rm -f {whole,site}/.state/work/index*
     diff <(cd whole && find . | sort) <(cd site && find . | sort)
 }
 
