@@ -3,6 +3,12 @@
 
 #include "base/buffer.h"
 
+#define DIGITS_SIZE 48
+
+/* With a point before the last `decimals` digits. Zeros that end those go, unless they are kept. */
+struct span digits_format(char room[DIGITS_SIZE], picoseconds number, int decimals,
+                          bool keeps_zeros);
+
 void digits_append(struct buffer *out, uint64_t number);
 
 /* As "%.3f", but never "-0.000". */

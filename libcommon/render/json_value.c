@@ -1,6 +1,7 @@
 #include "render/json_value.h"
 
 #include "base/base64.h"
+#include "base/digits.h"
 #include "base/text.h"
 
 #include <float.h>
@@ -79,38 +80,15 @@ void json_string(struct json *json, const char *string)
     json_text(json, span_from(string));
 }
 
-/* Writes the digits before `end`, with a point before the last `decimals` unless those are 0. */
-static char *format_decimal(char *end, picoseconds number, int decimals)
-{
-    picoseconds rest = number < 0 ? -number : number;
-    char *start = end;
-
-    /* Dividing 128 bits is slow, and seldom needed. */
-    for (int place = 0; rest || place <= decimals; place++) {
-        picoseconds next = rest >> 64 ? rest / 10 : (uint64_t)rest / 10;
-        int digit = (int)(rest - next * 10);
-
-        rest = next;
-        if (place == decimals && start != end)
-            *--start = '.';
-        if (digit || start != end || place >= decimals)
-            *--start = (char)('0' + digit);
-    }
-    if (number < 0)
-        *--start = '-';
-    return start;
-}
-
 static void write_decimal(struct json *json, picoseconds number, int decimals, bool as_string)
 {
-    char room[48];
-    const char *start = format_decimal(room + sizeof room, number, decimals);
-    size_t size = (size_t)(room + sizeof room - start);
+    char room[DIGITS_SIZE];
+    struct span text = digits_format(room, number, decimals, false);
 
     if (as_string)
-        json_text(json, (struct span){start, size});
+        json_text(json, text);
     else
-        yajl_gen_number(json->generator, start, size);
+        yajl_gen_number(json->generator, text.data, text.size);
 }
 
 void json_unsigned(struct json *json, uint64_t number)
