@@ -144,19 +144,21 @@ static void *find_by_key(struct groups *groups, const struct chart *chart,
 /* A key is slow to make, and most rows are in the group of the row before. */
 void *groups_find(struct groups *groups, const struct chart *chart, const msgpack_object *cells)
 {
-    struct buffer *packed = &groups->packed;
-    size_t size = packed->size;
+    struct buffer packed = groups->spare;
 
+    packed.size = 0;
     for (size_t i = 0; i < groups->columns.count; i++)
-        pack_value(packed, &cells[groups->columns.places[i]]);
-    groups->key.failed |= packed->failed;
-    if (packed->failed)
+        pack_value(&packed, &cells[groups->columns.places[i]]);
+
+    bool is_same = packed.size && span_equal(buffer_span(&packed), buffer_span(&groups->packed));
+
+    groups->spare = groups->packed;
+    groups->packed = packed;
+    groups->key.failed |= packed.failed;
+    if (packed.failed)
         return NULL;
-    if (!size || packed->size != 2 * size || memcmp(packed->data, packed->data + size, size) != 0)
+    if (!is_same)
         groups->latest = find_by_key(groups, chart, cells);
-    packed->size -= size;
-    if (size)
-        memmove(packed->data, packed->data + size, packed->size);
     return groups->latest;
 }
 
@@ -217,4 +219,5 @@ void groups_free(struct groups *groups)
     map_free(&groups->map);
     buffer_free(&groups->key);
     buffer_free(&groups->packed);
+    buffer_free(&groups->spare);
 }

@@ -82,6 +82,7 @@ struct groups {
     struct buffer key;
     struct buffer packed; /* the latest row's cells in those columns */
     void *latest;         /* its group */
+    struct buffer spare;  /* for the next row's */
 };
 
 /* The row's group. NULL if it would be one too many, or if memory runs out: then `key` fails. */
