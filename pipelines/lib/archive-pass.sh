@@ -66,7 +66,7 @@ spread() {
     elif parallel --version 2>/dev/null | grep -q '^GNU parallel'; then
         at_once=$((count / (8 * $(nproc)) + 1))
         # Killed as it starts, parallel leaves children that sleep for hours. So the subshell holds
-        # the lock in its place.
+        # the lock in its place; without the exit, the subshell would become parallel.
         seq "$count" | (
             HOME=${HOME:-$state} SHELL=/bin/sh parallel --will-cite --quote \
                 --max-args $((at_once < MOST_TASKS_AT_ONCE ? at_once : MOST_TASKS_AT_ONCE)) \
