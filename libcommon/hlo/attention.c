@@ -15,11 +15,11 @@ static uint64_t last_size(const struct hlo_instruction *instruction, size_t oper
     return hlo_shape_size(shape, (int64_t)shape->sizes.count - 1);
 }
 
-static struct hlo_attention describe_transformer_engine(const struct hlo_instruction *instruction)
+static struct attention describe_transformer_engine(const struct hlo_instruction *instruction)
 {
     struct span config = instruction->config;
     uint64_t mask = config_count(config, "mask_type");
-    struct hlo_attention attention = {
+    struct attention attention = {
         .batch = config_count(config, "input_batch"),
         .heads = config_count(config, "attn_heads"),
         .kv_heads = config_count(config, "num_gqa_groups"),
@@ -38,7 +38,7 @@ static struct hlo_attention describe_transformer_engine(const struct hlo_instruc
 }
 
 /* The config has the shape of the scores. The first operands are the queries, keys and values. */
-static struct hlo_attention describe_cudnn(const struct hlo_instruction *instruction)
+static struct attention describe_cudnn(const struct hlo_instruction *instruction)
 {
     struct span config = instruction->config;
     uint64_t window = config_count(config, "sliding_window_length");
@@ -50,7 +50,7 @@ static struct hlo_attention describe_cudnn(const struct hlo_instruction *instruc
     for (size_t i = 0; scores.is_found && scores.count == COUNT_OF(sizes) && i < scores.count; i++)
         sizes[i] = (uint64_t)scores.numbers[i];
 
-    struct hlo_attention attention = {
+    struct attention attention = {
         .batch = sizes[0],
         .heads = sizes[1],
         .kv_heads = COUNT_UNKNOWN,
@@ -70,19 +70,13 @@ static struct hlo_attention describe_cudnn(const struct hlo_instruction *instruc
     return attention;
 }
 
-struct hlo_attention hlo_attention_describe(const struct hlo_instruction *instruction)
+struct attention hlo_attention_describe(const struct hlo_instruction *instruction)
 {
-    struct hlo_attention attention = instruction->kind->rule == RULE_CUDNN_ATTENTION
-                                         ? describe_cudnn(instruction)
-                                         : describe_transformer_engine(instruction);
-    uint64_t scores = count_multiply(count_multiply(attention.batch, attention.heads),
-                                     count_multiply(attention.q_length, attention.kv_length));
-    uint64_t products =
-        count_multiply(scores, count_add(attention.head_size, attention.v_head_size));
+    struct attention attention = instruction->kind->rule == RULE_CUDNN_ATTENTION
+                                     ? describe_cudnn(instruction)
+                                     : describe_transformer_engine(instruction);
 
-    /* Two FLOPs a product. The backward pass has five matrix products to the forward's two. */
     attention.is_backward = instruction->kind->category == CATEGORY_ATTENTION_BACKWARD;
-    attention.flops = count_multiply(products, attention.is_backward ? 5 : 2);
-    attention.flops = count_divide(attention.flops, attention.is_causal ? 2 : 1);
+    attention.flops = dense_attention_flops(&attention);
     return attention;
 }

@@ -21,8 +21,8 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
  * read place o x stride + t x window dilation - low padding of the dilated input, and real input
  * is at each multiple of the base dilation.
  */
-static uint64_t count_hits(const struct hlo_window_dimension *window, uint64_t inputs,
-                           uint64_t taps, uint64_t outputs)
+static uint64_t count_hits(const struct window_dimension *window, uint64_t inputs, uint64_t taps,
+                           uint64_t outputs)
 {
     int64_t stride = window->stride;
     int64_t dilation = window->base_dilation;

@@ -83,7 +83,8 @@ const struct hlo_shape *hlo_cost_shape(const struct hlo_cost *cost,
 
 uint64_t hlo_cost_real_flops(const struct hlo_cost *cost)
 {
-    const struct hlo_type *type = cost->matrix ? hlo_operand_shape(cost->matrix, 0)->type : NULL;
+    const struct element_type *type =
+        cost->matrix ? hlo_operand_shape(cost->matrix, 0)->type : NULL;
     uint64_t times = (uint64_t)(cost->algorithm ? cost->algorithm->passes : 1) *
                      (type && type->is_complex ? REAL_PRODUCTS_PER_COMPLEX : 1);
     uint64_t flops = count_add(cost->flops, count_multiply(times - 1, cost->matrix_flops));

@@ -1,14 +1,9 @@
 /* The FLOPs and bytes of instructions, by the rules in roofline(1). */
 #pragma once
 
+#include "cost/cost.h"
+#include "cost/overrides.h"
 #include "hlo/module.h"
-#include "hlo/overrides.h"
-
-enum cost_source {
-    SOURCE_RULES,
-    SOURCE_ESTIMATE, /* that a kernel carries */
-    SOURCE_USER,
-};
 
 /* Of one execution. It points into the module. */
 struct hlo_cost {

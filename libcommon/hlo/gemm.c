@@ -59,8 +59,7 @@ static struct hlo_gemm measure(const struct hlo_instruction *instruction,
 
     if (groups && count_is_known(gemm.n))
         gemm.n = count_is_known(groups) ? gemm.n / groups : COUNT_UNKNOWN;
-    gemm.flops = count_multiply(count_multiply(gemm.batch, gemm.m),
-                                count_multiply(gemm.n, count_multiply(gemm.k, 2)));
+    gemm.flops = gemm_flops(gemm.batch, gemm.m, gemm.n, gemm.k);
     return gemm;
 }
 

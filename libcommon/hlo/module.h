@@ -5,22 +5,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "cost/matrix.h"
 #include "hlo/opcode.h"
 #include "hlo/shape.h"
-
-struct hlo_window_dimension {
-    int64_t size;
-    int64_t stride;
-    int64_t padding_low;
-    int64_t padding_high;
-    int64_t window_dilation;
-    int64_t base_dilation;
-};
-
-struct hlo_window {
-    const struct hlo_window_dimension *dimensions;
-    size_t count;
-};
 
 /* Which dimension of each array is which. A library's gradient calls name the forward ones. */
 struct hlo_convolution_dimensions {
@@ -63,7 +50,7 @@ struct hlo_instruction {
     bool has_value;            /* it is a constant, and one whole number */
     bool is_less_than;         /* it compares so */
     struct numbers dimensions; /* or the lengths of an FFT */
-    struct hlo_window window;
+    struct sliding_window window;
     const struct hlo_convolution_dimensions *convolution;
     const struct hlo_dot_dimensions *dot;
     int64_t groups;                        /* of a convolution's features, or of its batch */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/common.h"
-#include "hlo/category.h"
+#include "cost/category.h"
 
 enum rule {
     RULE_UNKNOWN,   /* neither FLOPs nor bytes are known */

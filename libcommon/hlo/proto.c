@@ -89,7 +89,7 @@ static const char *copy_text(struct decoder *decoder, ProtobufCBinaryData text)
 static void decode_array(struct decoder *decoder, const Xla__Shape *message,
                          struct hlo_shape *shape)
 {
-    shape->type = hlo_type_by_code(message->element_type);
+    shape->type = element_type_by_code(message->element_type);
     shape->type_name =
         shape->type ? shape->type->name
                     : hlo_module_string(decoder->module,
@@ -163,15 +163,15 @@ static void decode_metadata(struct decoder *decoder, const Xla__OpMetadata *meta
     }
 }
 
-static struct hlo_window decode_window(struct decoder *decoder, const Xla__Window *window)
+static struct sliding_window decode_window(struct decoder *decoder, const Xla__Window *window)
 {
-    struct hlo_window_dimension *dimensions =
-        ARENA_NEW(&decoder->module->arena, struct hlo_window_dimension, window->n_dimensions);
+    struct window_dimension *dimensions =
+        ARENA_NEW(&decoder->module->arena, struct window_dimension, window->n_dimensions);
 
     for (size_t i = 0; i < window->n_dimensions; i++) {
         const Xla__Window__Dimension *from = window->dimensions[i];
 
-        dimensions[i] = (struct hlo_window_dimension){
+        dimensions[i] = (struct window_dimension){
             .size = from->size,
             .stride = MAX(from->stride, 1),
             .padding_low = from->padding_low,
@@ -180,7 +180,7 @@ static struct hlo_window decode_window(struct decoder *decoder, const Xla__Windo
             .base_dilation = MAX(from->base_dilation, 1),
         };
     }
-    return (struct hlo_window){dimensions, window->n_dimensions};
+    return (struct sliding_window){dimensions, window->n_dimensions};
 }
 
 static const struct hlo_convolution_dimensions *

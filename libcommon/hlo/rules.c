@@ -113,7 +113,7 @@ static uint64_t apply(struct hlo_cost *cost, const struct hlo_cost *function, ui
 }
 
 /* To reduce so many windows, each to one element. */
-static uint64_t window_steps(const struct hlo_window *window, uint64_t count)
+static uint64_t window_steps(const struct sliding_window *window, uint64_t count)
 {
     uint64_t elements = 1;
 
@@ -149,7 +149,7 @@ static uint64_t estimated_flops(struct hlo_cost *cost, struct span config)
     uint64_t transcendentals = config_count(config, "transcendentals");
     uint64_t bytes = config_count(config, "bytes_accessed");
 
-    cost->source = SOURCE_ESTIMATE;
+    cost->source = SOURCE_KERNEL;
     if (bytes && count_is_known(bytes))
         cost->bytes = bytes;
     return count_add(count_is_known(flops) ? flops : 0,
@@ -168,7 +168,7 @@ static uint64_t matrix_flops(struct hlo_cost *cost, const struct hlo_instruction
         cost->matrix_flops = hlo_convolution_describe(instruction).flops;
         cost->wants_full_precision = instruction->wants_full_precision;
     } else {
-        struct hlo_attention attention = hlo_attention_describe(instruction);
+        struct attention attention = hlo_attention_describe(instruction);
 
         cost->matrix_flops = attention.flops;
         if (attention.may_skip_more)
@@ -294,7 +294,7 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
                              &cost.bytes))
         cost.source = SOURCE_USER;
     /* Whatever a kernel of the user's does, it cannot pass the matrix units' ceiling. */
-    if (cost.source != SOURCE_RULES && !has_parts && !cost.matrix) {
+    if (cost.source && !has_parts && !cost.matrix) {
         cost.matrix = instruction;
         cost.matrix_flops = cost.flops;
     }

@@ -1,32 +1,9 @@
-/* Element types, the algorithms that multiply them, and shapes. */
+/* Shapes, and the algorithms that multiply their elements. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/count.h"
-
-/* Which of a device's rates applies to a type. */
-enum precision {
-    PRECISION_NONE, /* no arithmetic, or none that has matrix units: pred, s32, ... */
-    PRECISION_INT8,
-    PRECISION_FP4,
-    PRECISION_FP8,
-    PRECISION_FP16,
-    PRECISION_BF16,
-    PRECISION_FP32,
-    PRECISION_FP64,
-};
-
-struct hlo_type {
-    const char *name;
-    int code; /* XLA's PrimitiveType */
-    unsigned bits;
-    enum precision precision;
-    bool is_complex;
-};
-
-/* NULL if XLA has added the type since. */
-const struct hlo_type *hlo_type_by_code(int code);
-const struct hlo_type *hlo_type_by_name(struct span name);
+#include "cost/types.h"
 
 /* How a dot is asked to multiply, whatever its operands' type: XLA's PrecisionConfig.Algorithm. */
 struct hlo_algorithm {
@@ -52,12 +29,12 @@ struct hlo_shape {
     const struct hlo_shape *children;
     size_t child_count;
 
-    const struct hlo_type *type; /* NULL for a tuple, or if it is unknown */
-    const char *type_name;       /* of an array, always */
-    struct numbers sizes;        /* negative if unbounded; else the bound of a dynamic size */
-    struct numbers layout;       /* minor to major; empty if none is given */
-    int64_t memory_space;        /* 0 is the device's own */
-    unsigned packed_bits;        /* of an element, if the layout packs them; else 0 */
+    const struct element_type *type; /* NULL for a tuple, or if it is unknown */
+    const char *type_name;           /* of an array, always */
+    struct numbers sizes;            /* negative if unbounded; else the bound of a dynamic size */
+    struct numbers layout;           /* minor to major; empty if none is given */
+    int64_t memory_space;            /* 0 is the device's own */
+    unsigned packed_bits;            /* of an element, if the layout packs them; else 0 */
 
     /* Set by hlo_shape_measure(). A tuple's are the sums over its arrays. */
     uint64_t elements;

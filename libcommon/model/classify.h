@@ -1,9 +1,9 @@
 /* The one classifier of device work: by the user's rules, the instruction, or the kernel's name. */
 #pragma once
 
+#include "cost/category.h"
 #include "device/catalog.h"
 #include "dialect/names.h"
-#include "hlo/category.h"
 
 /* For a kernel whose instruction is not known. */
 enum category classify_kernel(const struct op *op);

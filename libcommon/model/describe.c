@@ -5,12 +5,6 @@
 #include "model/classify.h"
 #include "model/modules.h"
 
-static const char *const source_names[] = {
-    [SOURCE_RULES] = "hlo",
-    [SOURCE_ESTIMATE] = "kernel_estimate",
-    [SOURCE_USER] = "user",
-};
-
 /* A copy that outlasts its module; NULL if it is empty. */
 static const char *keep(struct work_table *table, struct span text)
 {
@@ -32,10 +26,10 @@ static bool take_stated_cost(struct work *work)
     if (work->device_kind != KIND_TPU || !count_is_known(cost.flops) ||
         !count_is_known(cost.bytes) || (is_custom && !cost.flops))
         return false;
-    work->flops = cost.flops;
-    work->bytes = cost.bytes;
-    work->scaled_flops = count_is_known(cost.scaled_flops) ? cost.scaled_flops : 0;
-    work->cost_source = "profile";
+    work->cost.flops = cost.flops;
+    work->cost.bytes = cost.bytes;
+    work->cost.scaled_flops = count_is_known(cost.scaled_flops) ? cost.scaled_flops : 0;
+    work->cost.source = SOURCE_PROFILE;
     return true;
 }
 
@@ -44,12 +38,12 @@ static bool take_users_cost(struct work_table *table, struct work *work)
 {
     const char *const names[] = {work->key.name, work->op->name};
 
-    if (!cost_overrides_apply(&table->modules->overrides, work->key.module, names, &work->flops,
-                              &work->bytes))
+    if (!cost_overrides_apply(&table->modules->overrides, work->key.module, names,
+                              &work->cost.flops, &work->cost.bytes))
         return false;
-    work->cost_source = source_names[SOURCE_USER];
-    work->is_matrix_work = true;
-    work->scaled_flops = 0;
+    work->cost.source = SOURCE_USER;
+    work->cost.is_matrix_work = true;
+    work->cost.scaled_flops = 0;
     return true;
 }
 
@@ -89,22 +83,22 @@ void describe_costed(struct work_table *table, struct work *work,
     struct buffer note SCOPED(buffer_free) = {0};
 
     describe_name(table, work, instruction);
-    work->dtype = keep(table, span_from(shape->type_name));
+    work->cost.dtype = keep(table, span_from(shape->type_name));
     work->category = choose_category(work, cost);
-    work->flops = cost->flops;
-    work->bytes = cost->bytes;
-    work->precision = shape->type ? shape->type->precision : PRECISION_NONE;
+    work->cost.flops = cost->flops;
+    work->cost.bytes = cost->bytes;
+    work->cost.precision = shape->type ? shape->type->precision : PRECISION_NONE;
     if (cost->algorithm && work->device_kind != KIND_CPU)
-        work->precision = cost->algorithm->precision;
-    work->scaled_flops = hlo_cost_real_flops(cost);
-    work->reaches_host =
+        work->cost.precision = cost->algorithm->precision;
+    work->cost.scaled_flops = hlo_cost_real_flops(cost);
+    work->cost.reaches_host =
         work->device_kind != KIND_CPU && cost->bytes && hlo_reaches_host(instruction);
-    work->is_matrix_work = cost->matrix != NULL;
-    work->wants_full_precision = cost->wants_full_precision;
+    work->cost.is_matrix_work = cost->matrix != NULL;
+    work->cost.wants_full_precision = cost->wants_full_precision;
     work->is_async = is_done || (work->device_kind == KIND_TPU &&
                                  span_ends_with(span_from(instruction->opcode), "-start"));
     if (count_is_known(cost->flops) || count_is_known(cost->bytes))
-        work->cost_source = source_names[cost->source];
+        work->cost.source = cost->source ? cost->source : SOURCE_HLO;
     if (cost->source == SOURCE_USER || (!take_users_cost(table, work) && !take_stated_cost(work))) {
         /* A name that is new to us is remembered, for one warning. */
         if (cost->culprit && hlo_cost_explain(&note, cost))
@@ -112,9 +106,9 @@ void describe_costed(struct work_table *table, struct work *work,
         add_remark(&note, true, cost->caveat);
     }
     add_remark(&note, work->is_async, "its event does not span the work, which is asynchronous");
-    add_remark(&note, work->reaches_host,
+    add_remark(&note, work->cost.reaches_host,
                "the link to the host limits it, not the device's memory");
-    add_remark(&note, work->scaled_flops && work->cost_source == source_names[SOURCE_RULES],
+    add_remark(&note, work->cost.scaled_flops && work->cost.source == SOURCE_HLO,
                "its roof is that of the several real products that make one of its own");
     add_remark(&note, cost->has_unknown_trips, UNKNOWN_TRIPS_REMARK);
     add_remark(&note, work->match == MATCH_KERNEL_NAME, "inferred from the kernel's name");
@@ -122,6 +116,8 @@ void describe_costed(struct work_table *table, struct work *work,
                "inferred from the kernel's place in the schedule");
     add_remark(&note, true, remark);
     work->note = work_keep_string(table, &note);
+    if (cost->matrix)
+        describe_matrix(table, work, instruction, cost->matrix);
 }
 
 void describe_helper(struct work_table *table, struct work *work,

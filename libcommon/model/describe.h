@@ -12,4 +12,8 @@ void describe_costed(struct work_table *table, struct work *work,
 void describe_helper(struct work_table *table, struct work *work,
                      const struct hlo_instruction *instruction);
 
+/* Part of describe_costed(), for an instruction that is matrix work or holds that part. */
+void describe_matrix(struct work_table *table, struct work *work,
+                     const struct hlo_instruction *instruction, const struct hlo_instruction *part);
+
 void describe_unresolved(struct work_table *table, struct work *work);

@@ -93,8 +93,7 @@ static void add_counted(struct kernel_table *table, const struct counted *counte
                           .device_kind = KIND_GPU,
                           .is_untimed = !is_timed,
                           .is_stray = is_stray,
-                          .flops = COUNT_UNKNOWN,
-                          .bytes = COUNT_UNKNOWN,
+                          .cost = COST_UNKNOWN,
                           .category = classify_kernel(counted->op)};
     if (!is_stray)
         work = work_add(&table->work, &counted->place, work);

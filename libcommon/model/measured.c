@@ -15,7 +15,7 @@ static bool hides_matrix_work(const struct kernel *kernel)
         return false;
     if (!isnan(counters->of[METRIC_MATRIX_PCT]))
         return counters->of[METRIC_MATRIX_PCT] > IDLE_MATRIX_PCT;
-    return (kernel->work->is_matrix_work || category_is_matrix_work(category)) &&
+    return (kernel->work->cost.is_matrix_work || category_is_matrix_work(category)) &&
            classify_matrix_mode(kernel->op) != CEILING_FP32_VECTOR;
 }
 
@@ -34,8 +34,8 @@ static void take_precision(struct work *work, const struct metrics *counters)
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         if (counters->of[modes[i].metric] > most) {
             most = counters->of[modes[i].metric];
-            work->precision = modes[i].precision;
-            work->is_matrix_work = true;
+            work->cost.precision = modes[i].precision;
+            work->cost.is_matrix_work = true;
         }
     }
 }
@@ -49,7 +49,7 @@ static double counted_flops(const struct kernel *kernel)
     add_if_known(&flops, metrics_matrix_flops(counters));
     if (metrics_matrix_flops(counters) > 0 || !isnan(metrics_flops(counters, METRIC_FP32_PLAIN)))
         return flops;
-    return flops > 0 && !count_is_known(kernel->work->flops) ? flops : NAN;
+    return flops > 0 && !count_is_known(kernel->work->cost.flops) ? flops : NAN;
 }
 
 static bool take_count(uint64_t *count, double total, uint64_t calls)
@@ -69,7 +69,7 @@ void measured_cost(struct work *work)
     double flops = 0;
     double bytes = 0;
 
-    if (work->category == CATEGORY_COMMUNICATION || span_is(span_from(work->cost_source), "user"))
+    if (work->category == CATEGORY_COMMUNICATION || work->cost.source == SOURCE_USER)
         return;
     for (const struct kernel *kernel = work->first_kernel; kernel; kernel = kernel->next) {
         if (!kernel->counters && kernel_is_launched(kernel))
@@ -86,20 +86,21 @@ void measured_cost(struct work *work)
     }
     if (!longest)
         return;
-    if (is_hidden && !work->note && !count_is_known(work->flops))
+    if (is_hidden && !work->note && !count_is_known(work->cost.flops))
         work->note = "the counters leave out the matrix units, so its FLOPs are unknown";
 
-    bool has_flops = !is_hidden && take_count(&work->flops, flops, work->calls);
-    bool has_bytes = take_count(&work->bytes, bytes, work->calls);
-    bool is_mixed =
-        (!has_flops && count_is_known(work->flops)) || (!has_bytes && count_is_known(work->bytes));
+    bool has_flops = !is_hidden && take_count(&work->cost.flops, flops, work->calls);
+    bool has_bytes = take_count(&work->cost.bytes, bytes, work->calls);
+    bool is_mixed = (!has_flops && count_is_known(work->cost.flops)) ||
+                    (!has_bytes && count_is_known(work->cost.bytes));
 
     if (has_flops)
-        work->scaled_flops = 0;
-    if (has_flops && !work->is_matrix_work)
+        work->cost.scaled_flops = 0;
+    if (has_flops && !work->cost.is_matrix_work)
         take_precision(work, longest);
     if (has_flops && has_bytes)
         work->note = NULL;
-    if (has_flops || has_bytes)
-        work->cost_source = is_mixed ? "hlo+counters" : "counters";
+    work->cost.is_measured = has_flops || has_bytes;
+    if (work->cost.is_measured && !is_mixed)
+        work->cost.source = SOURCE_NONE;
 }

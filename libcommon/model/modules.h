@@ -1,7 +1,7 @@
 /* Finding the module that a kernel belongs to, and decoding it. */
 #pragma once
 
-#include "hlo/overrides.h"
+#include "cost/overrides.h"
 #include "model/work.h"
 
 /* What a kernel says of its program. Its name may be NULL. */

@@ -353,7 +353,7 @@ void work_visit(const struct work_table *table, struct instruction_visitor visit
             die(&error);
         if (table->is_listing)
             hlo_plan_make(&plan, &decoded->costs);
-        for (size_t j = 0; j < rows->list.count; j++) {
+        for (size_t j = 0; visitor.row && j < rows->list.count; j++) {
             if (rows->list.items[j]->has_instruction)
                 visit_row(visitor, rows->list.items[j], &decoded->costs, &plan);
         }

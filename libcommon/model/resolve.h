@@ -12,7 +12,10 @@
 MUST_CHECK bool work_resolve(struct work_table *table, struct module_cache *modules,
                              struct error *error);
 
-/* For an analysis that needs more than a row keeps. It may keep no pointer into a module. */
+/*
+ * For an analysis that needs more than a row keeps. It may keep no pointer into a module. Either
+ * function may be NULL.
+ */
 struct instruction_visitor {
     void *context;
 
@@ -20,7 +23,7 @@ struct instruction_visitor {
     void (*row)(void *context, struct work *work, const struct hlo_instruction *instruction,
                 const struct hlo_cost *cost);
 
-    /* After all the rows of a module, some of which may be dropped or lack theirs. May be NULL. */
+    /* After all the rows of a module, some of which may be dropped or lack theirs. */
     void (*module)(void *context, const struct hlo_costs *costs, const struct module_rows *rows);
 };
 

@@ -95,16 +95,16 @@ static enum ceiling choose_ceiling(const struct device_model *model, const struc
 {
     if (model->has_one_rate)
         return CEILING_BF16;
-    if (!work->is_matrix_work)
-        return work->precision == PRECISION_FP64 ? CEILING_FP64_VECTOR : CEILING_FP32_VECTOR;
+    if (!work->cost.is_matrix_work)
+        return work->cost.precision == PRECISION_FP64 ? CEILING_FP64_VECTOR : CEILING_FP32_VECTOR;
     /* Unless it is told otherwise, a TPU multiplies every float in bf16. */
-    if (string_starts_with(model->name, "TPU") && !work->wants_full_precision &&
-        (work->precision == PRECISION_FP32 || work->precision == PRECISION_FP16))
+    if (string_starts_with(model->name, "TPU") && !work->cost.wants_full_precision &&
+        (work->cost.precision == PRECISION_FP32 || work->cost.precision == PRECISION_FP16))
         return CEILING_BF16;
     for (size_t i = 0; i < COUNT_OF(matrix_modes[0]); i++) {
-        enum ceiling mode = matrix_modes[work->precision][i];
+        enum ceiling mode = matrix_modes[work->cost.precision][i];
 
-        if (mode == CEILING_TF32 && work->wants_full_precision)
+        if (mode == CEILING_TF32 && work->cost.wants_full_precision)
             continue;
         if (mode != NO_CEILING && model->tflops_per_s[mode] != 0)
             return mode;
@@ -115,7 +115,7 @@ static enum ceiling choose_ceiling(const struct device_model *model, const struc
 /* In FLOPs a byte: below it, work is bound by memory on every device of its kind that we know. */
 static double lowest_ridge(const struct work *work)
 {
-    if (work->precision == PRECISION_FP64)
+    if (work->cost.precision == PRECISION_FP64)
         return LOWEST_FP64_RIDGE;
     return work->device_kind == KIND_GPU ? LOWEST_GPU_RIDGE : LOWEST_RIDGE;
 }
@@ -127,20 +127,20 @@ struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
     /* The wire limits a collective, and these roofs say nothing about the wire. */
     if (work->category == CATEGORY_COMMUNICATION)
         time.bound = BOUND_COMMUNICATION;
-    if (time.bound || work->is_async || work->reaches_host || !work_is_costed(work))
+    if (time.bound || work->is_async || work->cost.reaches_host || !work_is_costed(work))
         return time;
 
     enum ceiling ceiling = choose_ceiling(roofs_model(roofs, work), work);
     struct peak compute = roofs_ceiling(roofs, work, ceiling);
-    uint64_t flops = work->scaled_flops ? work->scaled_flops : work->flops;
+    uint64_t flops = work->cost.scaled_flops ? work->cost.scaled_flops : work->cost.flops;
     double compute_us = flops ? (double)flops / (compute.rate * 1e6) : 0;
-    double memory_us = (double)work->bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
+    double memory_us = (double)work->cost.bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
 
-    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)work->bytes)
+    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)work->cost.bytes)
         compute_us = 0;
     if (isnan(compute_us) || isnan(memory_us))
         return time;
-    if (work->flops && !isnan(compute.rate))
+    if (work->cost.flops && !isnan(compute.rate))
         time.ceiling = compute.is_option ? "all" : ceiling_name(ceiling);
     time.call_us = MAX(compute_us, memory_us);
     time.side = compute_us > memory_us ? BOUND_COMPUTE : BOUND_MEMORY;

@@ -35,11 +35,8 @@ static bool read_sizes(const char *text, uint64_t sizes[3])
 }
 
 /* A BLAS library is column-major: its first side runs along the result's fastest dimension. */
-static struct tile read_kernel_name(const char *kernel, const struct hlo_instruction *gemm)
+struct tile tile_of_kernel(const char *kernel, bool is_n_fastest)
 {
-    const struct hlo_shape *result = hlo_shape_first_array(&gemm->shape);
-    bool is_n_fastest =
-        !result->layout.count || result->layout.items[0] == (int64_t)result->sizes.count - 1;
     struct tile tile = {0};
 
     for (size_t i = 0; kernel && i < COUNT_OF(tile_marks); i++) {
@@ -77,9 +74,12 @@ static struct tile read_config(struct span config)
 struct tile tile_find(const char *kernel, const struct hlo_instruction *instruction,
                       const struct hlo_instruction *gemm)
 {
-    if (gemm->kind->rule == RULE_LIBRARY_GEMM)
-        return read_kernel_name(kernel, gemm);
-    return read_config(instruction->config);
+    const struct hlo_shape *result = hlo_shape_first_array(&gemm->shape);
+
+    if (gemm->kind->rule != RULE_LIBRARY_GEMM)
+        return read_config(instruction->config);
+    return tile_of_kernel(kernel, !result->layout.count ||
+                                      result->layout.items[0] == (int64_t)result->sizes.count - 1);
 }
 
 static uint64_t divide_up(uint64_t count, uint64_t divisor)
@@ -88,11 +88,14 @@ static uint64_t divide_up(uint64_t count, uint64_t divisor)
 }
 
 /* Where XLA splits k, it has already made the parts a batch dimension of the dot. */
-struct tiling tiling_of(const struct tile *tile, const struct hlo_gemm *gemm, uint64_t units)
+struct tiling tiling_of(const struct matrix *matrix, uint64_t units)
 {
-    if (!tile->m || !tile->n || !gemm->flops || !count_is_known(gemm->flops))
+    if (!matrix || matrix->kind != MATRIX_GEMM || !matrix->gemm.tile.m || !matrix->flops ||
+        !count_is_known(matrix->flops))
         return (struct tiling){COUNT_UNKNOWN, COUNT_UNKNOWN, NAN, NAN};
 
+    const struct gemm *gemm = &matrix->gemm;
+    const struct tile *tile = &gemm->tile;
     uint64_t across = divide_up(gemm->m, tile->m) * divide_up(gemm->n, tile->n);
     struct tiling tiling = {.tiles = across * gemm->batch};
 

@@ -3,12 +3,8 @@
 
 #include "hlo/matrix.h"
 
-/* All zeros is unknown. */
-struct tile {
-    uint64_t sizes[3]; /* as the kernel or the config gives them; the third, along k, may be 0 */
-    uint64_t m;        /* the sides along the result's m and n */
-    uint64_t n;
-};
+/* By the name of a library's kernel, which may be NULL, and the layout of the result. */
+struct tile tile_of_kernel(const char *kernel, bool is_n_fastest);
 
 /* From the kernel's name, which may be NULL, or else from the config of the fusion. */
 struct tile tile_find(const char *kernel, const struct hlo_instruction *instruction,
@@ -22,5 +18,5 @@ struct tiling {
     double wave_efficiency_pct;
 };
 
-/* `units` is 0 if it is unknown. */
-struct tiling tiling_of(const struct tile *tile, const struct hlo_gemm *gemm, uint64_t units);
+/* `matrix` may be NULL, or no GEMM. `units` is 0 if it is unknown. */
+struct tiling tiling_of(const struct matrix *matrix, uint64_t units);

@@ -197,8 +197,7 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
     struct work part = {
         .device_kind = detect_device(&table->totals->detection, track, cells[0]->op).kind,
         .longest_ps = -1,
-        .flops = COUNT_UNKNOWN,
-        .bytes = COUNT_UNKNOWN,
+        .cost = COST_UNKNOWN,
     };
 
     for (size_t i = 0; i < count; i++) {

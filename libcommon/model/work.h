@@ -69,16 +69,8 @@ struct work {
     const char *target;
     const char *scope;
     const char *source; /* "file:line" */
-    const char *dtype;
-    enum precision precision;
-    bool is_matrix_work;
-    bool is_async;     /* its event only starts the work, or waits for it */
-    bool reaches_host; /* its memory, over the link */
-    bool wants_full_precision;
-    uint64_t flops; /* per call */
-    uint64_t bytes;
-    uint64_t scaled_flops; /* what to hold against the ceiling, if not 0 */
-    const char *cost_source;
+    bool is_async;      /* its event only starts the work, or waits for it */
+    struct cost cost;
     const char *note;
 
     struct kernel *first_kernel; /* set by kernels_resolve() */
@@ -164,7 +156,7 @@ static inline double work_time_us(const struct work *work)
 
 static inline bool work_is_costed(const struct work *work)
 {
-    return count_is_known(work->flops) && count_is_known(work->bytes);
+    return cost_is_known(&work->cost);
 }
 
 /* Once rows that are not split are resolved: the one that holds an op's time; NULL for a parent. */

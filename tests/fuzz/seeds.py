@@ -79,7 +79,7 @@ TEXTS = {
 VOCABULARY = {
     "buffers": ["import/dump.c", "hlo/assignment.c"],
     "condition": ["analysis/select", "device/event_fields.c"],
-    "csv": ["import/telemetry", "import/counters", "device/catalog.c", "hlo/overrides.c"],
+    "csv": ["import/telemetry", "import/counters", "device/catalog.c", "cost/overrides.c"],
     "hlo-proto": ["hlo"],
     "hlo-text": ["hlo"],
     "record": ["archive/entry.c", "archive/naming.c"],

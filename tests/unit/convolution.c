@@ -4,8 +4,7 @@
 
 #define WINDOW_COUNT 100000
 
-static uint64_t visit_all(const struct hlo_window_dimension *window, int64_t inputs,
-                          int64_t outputs)
+static uint64_t visit_all(const struct window_dimension *window, int64_t inputs, int64_t outputs)
 {
     uint64_t hits = 0;
 
@@ -31,7 +30,7 @@ static void try_window(uint64_t *seed)
     static const int64_t spatial[] = {2};
     static const struct hlo_convolution_dimensions named = {
         {spatial, 1}, {spatial, 1}, {spatial, 1}, 0, 0, 1};
-    struct hlo_window_dimension window = {0};
+    struct window_dimension window = {0};
 
     window.size = pick(seed, 1, 7);
     window.stride = pick(seed, 1, 6);

@@ -175,10 +175,9 @@ static double traffic_ratio(const struct kernel *kernel)
 {
     const struct instruction_facts *facts = kernel->work->extra;
 
-    if (!facts || isnan(metrics_dram_bytes(kernel->counters)) ||
-        !span_contains(span_from(kernel->work->cost_source), "counters"))
+    if (!facts || isnan(metrics_dram_bytes(kernel->counters)) || !kernel->work->cost.is_measured)
         return NAN;
-    return ratio(count_to_real(kernel->work->bytes), count_to_real(facts->needed_bytes));
+    return ratio(count_to_real(kernel->work->cost.bytes), count_to_real(facts->needed_bytes));
 }
 
 static const char *describe_mix(struct buffer *text, const double *of)

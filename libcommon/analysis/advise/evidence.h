@@ -15,8 +15,6 @@ struct instruction_facts {
     const struct work *neighbour; /* the longest op that feeds it, or that it feeds; or NULL */
     bool follows_neighbour;
     uint64_t needed_bytes; /* by the HLO, whatever was measured */
-    struct hlo_gemm gemm;
-    struct tile tile;
 };
 
 /* Time that one piece of advice might take off one row of work. */

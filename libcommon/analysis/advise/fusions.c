@@ -13,8 +13,8 @@ static bool is_memory_bound(const struct advise *advise, const struct work *work
 {
     enum bound side = roofs_time(advise->roofs, work).side;
 
-    return work_is_costed(work) && work->bytes &&
-           (side ? side == BOUND_MEMORY : work->flops <= work->bytes);
+    return work_is_costed(work) && work->cost.bytes &&
+           (side ? side == BOUND_MEMORY : work->cost.flops <= work->cost.bytes);
 }
 
 /* A consumer may reduce, but it needs the whole result of a producer that does. */
@@ -22,16 +22,17 @@ static bool can_fuse(const struct advise *advise, const struct work *work, enum 
 {
     const struct instruction_facts *facts = work->extra;
 
-    return work_is_advisable(work) && work->time_ps && !work->target && !work->is_matrix_work &&
-           !work->reaches_host && work->category >= CATEGORY_COPY && work->category <= last &&
-           !facts->keeps_layout && is_memory_bound(advise, work);
+    return work_is_advisable(work) && work->time_ps && !work->target &&
+           !work->cost.is_matrix_work && !work->cost.reaches_host &&
+           work->category >= CATEGORY_COPY && work->category <= last && !facts->keeps_layout &&
+           is_memory_bound(advise, work);
 }
 
 /* At the op's own pace, unless that is so slow that its bytes cannot be what it spends time on. */
 static double time_for(const struct advise *advise, const struct work *work, double bytes,
                        uint64_t calls)
 {
-    double share = fmin(bytes / (double)work->bytes, 1) * (double)calls / (double)work->calls;
+    double share = fmin(bytes / (double)work->cost.bytes, 1) * (double)calls / (double)work->calls;
     double roof_pct = work_roof_pct(advise, work);
 
     return share * work_time_us(work) * (roof_pct < advise->settings->far_pct ? roof_pct / 100 : 1);

@@ -67,14 +67,9 @@ void advise_see_row(void *context, struct work *work, const struct hlo_instructi
         return;
 
     struct instruction_facts *facts = ARENA_NEW(&advise->facts, struct instruction_facts, 1);
-    const struct hlo_instruction *matrix = cost->matrix;
 
     work->extra = facts;
     facts->needed_bytes = cost->bytes;
-    if (matrix && hlo_is_gemm(matrix)) {
-        facts->gemm = hlo_gemm_describe(matrix);
-        facts->tile = tile_find(work->op->name, instruction, matrix);
-    }
     see_move(advise, facts, instruction, cost);
 }
 

@@ -31,7 +31,7 @@ static struct hint precision(const struct advise *advise, const struct kernel *k
     const struct work *work = kernel->work;
     enum ceiling mode = classify_matrix_mode(kernel->op);
 
-    if (work->precision != PRECISION_NONE || !category_is_matrix_work(work->category) ||
+    if (work->cost.precision != PRECISION_NONE || !category_is_matrix_work(work->category) ||
         kernel_is_short(advise, kernel) ||
         !(mode == CEILING_TF32 || mode == CEILING_FP32_MATRIX || mode == CEILING_FP32_VECTOR))
         return NO_HINT;
@@ -77,12 +77,11 @@ static bool wants_warps(const struct advise *advise, const struct kernel *kernel
 
 static struct hint grid(const struct advise *advise, const struct kernel *kernel)
 {
-    const struct instruction_facts *facts = kernel->work->extra;
     struct fit fit = fit_of(advise, kernel);
 
     /* The waves of a GEMM with a known tile say the same. */
     if (!wants_warps(advise, kernel) || !fit_leaves_units_idle(advise, &fit) ||
-        (facts && facts->tile.m))
+        count_is_known(tiling_of(kernel->work->cost.matrix, 0).tiles))
         return NO_HINT;
     return (struct hint){ADVICE_GRID_TOO_SMALL, 1 - fit.filled_pct / 100, grid_phrase(&fit),
                          "give it more to do at once: a larger batch, smaller blocks, or a split "

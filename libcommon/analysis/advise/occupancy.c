@@ -90,8 +90,8 @@ bool fit_is_cramped(const struct advise *advise, const struct kernel *kernel, co
     bool is_counted = kernel->counters && !isnan(kernel->counters->of[METRIC_COMPUTE_PCT]);
 
     return fit->pct < advise->settings->occupancy_pct && !(fit->waves <= 1) &&
-           (is_counted ||
-            !(kernel->work->is_matrix_work || category_is_matrix_work(kernel->work->category)));
+           (is_counted || !(kernel->work->cost.is_matrix_work ||
+                            category_is_matrix_work(kernel->work->category)));
 }
 
 struct phrase grid_phrase(const struct fit *fit)

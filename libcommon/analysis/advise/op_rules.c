@@ -38,15 +38,15 @@ static struct hint layout(const struct advise *advise, const struct work *work)
 
 static struct hint precision(const struct advise *advise, const struct work *work)
 {
-    if (!work->is_matrix_work || work->precision != PRECISION_FP32 ||
+    if (!work->cost.is_matrix_work || work->cost.precision != PRECISION_FP32 ||
         roofs_model(advise->roofs, work)->has_one_rate)
         return NO_HINT;
 
     struct work narrow = *work;
 
-    narrow.precision =
+    narrow.cost.precision =
         half_precision(advise, work) == CEILING_BF16 ? PRECISION_BF16 : PRECISION_FP16;
-    narrow.bytes = count_divide(work->bytes, 2);
+    narrow.cost.bytes = count_divide(work->cost.bytes, 2);
 
     struct roof_time now = roofs_time(advise->roofs, work);
     double ratio = roofs_time(advise->roofs, &narrow).call_us / now.call_us;
@@ -59,34 +59,33 @@ static struct hint precision(const struct advise *advise, const struct work *wor
         phrase_of("it multiplies f32 matrices; in 16 bits its roof would be %.2g "
                   "times as fast",
                   1 / ratio),
-        work->wants_full_precision
+        work->cost.wants_full_precision
             ? "use bfloat16, or at least drop precision=HIGHEST, if the result allows"
             : precision_action(work->op)};
 }
 
 static struct tiling tiling_far_from_roof(const struct advise *advise, const struct work *work)
 {
-    static const struct instruction_facts none = {0};
-    const struct instruction_facts *facts = work->extra;
     bool is_short = work_time_us(work) < advise->settings->short_us * (double)work->calls;
+    bool is_near = work_roof_pct(advise, work) >= advise->settings->near_pct;
 
-    if (!facts || is_short || work_roof_pct(advise, work) >= advise->settings->near_pct)
-        facts = &none;
-    return tiling_of(&facts->tile, &facts->gemm, roofs_model(advise->roofs, work)->units);
+    return tiling_of(is_short || is_near ? NULL : work->cost.matrix,
+                     roofs_model(advise->roofs, work)->units);
 }
 
 static struct hint tile_waste(const struct advise *advise, const struct work *work)
 {
-    const struct instruction_facts *facts = work->extra;
     double waste_pct = 100 - tiling_far_from_roof(advise, work).tile_efficiency_pct;
 
     if (!(waste_pct > advise->settings->waste_pct))
         return NO_HINT;
+
+    const struct gemm *gemm = &work->cost.matrix->gemm;
+
     return (struct hint){ADVICE_TILE_WASTE, waste_pct / 100,
                          phrase_of("tiles of %" PRIu64 "x%" PRIu64 " overhang its %" PRIu64
                                    "x%" PRIu64 " result: %.0f%% of their area is padding",
-                                   facts->tile.m, facts->tile.n, facts->gemm.m, facts->gemm.n,
-                                   waste_pct),
+                                   gemm->tile.m, gemm->tile.n, gemm->m, gemm->n, waste_pct),
                          "make the result's sides multiples of the tile's"};
 }
 

@@ -42,7 +42,7 @@ const struct part *part_of_description(struct collectives *collectives, const st
                                        const struct rank *rank)
 {
     struct collective_call call = op_collective_call(op);
-    const struct hlo_type *type = hlo_type_by_name(call.dtype);
+    const struct element_type *type = element_type_by_name(call.dtype);
     struct row_key key = {.op = intern(collectives, call.name),
                           .dtype = intern(collectives, call.dtype),
                           .peers = intern(collectives, call.peers),

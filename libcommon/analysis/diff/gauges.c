@@ -75,8 +75,8 @@ static void name_op(struct run_op *op, const struct work *work, struct run *run,
         run_string(run, work->key.is_instruction ? hlo_name_stem(work->key.name)
                                                  : kernel_stem(work->key.name, work->key.module));
     op->shapes = run_string(run, span_from(work->extra));
-    op->costs[COST_FLOPS] = count_to_real(work->flops);
-    op->costs[COST_BYTES] = count_to_real(work->bytes);
+    op->costs[COST_FLOPS] = count_to_real(work->cost.flops);
+    op->costs[COST_BYTES] = count_to_real(work->cost.bytes);
 
     scratch->size = 0;
     scope_append_stem(scratch, work->scope);

@@ -10,7 +10,6 @@ struct roofline {
     struct stream_writer *writer;
     struct roofs *roofs;
     struct work_table *work;
-    struct arena arena;
     struct map programs; /* by their keys */
 };
 
@@ -56,13 +55,11 @@ extern const struct table_spec roofline_spec, roofs_spec, modules_spec, utilisat
 extern const struct table_spec gemms_spec, convs_spec, attention_spec;
 
 /* What visits the modules. */
-void roofline_see_row(void *roofline, struct work *work, const struct hlo_instruction *instruction,
-                      const struct hlo_cost *cost);
 void roofline_see_module(void *context, const struct hlo_costs *costs,
                          const struct module_rows *rows);
 
 void roofline_write_ops(const struct roofline *roofline);
 void roofline_write_roofs(const struct roofline *roofline);
 void roofline_write_modules(struct roofline *roofline);
-void roofline_write_matrices(const struct roofline *roofline, const struct table_spec *spec);
+void roofline_write_matrices(const struct roofline *roofline, enum matrix_kind kind);
 void roofline_write_utilisation(const struct roofline *roofline);

@@ -34,7 +34,7 @@ static const char *explain_excess(const struct work *work, const struct figures 
         return "its events last no time, so it has no rate";
     if (!(figures->roof_pct > 100))
         return NULL;
-    if (figures->roof.side == BOUND_MEMORY && work->bytes <= LARGEST_CACHE_BYTES)
+    if (figures->roof.side == BOUND_MEMORY && work->cost.bytes <= LARGEST_CACHE_BYTES)
         return "above the roof: the data probably fit in cache";
     return "above the roof: the cost model or the device's peak is wrong for this op";
 }
@@ -49,24 +49,25 @@ static void write_row(struct table *table, const struct roofline *roofline, cons
     buffer_append_string(&note, work->note);
     if (excess)
         buffer_append_item(&note, "; ", excess);
-    TABLE_ADD(table, (struct op_row){
-                         WORK_NAME_CELLS(&work->key),
-                         .category = category_name(work->category),
-                         .dtype = work->dtype,
-                         SPEED_CELLS(work, figures, work->flops),
-                         .kernels = count_if(!roofline->work->is_listing, work->kernels),
-                         .time_pct = 100 * figures.time_us / total_us,
-                         .bytes = work->bytes,
-                         .intensity = count_to_real(work->flops) / count_to_real(work->bytes),
-                         .gbytes_per_s = count_to_real(work->bytes) * figures.calls_per_us / 1e3,
-                         .bound = bound_name(figures.roof.bound),
-                         .recoverable_us = figures.recoverable_us,
-                         .cost_source = work->cost_source,
-                         .scope = work->scope,
-                         .source = work->source,
-                         .note = buffer_string(&note),
-                         PLACE_CELLS(work, figures),
-                     });
+    TABLE_ADD(table,
+              (struct op_row){
+                  WORK_NAME_CELLS(&work->key),
+                  .category = category_name(work->category),
+                  .dtype = work->cost.dtype,
+                  SPEED_CELLS(work, figures, work->cost.flops),
+                  .kernels = count_if(!roofline->work->is_listing, work->kernels),
+                  .time_pct = 100 * figures.time_us / total_us,
+                  .bytes = work->cost.bytes,
+                  .intensity = count_to_real(work->cost.flops) / count_to_real(work->cost.bytes),
+                  .gbytes_per_s = count_to_real(work->cost.bytes) * figures.calls_per_us / 1e3,
+                  .bound = bound_name(figures.roof.bound),
+                  .recoverable_us = figures.recoverable_us,
+                  .cost_source = cost_source_name(&work->cost),
+                  .scope = work->scope,
+                  .source = work->source,
+                  .note = buffer_string(&note),
+                  PLACE_CELLS(work, figures),
+              });
 }
 
 static void name_slowest(const struct table *table, const struct roofline *roofline,

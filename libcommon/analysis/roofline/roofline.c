@@ -40,7 +40,7 @@ static void order_listing(struct roofline *roofline)
         struct work *work = roofline->work->rows.items[i];
         struct figures figures = roofline_figures(roofline, work);
         double amount =
-            fmax(count_to_real(work->flops), count_to_real(work->bytes)) * figures.calls;
+            fmax(count_to_real(work->cost.flops), count_to_real(work->cost.bytes)) * figures.calls;
 
         /* Rows with no roof time come after all that have one. */
         work->weight = isnan(figures.roof_us) ? -1 / (1 + fmax(amount, 0)) : figures.roof_us;
@@ -69,8 +69,7 @@ static bool run(struct filter *filter, struct error *error)
                                 &models->kernels.work};
 
     (void)error;
-    work_visit(roofline.work,
-               (struct instruction_visitor){&roofline, roofline_see_row, roofline_see_module});
+    work_visit(roofline.work, (struct instruction_visitor){&roofline, NULL, roofline_see_module});
     if (roofline.work->is_listing)
         order_listing(&roofline);
     work_note_coverage(roofline.work, filter->writer, roofline_spec.name, false);
@@ -80,9 +79,9 @@ static bool run(struct filter *filter, struct error *error)
     roofline_write_ops(&roofline);
     roofline_write_roofs(&roofline);
     roofline_write_modules(&roofline);
-    roofline_write_matrices(&roofline, &gemms_spec);
-    roofline_write_matrices(&roofline, &convs_spec);
-    roofline_write_matrices(&roofline, &attention_spec);
+    roofline_write_matrices(&roofline, MATRIX_GEMM);
+    roofline_write_matrices(&roofline, MATRIX_CONVOLUTION);
+    roofline_write_matrices(&roofline, MATRIX_ATTENTION);
     roofline_write_utilisation(&roofline);
     return true;
 }

@@ -66,8 +66,8 @@ static void add_row(struct sum *sum, const struct work *work, struct figures fig
     sum->costed_ps += work_is_costed(work) ? work->time_ps : 0;
     sum->roofed_ps += isnan(figures.roof_us) ? 0 : work->time_ps;
     add_if_known(&sum->roof_us, figures.roof_us);
-    add_amount(&sum->flops, work->flops, work, &figures);
-    add_amount(&sum->bytes, work->bytes, work, &figures);
+    add_amount(&sum->flops, work->cost.flops, work, &figures);
+    add_amount(&sum->bytes, work->cost.bytes, work, &figures);
 }
 
 /* Unknown for modules alone, and for counters that give no time. */

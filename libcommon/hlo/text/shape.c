@@ -104,7 +104,7 @@ static bool parse_array(struct parser *parser, struct hlo_shape *shape, struct e
 {
     struct lexer *lexer = &parser->lexer;
 
-    shape->type = hlo_type_by_name(lexer->token);
+    shape->type = element_type_by_name(lexer->token);
     shape->type_name =
         shape->type ? shape->type->name : hlo_module_string(parser->module, lexer->token);
     lexer_next(lexer);

@@ -10,16 +10,16 @@ static const struct window_part {
     size_t offset;
     int64_t least;
 } window_parts[] = {
-    {"size", offsetof(struct hlo_window_dimension, size), 0},
-    {"stride", offsetof(struct hlo_window_dimension, stride), 1},
-    {"pad", offsetof(struct hlo_window_dimension, padding_low), INT64_MIN},
-    {"lhs_dilate", offsetof(struct hlo_window_dimension, base_dilation), 1},
-    {"rhs_dilate", offsetof(struct hlo_window_dimension, window_dilation), 1},
+    {"size", offsetof(struct window_dimension, size), 0},
+    {"stride", offsetof(struct window_dimension, stride), 1},
+    {"pad", offsetof(struct window_dimension, padding_low), INT64_MIN},
+    {"lhs_dilate", offsetof(struct window_dimension, base_dilation), 1},
+    {"rhs_dilate", offsetof(struct window_dimension, window_dilation), 1},
 };
 
 /* "3x3", or for the padding "low_high" for each dimension. */
 static bool read_part(const struct window_part *part, struct span text,
-                      struct hlo_window_dimension *dimensions, size_t count)
+                      struct window_dimension *dimensions, size_t count)
 {
     bool is_padding = part->least < 0;
 
@@ -36,13 +36,13 @@ static bool read_part(const struct window_part *part, struct span text,
     return !text.data;
 }
 
-static struct hlo_window_dimension *add_dimensions(struct parser *parser, struct hlo_window *window)
+static struct window_dimension *add_dimensions(struct parser *parser, struct sliding_window *window)
 {
     for (struct span rest = parser->lexer.token; rest.data; window->count++)
         span_split(&rest, 'x');
 
-    struct hlo_window_dimension *dimensions =
-        ARENA_NEW(&parser->module->arena, struct hlo_window_dimension, window->count);
+    struct window_dimension *dimensions =
+        ARENA_NEW(&parser->module->arena, struct window_dimension, window->count);
 
     for (size_t i = 0; i < window->count; i++)
         dimensions[i].stride = dimensions[i].window_dilation = dimensions[i].base_dilation = 1;
@@ -53,10 +53,10 @@ static struct hlo_window_dimension *add_dimensions(struct parser *parser, struct
 bool parse_window(struct parser *parser, struct hlo_instruction *instruction, struct error *error)
 {
     struct lexer *lexer = &parser->lexer;
-    struct hlo_window_dimension *dimensions = NULL;
+    struct window_dimension *dimensions = NULL;
     struct span name;
 
-    instruction->window = (struct hlo_window){0};
+    instruction->window = (struct sliding_window){0};
     if (!lexer_expect(lexer, '{', error))
         return false;
     while (!lexer_accept(lexer, '}')) {

@@ -1,4 +1,4 @@
-#include "hlo/overrides.h"
+#include "cost/overrides.h"
 
 #include "base/sheet.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "hlo/category.h"
+#include "cost/category.h"
 
 static const char *const names[CATEGORY_COUNT] = {
     [CATEGORY_NONE] = "bookkeeping",
