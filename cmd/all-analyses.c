@@ -38,11 +38,9 @@ int main(int argc, char **argv)
         {"memscore", &score_analysis, &(struct score_settings)SCORE_DEFAULTS, "leaks"},
     };
     const struct option_spec options[] = {
-        ROOF_OPTIONS(settings.roofline.roofs),
-        ROOFLINE_COSTS_OPTION(settings.roofline),
-        ADVISE_INPUT_OPTIONS(settings.advise),
-        ALLOC_BUFFERS_OPTION(settings.allocs),
-        {0},
+        ROWS_OPTION(settings.roofline.rows),      ROOF_OPTIONS(settings.roofline.roofs),
+        ROOFLINE_COSTS_OPTION(settings.roofline), ADVISE_INPUT_OPTIONS(settings.advise),
+        ALLOC_BUFFERS_OPTION(settings.allocs),    {0},
     };
     const struct program program = {
         .name = "all-analyses",

@@ -20,6 +20,8 @@ int main(int argc, char **argv)
          "first steps over N times the median warm up (default 1.5)"},
         {"input-pct", OPTION_NUMBER, &settings.input_pct, "N",
          "mark a step that waits so long for input (default 10)"},
+        ROWS_OPTION(settings.rows),
+        PEAK_OPTIONS(settings.roofs),
         {0},
     };
     const struct program program = {

@@ -4,6 +4,7 @@ int main(int argc, char **argv)
 {
     struct advise_settings settings = ADVISE_DEFAULTS;
     const struct option_spec options[] = {
+        ROWS_OPTION(settings.rows),
         ROOF_OPTIONS(settings.roofs),
         ADVISE_INPUT_OPTIONS(settings),
         {"least-pct", OPTION_NUMBER, &settings.least_pct, "N",

@@ -13,6 +13,7 @@ int main(int argc, char **argv)
          "make the writer exit 3 if the run is worse by more"},
         {"by", OPTION_CHOICE, &settings.by, "time|flops",
          "judge time and memory (the default), or FLOPs and bytes alone"},
+        ROWS_OPTION(settings.rows),
         {"summary", OPTION_FLAG, &settings.summarises, NULL,
          "take no BASE, and write a small stream that can serve as one"},
         {"min-change", OPTION_PERCENT, &settings.least_pct, "P%",

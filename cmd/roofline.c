@@ -1,11 +1,16 @@
 #include "analysis/roofline/roofline.h"
+#include "import/formats.h"
 
 int main(int argc, char **argv)
 {
-    struct roofline_settings settings = {.roofs = ROOF_DEFAULTS, .by = "model"};
+    struct roofline_settings settings = {
+        .roofs = ROOF_DEFAULTS, .by = "model", .capture = {&capture_importer}};
     const struct option_spec options[] = {
         {"by", OPTION_CHOICE, &settings.by, "model|device",
          "total over each model's devices (default), or split them"},
+        ROWS_OPTION(settings.rows),
+        {"capture", OPTION_TEXT, &settings.capture.path, "FILE",
+         "give graphs the ops and shapes of this trace of their capture"},
         ROOF_OPTIONS(settings.roofs),
         ROOFLINE_COSTS_OPTION(settings),
         {"units", OPTION_COUNT, &settings.units, "N",

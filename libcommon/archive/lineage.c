@@ -101,6 +101,7 @@ static bool measure(const struct site *site, const struct entry *a, const struct
               intake_file(&runs[1], site_run(site, b->key, "summary.mp").text, error);
 
     if (ok) {
+        runs_agree_on_rows(runs, COUNT_OF(runs), false);
         matches_find(&matches, runs, COUNT_OF(runs));
         *share = matches.list.count ? MAX(shared_time(&matches, 0), shared_time(&matches, 1)) : 1;
     }

@@ -45,6 +45,17 @@ static inline double count_to_real(uint64_t count)
     return count_is_known(count) ? (double)count : NAN;
 }
 
+/* Sets the count to the rounded mean, and returns true; unless that is unknown or too large. */
+static inline bool count_take_mean(uint64_t *count, double total, uint64_t among)
+{
+    double each = round(total / (double)among);
+
+    if (!(each < (double)INT64_MAX))
+        return false;
+    *count = (uint64_t)each;
+    return true;
+}
+
 /* A sum is NAN until something known is added. */
 static inline void add_if_known(double *sum, double part)
 {

@@ -39,6 +39,14 @@ static inline bool cost_is_known(const struct cost *cost)
     return count_is_known(cost->flops) && count_is_known(cost->bytes);
 }
 
+/* The user's FLOPs are held against the matrix ceiling. */
+static inline void cost_mark_users(struct cost *cost)
+{
+    cost->source = SOURCE_USER;
+    cost->is_matrix_work = true;
+    cost->scaled_flops = 0;
+}
+
 /* NULL if it has none. */
 static inline const char *cost_source_name(const struct cost *cost)
 {

@@ -12,13 +12,14 @@ enum field {
     FIELD_TARGET,
     FIELD_KERNEL,
     FIELD_MODULE,
+    FIELD_SHAPES,
     FIELD_FLOPS,
     FIELD_BYTES,
     FIELD_COUNT,
 };
 
 static const char *const field_names[FIELD_COUNT] = {
-    "name", "op", "target", "kernel", "module", "flops", "bytes",
+    "name", "op", "target", "kernel", "module", "shapes", "flops", "bytes",
 };
 
 static bool is_header(const struct sheet *sheet)
@@ -47,6 +48,18 @@ static bool read_count(const struct sheet *sheet, enum field field, uint64_t *co
     return true;
 }
 
+/* NULL if it is empty. */
+static const char *without_spaces(struct arena *arena, struct span text)
+{
+    char *copy = ARENA_NEW(arena, char, text.size + 1);
+
+    for (size_t i = 0, size = 0; i < text.size; i++) {
+        if (text.data[i] != ' ')
+            copy[size++] = text.data[i];
+    }
+    return *copy ? copy : NULL;
+}
+
 static bool read_row(void *context, const struct sheet *sheet, struct error *error)
 {
     struct cost_overrides *overrides = context;
@@ -61,6 +74,7 @@ static bool read_row(void *context, const struct sheet *sheet, struct error *err
                     override.line);
     override.name = arena_copy(&overrides->arena, name);
     override.module = module.size ? arena_copy(&overrides->arena, module) : NULL;
+    override.shapes = without_spaces(&overrides->arena, sheet_cell(sheet, FIELD_SHAPES));
     if (!read_count(sheet, FIELD_FLOPS, &override.flops, error) ||
         !read_count(sheet, FIELD_BYTES, &override.bytes, error))
         return false;
@@ -86,14 +100,15 @@ static bool fits(const char *pattern, const char *name)
     return name && (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0);
 }
 
-bool cost_overrides_apply(struct cost_overrides *overrides, const char *module,
-                          const char *const names[2], uint64_t *flops, uint64_t *bytes)
+bool cost_overrides_apply(struct cost_overrides *overrides, const struct cost_subject *subject,
+                          uint64_t *flops, uint64_t *bytes)
 {
     for (size_t i = 0; overrides && i < overrides->list.count; i++) {
         struct cost_override *override = &overrides->list.items[i];
 
-        if ((override->module && !fits(override->module, module)) ||
-            !(fits(override->name, names[0]) || fits(override->name, names[1])))
+        if ((override->module && !fits(override->module, subject->module)) ||
+            (override->shapes && string_compare(override->shapes, subject->shapes) != 0) ||
+            !(fits(override->name, subject->names[0]) || fits(override->name, subject->names[1])))
             continue;
         override->is_used = true;
         if (count_is_known(override->flops))

@@ -9,6 +9,7 @@
 struct cost_override {
     const char *name;   /* a pattern */
     const char *module; /* a pattern, or NULL for any */
+    const char *shapes; /* with no spaces, or NULL for any */
     uint64_t flops;     /* either may be unknown, which leaves ours */
     uint64_t bytes;
     size_t line;
@@ -24,9 +25,14 @@ struct cost_overrides {
 MUST_CHECK bool cost_overrides_load(struct cost_overrides *overrides, const char *path,
                                     struct error *error);
 
-/*
- * Applies the first that fits the module and one of the names, which may be NULL, and marks it
- * used. Returns whether there was one.
- */
-bool cost_overrides_apply(struct cost_overrides *overrides, const char *module,
-                          const char *const names[2], uint64_t *flops, uint64_t *bytes);
+/* Any of these may be NULL. */
+struct cost_subject {
+    const char *names[2];
+    const char *module;
+    const char *shapes;
+};
+
+/* Applies the first that fits one of the names and the rest, marks it used, and says if there was
+ * one. */
+bool cost_overrides_apply(struct cost_overrides *overrides, const struct cost_subject *subject,
+                          uint64_t *flops, uint64_t *bytes);

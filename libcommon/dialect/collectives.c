@@ -2,54 +2,12 @@
 
 #include "base/text.h"
 #include "dialect/ops.h"
+#include "dialect/torch.h"
 #include "stream/log.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #define ZONE_CHUNK_SIZE 512
-
-/* As c10 calls its scalar types, and as C++ does. */
-static const struct {
-    const char *names;
-    const char *type;
-} types[] = {
-    {"Float", "f32"},
-    {"BFloat16", "bf16"},
-    {"Half", "f16"},
-    {"Double", "f64"},
-    {"Long,long int", "s64"},
-    {"Int", "s32"},
-    {"Short,short int", "s16"},
-    {"Char,signed char", "s8"},
-    {"Byte,unsigned char", "u8"},
-    {"Bool", "pred"},
-    {"UInt16", "u16"},
-    {"UInt32", "u32"},
-    {"UInt64", "u64"},
-    {"ComplexFloat,complex<float>", "c64"},
-    {"ComplexDouble,complex<double>", "c128"},
-    {"Float8_e4m3fn", "f8e4m3fn"},
-    {"Float8_e4m3fnuz", "f8e4m3fnuz"},
-    {"Float8_e5m2", "f8e5m2"},
-    {"Float8_e5m2fnuz", "f8e5m2fnuz"},
-    {"Float8_e8m0fnu", "f8e8m0fnu"},
-};
-
-static struct span type_named(struct span given)
-{
-    struct span name = span_without_prefix(given, "c10::");
-
-    for (size_t i = 0; name.size && i < COUNT_OF(types); i++) {
-        for (struct span rest = span_from(types[i].names); rest.data;) {
-            struct span known = span_split(&rest, ',');
-
-            if (known.size == name.size && strncasecmp(known.data, name.data, name.size) == 0)
-                return span_from(types[i].type);
-        }
-    }
-    return given;
-}
 
 static const msgpack_object *first_of(const struct op *op, const char *key)
 {
@@ -81,7 +39,7 @@ struct collective_call op_collective_call(const struct op *op)
     const msgpack_object *args = &op->attributes;
     struct collective_call call = {
         .name = value_text(value_get(args, "Collective name")),
-        .dtype = type_named(value_text(value_get(args, "dtype"))),
+        .dtype = torch_type_name(value_text(value_get(args, "dtype"))),
         .peers = value_text(value_get(args, "Process Group Ranks")),
         .in_elements = value_as_count(value_get(args, "In msg nelems")),
         .out_elements = value_as_count(value_get(args, "Out msg nelems")),
@@ -92,7 +50,7 @@ struct collective_call op_collective_call(const struct op *op)
 
     if (op_collective_detail(op) == DETAIL_INPUT) {
         call.name = span_without_prefix(span_from(op->name), COLLECTIVE_CALL_PREFIX);
-        call.dtype = type_named(value_text(first_of(op, "Input type")));
+        call.dtype = torch_type_name(value_text(first_of(op, "Input type")));
         call.in_elements = count_input(op);
     }
     return call;

@@ -4,6 +4,7 @@
 #include "dialect/memory.h"
 #include "dialect/names.h"
 #include "dialect/ops.h"
+#include "dialect/serving.h"
 
 #include <ctype.h>
 
@@ -75,11 +76,22 @@ bool track_has_name_scopes(const struct track *track)
     return span_ends_with(span_from(track->name), " Name Scope");
 }
 
+static bool name_is_of_batch(struct span name)
+{
+    struct buffer text SCOPED(buffer_free) = {0};
+    struct batch batch;
+
+    buffer_append(&text, name.data, MIN(name.size, KIB));
+    return batch_read(&batch, buffer_string(&text));
+}
+
 bool op_may_mark_step(const struct op *op)
 {
+    struct batch batch;
+
     if (span_is(op_text(op, "cat"), "gpu_user_annotation"))
         return false;
-    return string_starts_with(op->name, STEP_PREFIX) ||
+    return string_starts_with(op->name, STEP_PREFIX) || batch_read(&batch, op->name) ||
            op_field(op, span_from(STEP_ATTRIBUTE)) >= 0;
 }
 
@@ -90,7 +102,20 @@ bool event_step_number(const struct event *event, uint64_t *number)
 
     if (span_starts_with(name, STEP_PREFIX))
         return text_to_unsigned(span_after(name, strlen(STEP_PREFIX)), number);
-    return value_to_id(&value, number);
+    *number = COUNT_UNKNOWN;
+    return name_is_of_batch(name) || value_to_id(&value, number);
+}
+
+const char *step_name_without_number(const char *name)
+{
+    static const char *const of_phases[PHASE_COUNT] = {[PHASE_PREFILL] = "step[prefill]",
+                                                       [PHASE_DECODE] = "step[decode]",
+                                                       [PHASE_MIXED] = "step[mixed]"};
+    struct batch batch;
+
+    if (string_starts_with(name, STEP_PREFIX))
+        return "ProfilerStep";
+    return batch_read(&batch, name) ? of_phases[batch.phase] : name;
 }
 
 bool op_step_number(const struct op *op, uint64_t *number)

@@ -22,9 +22,12 @@ bool track_is_named_for_python(const struct track *thread);
 /* Whether the profiler derived it from the scopes of a device's ops. */
 bool track_has_name_scopes(const struct track *track);
 
-/* Only the events of such an op have a number. */
+/* Only the events of such an op have a number. A server's steps have an unknown one. */
 bool op_may_mark_step(const struct op *op);
 bool event_step_number(const struct event *event, uint64_t *number);
+
+/* One name for all steps, or for those of one phase. Any other name is left as it is. */
+const char *step_name_without_number(const char *name);
 
 /* Of an op on a device's track of steps: "12", or "train 12". */
 bool op_step_number(const struct op *op, uint64_t *number);

@@ -1,6 +1,7 @@
 /* What the frameworks' names for kernels, programs and scopes give away. */
 #pragma once
 
+#include "dialect/pass.h"
 #include "stream/profile.h"
 
 #include <fnmatch.h>
@@ -25,6 +26,22 @@ bool kernel_only_copies(const char *name);
 /* Of a kernel that moves data. Its short name lacks the types, which may hold any word. */
 bool kernel_only_transposes(const char *name, const char *short_name);
 
+/* Whether ROCm's runtime launches it for a copy or a memset; and whether Inductor has made it. */
+bool kernel_is_of_runtime(const char *name);
+bool kernel_is_inductors(const char *name);
+
+/* Whether the function is a frame for many kernels, which its template's arguments tell apart. */
+bool kernel_only_wraps(const char *function);
+
+/* Whether a word among those arguments is in too many to tell any apart. */
+bool kernel_word_is_idle(struct span word);
+
+/* By JAX's and TensorFlow's marks. A scope that has none, or is NULL, is of no pass. */
+enum pass scope_pass(const char *scope);
+
+/* Of a scope or a file. */
+bool name_is_of_optimiser(const char *name);
+
 bool scope_is_backward(const char *scope);
 
 /* "add" of "jit_add", or of "jit__add". */
@@ -35,6 +52,9 @@ struct span function_of_module(const char *module);
 /* Of an instruction or a module: "fusion.5.0" is "fusion". */
 struct span hlo_name_stem(const char *name);
 
+/* Without any of its numbers: "add.5.clone.1" is "add.clone". */
+void instruction_append_family(struct buffer *out, const char *name);
+
 struct span kernel_stem(const char *kernel, bool is_of_module);
 
 /* Without any number: "fusion.12.kd" and "fusion_7" are both "fusion". */
@@ -44,6 +64,12 @@ struct span kernel_family(const char *kernel);
 struct span instruction_kernel_stem(const char *instruction, const char *kernel);
 
 void scope_append_stem(struct buffer *out, const char *scope);
+
+/* With "*" for each number that counts copies: "layers_3/Conv2d_1" is "layers_*" and "Conv2d_*". */
+void name_append_folded(struct buffer *out, struct span name);
+
+/* A pattern that fits both paths: the parts at their ends that are alike, with a "*" between. */
+void scope_append_common(struct buffer *out, const char *a, const char *b);
 
 /* Telling that two tools' spellings of a C++ kernel's name are one kernel. */
 

@@ -279,7 +279,8 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
                             const struct hlo_instruction *instruction)
 {
     struct hlo_cost cost = {.category = category_of(costs, instruction)};
-    const char *const names[] = {instruction->name, instruction->target};
+    const struct cost_subject subject = {{instruction->name, instruction->target},
+                                         costs->module->name};
     bool has_parts = instruction->kind->rule >= RULE_FUSION;
 
     if (has_parts) {
@@ -290,8 +291,7 @@ struct hlo_cost hlo_cost_of(const struct hlo_costs *costs,
     }
     /* JAX gives a call's name to the instructions that take its results apart, too. */
     if (cost.category != CATEGORY_NONE &&
-        cost_overrides_apply(costs->overrides, costs->module->name, names, &cost.flops,
-                             &cost.bytes))
+        cost_overrides_apply(costs->overrides, &subject, &cost.flops, &cost.bytes))
         cost.source = SOURCE_USER;
     /* Whatever a kernel of the user's does, it cannot pass the matrix units' ceiling. */
     if (cost.source && !has_parts && !cost.matrix) {

@@ -57,3 +57,6 @@ struct dump_name dump_name_of(const char *path);
      "read what there is of a profile that is cut short"},                                         \
     TELEMETRY_OPTIONS(settings)
 /* clang-format on */
+
+/* For a trace of the capture of graphs. It keeps only the host's calls. */
+extern const struct importer capture_importer;

@@ -184,7 +184,7 @@ static bool may_fit(const char *pattern, const uint32_t followers[32])
     return true;
 }
 
-static enum category classify_name(const char *name)
+enum category classify_name(const char *name)
 {
     char start[TELLING_BYTES];
     uint32_t followers[32] = {0};

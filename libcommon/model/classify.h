@@ -8,6 +8,9 @@
 /* For a kernel whose instruction is not known. */
 enum category classify_kernel(const struct op *op);
 
+/* By a name alone, which may be NULL. */
+enum category classify_name(const char *name);
+
 /* The units that a library's matrix kernel says that it runs on; CEILING_COUNT if it does not. */
 enum ceiling classify_matrix_mode(const struct op *op);
 

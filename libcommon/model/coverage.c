@@ -117,18 +117,12 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
     work_note_missing(table, writer, table_name);
     if (!table->rows.count)
         return;
-    if (is_only_pytorch(table->frameworks)) {
-        if (!work_has_costs(table))
-            stream_note(writer, NOTE_INFO, table_name,
-                        "a PyTorch trace gives its kernels no instructions, FLOPs or bytes, so "
-                        "they have no roof; "
-                        "counters2msgpack and roofline --costs can supply them");
+    if (is_only_pytorch(table->frameworks))
         return;
-    }
     for (size_t i = 0; i < table->rows.count; i++) {
         const struct work *work = table->rows.items[i];
 
-        if (work->match == MATCH_NONE) {
+        if (work->match == MATCH_NONE && !work->key.call) {
             gaps_ps[gap_of(work)] += work->time_ps;
             unresolved_ps += work->time_ps;
         }

@@ -28,3 +28,9 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
 /* Warns once of each unknown opcode or type, and of much time in custom calls with no cost. */
 void work_note_unknown_costs(const struct work_table *table, struct stream_writer *writer,
                              const char *table_name);
+
+struct calls;
+
+/* Says how much of PyTorch's work has no op or no cost, and why. */
+void calls_note_coverage(const struct calls *calls, const struct work_table *table,
+                         struct stream_writer *writer, const char *table_name);

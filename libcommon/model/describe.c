@@ -4,6 +4,7 @@
 #include "dialect/ops.h"
 #include "model/classify.h"
 #include "model/modules.h"
+#include "model/tiling.h"
 
 /* A copy that outlasts its module; NULL if it is empty. */
 static const char *keep(struct work_table *table, struct span text)
@@ -36,14 +37,15 @@ static bool take_stated_cost(struct work *work)
 /* The user may know a kernel by its own name, which no instruction has. */
 static bool take_users_cost(struct work_table *table, struct work *work)
 {
-    const char *const names[] = {work->key.name, work->op->name};
+    const struct call *call = work->key.call;
+    struct cost_subject subject = {{work->key.name, call && call->is_op ? NULL : work->op->name},
+                                   work->key.module,
+                                   call ? call->described.shapes : NULL};
 
-    if (!cost_overrides_apply(&table->modules->overrides, work->key.module, names,
-                              &work->cost.flops, &work->cost.bytes))
+    if (!cost_overrides_apply(&table->modules->overrides, &subject, &work->cost.flops,
+                              &work->cost.bytes))
         return false;
-    work->cost.source = SOURCE_USER;
-    work->cost.is_matrix_work = true;
-    work->cost.scaled_flops = 0;
+    cost_mark_users(&work->cost);
     return true;
 }
 
@@ -135,6 +137,46 @@ void describe_helper(struct work_table *table, struct work *work,
     buffer_printf(&note, "a helper kernel of %s, which has the cost",
                   instruction->parent->fusion->name);
     work->note = work_keep_string(table, &note);
+}
+
+enum category call_category(const struct call *call, const struct op *kernel)
+{
+    enum category own = classify_kernel(kernel);
+    enum category of_op = call->described.category;
+
+    if (own == CATEGORY_COMMUNICATION || (!of_op && own != CATEGORY_UNCATEGORIZED))
+        return own;
+    /* A kernel that copies changes a type or a layout. */
+    if (of_op == CATEGORY_COPY && !op_is_transfer(kernel))
+        return CATEGORY_DATA_MOVEMENT;
+    return of_op ? of_op : classify_name(call->name);
+}
+
+/* Only the kernel's name shows a GEMM's tile, and whether PyTorch was allowed to use tf32. */
+static void read_matrix_kernel(struct work_table *table, struct work *work)
+{
+    struct matrix matrix = *work->cost.matrix;
+    enum ceiling mode = classify_matrix_mode(work->op);
+
+    work->cost.wants_full_precision = mode == CEILING_FP32_VECTOR || mode == CEILING_FP32_MATRIX;
+    if (matrix.kind != MATRIX_GEMM)
+        return;
+    matrix.gemm.tile = tile_of_kernel(work->op->name, true);
+    work->cost.matrix = arena_duplicate(&table->strings.arena, &matrix, 1, sizeof matrix);
+}
+
+void describe_call(struct work_table *table, struct work *work)
+{
+    const struct call *call = work->key.call;
+
+    work->category = call_category(call, work->op);
+    work->scope = call->scope;
+    work->source = call->source;
+    work->cost = call->described.cost;
+    if (work->cost.matrix)
+        read_matrix_kernel(table, work);
+    if (!take_users_cost(table, work) && work->category != CATEGORY_COMMUNICATION)
+        work->note = call->described.note;
 }
 
 void describe_unresolved(struct work_table *table, struct work *work)

@@ -1,27 +1,5 @@
-/* Finding each device's work, and the launches of its rank. */
+/* Finding each device's work. */
 #include "model/timeline.h"
-
-static int compare_to_link(const void *link, const void *launch)
-{
-    return COMPARE(*(const uint32_t *)link, (*(const struct slice *const *)launch)->link);
-}
-
-size_t view_launch_place(const struct device_view *view, const struct slice *work)
-{
-    const struct slice *const *launches = view->launches.list.items;
-    size_t count = view->launches.list.count;
-    size_t place =
-        sorted_place(&work->link, launches, count, sizeof(const struct slice *), compare_to_link);
-
-    return place < count && launches[place]->link == work->link ? place : count;
-}
-
-const struct slice *view_launch(const struct device_view *view, const struct slice *work)
-{
-    size_t place = view_launch_place(view, work);
-
-    return place < view->launches.list.count ? view->launches.list.items[place] : NULL;
-}
 
 struct slices view_track(const struct device_view *view, enum track_kind kind)
 {
@@ -39,29 +17,12 @@ struct place {
     struct device device;
 };
 
-struct ranked_thread {
-    uint64_t rank;
-    const struct track *track;
-};
-
 struct walk {
     struct timeline *timeline;
     const struct recording *recording;
     VECTOR(struct place) places;
-    VECTOR(struct ranked_thread) threads; /* by rank */
     uint64_t next_rank[KIND_COUNT];
 };
-
-ORDER(compare_ranks, uint64_t, COMPARE(*a, *b));
-
-ORDER_POINTERS(compare_ids, struct track, RISING(id));
-
-static uint64_t rank_of(const struct process *process)
-{
-    uint64_t rank;
-
-    return detect_rank(process, &rank) ? rank : COUNT_UNKNOWN;
-}
 
 static bool is_at(const struct place *place, const struct track *track, struct device device)
 {
@@ -80,8 +41,6 @@ static void note_place(struct walk *walk, const struct track *track, struct devi
 static void survey_thread(struct walk *walk, const struct track *thread,
                           const struct slices *slices)
 {
-    if (slices->list.count)
-        VECTOR_PUSH(&walk->threads, (struct ranked_thread){rank_of(thread->process), thread});
     for (size_t i = 0; i < slices->list.count; i++) {
         const struct activity *work =
             timeline_work(walk->timeline, walk->recording, thread, &slices->list.items[i]);
@@ -96,7 +55,7 @@ static void survey(struct walk *walk)
 {
     const struct recording *recording = walk->recording;
 
-    walk->places.count = walk->threads.count = 0;
+    walk->places.count = 0;
     for (size_t i = 0; i < recording->detection.processes.count; i++) {
         const struct detected_process *detected = &recording->detection.processes.items[i];
         struct place place = {recording->source->processes.items[i],
@@ -111,46 +70,6 @@ static void survey(struct walk *walk)
         if (thread)
             survey_thread(walk, thread, &recording->tracks.items[i]);
     }
-}
-
-static void add_threads(struct host_view *host, const struct walk *walk, uint64_t first_rank,
-                        uint64_t last_rank)
-{
-    const struct ranked_thread *threads = walk->threads.items;
-    size_t count = walk->threads.count;
-
-    for (size_t i = sorted_place(&first_rank, threads, count, sizeof *threads, compare_ranks);
-         i < count && threads[i].rank <= last_rank; i++)
-        VECTOR_PUSH(&host->threads, threads[i].track);
-}
-
-/* Each rank of a merged trace numbers its launches for itself. What has no rank goes with all. */
-static void find_host(const struct walk *walk, struct device_view *view)
-{
-    uint64_t rank = rank_of(view->process);
-    const uint64_t key[] = {(uintptr_t)view->recording, rank};
-    bool fresh = false;
-    struct host_view *host = map_insert(&view->timeline->hosts, SPAN_OF(key), sizeof *host, &fresh);
-
-    view->host = host;
-    if (!fresh)
-        return;
-    if (count_is_known(rank))
-        add_threads(host, walk, rank, rank);
-    add_threads(host, walk, count_is_known(rank) ? COUNT_UNKNOWN : 0, COUNT_UNKNOWN);
-    VECTOR_SORT(&host->threads, compare_ids);
-    for (size_t i = 0; i < host->threads.count; i++) {
-        const struct slices *slices = view_thread(view, i);
-
-        for (size_t j = 0; j < slices->list.count; j++) {
-            const struct slice *slice = &slices->list.items[j];
-
-            if (slice->link &&
-                !timeline_work(view->timeline, view->recording, host->threads.items[i], slice))
-                VECTOR_PUSH(&host->launches.list, slice);
-        }
-    }
-    slice_refs_sort_by_link(&host->launches);
 }
 
 HOT static void gather_track(struct device_view *view, bool *is_sorted, const struct place *place,
@@ -198,8 +117,7 @@ static void add_device(struct walk *walk, const struct place *place)
     if (!is_sorted)
         slice_refs_sort(&view.work);
     view.rank = rank_or_place(place->process, walk->next_rank[place->device.kind]++);
-    find_host(walk, &view);
-    view.launches = view.host->launches;
+    view.host = timeline_host(timeline, walk->recording, place->process);
     absences_find(&view);
     VECTOR_PUSH(&timeline->devices, view);
 }
@@ -217,11 +135,9 @@ void timeline_find_devices(struct timeline *timeline)
         walk.recording = &timeline->store.recordings.items[i];
         survey(&walk);
         VECTOR_SORT(&timeline->store.recordings.items[i].step_marks, compare_marks);
-        VECTOR_SORT(&walk.threads, compare_ranks);
         VECTOR_SORT(&walk.places, compare_places);
         for (size_t j = 0; j < walk.places.count; j++)
             add_device(&walk, &walk.places.items[j]);
     }
     vector_free(&walk.places);
-    vector_free(&walk.threads);
 }

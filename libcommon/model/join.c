@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "dialect/names.h"
 #include "model/kernels.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ struct namesakes {
 /* Nsight Compute gives only the function's name by default, or else spells types its own way. */
 static struct phrase bare_name(const char *name)
 {
-    struct phrase whole = name_phrase(name);
+    struct phrase whole = function_phrase(name);
     const char *colon = strrchr(whole.text, ':');
 
     return phrase_of("%.*s",

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/classify.h"
+#include "model/short_name.h"
 
 #include <math.h>
 
@@ -128,6 +129,54 @@ static void add_all_counted(struct kernel_table *table, bool are_strays)
     }
 }
 
+/* The user's figures for a kernel are for one launch, of which an op's call may have several. */
+static void add_users_kernels(struct work *work, struct cost_overrides *overrides)
+{
+    double totals[2] = {0};
+    bool has_any = false;
+
+    for (const struct kernel *kernel = work->first_kernel; kernel; kernel = kernel->next) {
+        struct phrase short_name = name_phrase(kernel->name);
+        struct cost cost = COST_UNKNOWN;
+
+        if (!cost_overrides_apply(overrides,
+                                  &(struct cost_subject){{kernel->name, short_name.text}},
+                                  &cost.flops, &cost.bytes))
+            continue;
+        has_any = true;
+        totals[0] += count_to_real(cost.flops) * (double)kernel->count;
+        totals[1] += count_to_real(cost.bytes) * (double)kernel->count;
+    }
+    if (!has_any)
+        return;
+    count_take_mean(&work->cost.flops, totals[0], work->calls);
+    count_take_mean(&work->cost.bytes, totals[1], work->calls);
+    cost_mark_users(&work->cost);
+    work->note = NULL;
+}
+
+static void amend_cost(struct work *work, struct cost_overrides *overrides, bool has_counters)
+{
+    if (work->key.call && overrides->list.count && work->cost.source != SOURCE_USER)
+        add_users_kernels(work, overrides);
+    if (has_counters)
+        measured_cost(work);
+}
+
+/* Only those of PyTorch's ops say more than the rows do. */
+static void keep_sited_parts(struct kernel_table *table)
+{
+    for (size_t i = 0; i < table->parts.values.count; i++) {
+        const struct part *part = table->parts.values.items[i];
+
+        if (part->op->site)
+            VECTOR_PUSH(&table->shares, (struct share_of_row){part->work, part->op->site,
+                                                              part->op->ends_call ? part->count : 0,
+                                                              part->time_ps});
+    }
+    map_free(&table->parts);
+}
+
 bool kernels_resolve(struct kernel_table *table, struct module_cache *modules, struct error *error)
 {
     bool has_counters = table->counters.counted.values.count;
@@ -138,14 +187,14 @@ bool kernels_resolve(struct kernel_table *table, struct module_cache *modules, s
     if (!work_resolve(&table->work, modules, error))
         return false;
     add_profiled(table, modules->profile);
-    map_free(&table->parts);
+    keep_sited_parts(table);
     if (!table->work.is_of_counters) {
         kernels_join_counters(table);
         add_all_counted(table, true);
     }
     list_kernels(table);
-    for (size_t i = 0; has_counters && i < table->work.rows.count; i++)
-        measured_cost(table->work.rows.items[i]);
+    for (size_t i = 0; i < table->work.rows.count; i++)
+        amend_cost(table->work.rows.items[i], &modules->overrides, has_counters);
     return true;
 }
 

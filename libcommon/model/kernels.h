@@ -23,6 +23,14 @@ struct kernel {
     uint64_t graph_count;           /* of its launches, those in a graph */
 };
 
+/* Part of a row of PyTorch's, from one place in the program. */
+struct share_of_row {
+    const struct work *work;
+    const struct call_site *site;
+    uint64_t calls;
+    picoseconds time_ps;
+};
+
 /* Set up `work`, and zero the rest. */
 struct kernel_table {
     struct work_table work;
@@ -30,6 +38,7 @@ struct kernel_table {
     /* After kernels_resolve(). */
     VECTOR(struct kernel *) rows; /* longest first, and last those that are in no profile */
     size_t stray_count;           /* of those */
+    VECTOR(struct share_of_row) shares;
 
     struct counters counters;
     struct map parts; /* by row of work and op */

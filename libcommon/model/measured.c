@@ -52,16 +52,6 @@ static double counted_flops(const struct kernel *kernel)
     return flops > 0 && !count_is_known(kernel->work->cost.flops) ? flops : NAN;
 }
 
-static bool take_count(uint64_t *count, double total, uint64_t calls)
-{
-    double each = round(total / (double)calls);
-
-    if (!(each < (double)INT64_MAX))
-        return false;
-    *count = (uint64_t)each;
-    return true;
-}
-
 void measured_cost(struct work *work)
 {
     const struct metrics *longest = NULL;
@@ -89,8 +79,8 @@ void measured_cost(struct work *work)
     if (is_hidden && !work->note && !count_is_known(work->cost.flops))
         work->note = "the counters leave out the matrix units, so its FLOPs are unknown";
 
-    bool has_flops = !is_hidden && take_count(&work->cost.flops, flops, work->calls);
-    bool has_bytes = take_count(&work->cost.bytes, bytes, work->calls);
+    bool has_flops = !is_hidden && count_take_mean(&work->cost.flops, flops, work->calls);
+    bool has_bytes = count_take_mean(&work->cost.bytes, bytes, work->calls);
     bool is_mixed = (!has_flops && count_is_known(work->cost.flops)) ||
                     (!has_bytes && count_is_known(work->cost.bytes));
 

@@ -7,37 +7,56 @@ void models_start(struct models *models, const struct profile *profile, unsigned
                         .timeline.work = &models->instructions,
                         .instructions.totals = &models->totals,
                         .kernels.work = {&models->totals, WORK_BY_MODEL, &models->roofs.catalog},
+                        .calls = {&models->timeline, &models->short_names},
+                        .short_names.profile = profile,
                         .modules.profile = profile};
 }
 
 static inline bool add_event(struct models *models, const struct event *event, struct error *error)
 {
     const struct op *op = event->op;
+    bool is_for_calls =
+        op->framework == FRAMEWORK_TORCH && models_have_calls(models) && event_is_slice(event);
 
     if (op->kind & OP_COUNTERS) {
         if (models_need(models, NEEDS_KERNELS))
             counters_add(&models->kernels.counters, event);
     } else if (models_need(models, NEEDS_WORK) || models_need(models, NEEDS_KERNELS)) {
-        totals_add(&models->totals, event);
+        if (event->has_correlation_id)
+            ledger_add(&models->totals.ledger, event);
+        if (!is_for_calls || !op_awaits_call(op))
+            totals_add(&models->totals, event);
     }
     if (models_need(models, NEEDS_MEMORY))
         memory_add(&models->memory, event);
+    if (is_for_calls)
+        return timeline_add(&models->timeline, event, error);
     return !models_need(models, op_is_device_work(op) ? NEEDS_TIMELINE : NEEDS_HOST_SLICES) ||
            !event_is_slice(event) || timeline_add(&models->timeline, event, error);
 }
 
-RARE static bool end_source(struct models *models, const struct source *source, struct error *error)
+static void fold_totals(struct models *models, const struct source *source)
 {
-    struct totals *totals = &models->totals;
-
-    totals_end_source(totals, source);
+    totals_end_source(&models->totals, source);
     if (models_need(models, NEEDS_KERNELS))
         kernels_end_source(&models->kernels);
     else if (models_need(models, NEEDS_WORK))
         work_add_totals(&models->instructions);
-    totals_forget_source(totals);
-    if (models_need(models, NEEDS_HOST_SLICES))
-        store_end_source(&models->timeline.store, source, &totals->ledger);
+    totals_forget_source(&models->totals);
+}
+
+/* Whether the current source's slices are being stored. */
+static bool is_storing(const struct models *models, enum need need)
+{
+    return models_need(models, need) || models->timeline.store.current.tracks.count;
+}
+
+RARE static bool end_source(struct models *models, const struct source *source, struct error *error)
+{
+    ledger_end_source(&models->totals.ledger, source);
+    fold_totals(models, source);
+    if (is_storing(models, NEEDS_HOST_SLICES))
+        store_end_source(&models->timeline.store, source, &models->totals.ledger);
     return memory_end_source(&models->memory, source, error);
 }
 
@@ -47,9 +66,50 @@ HOT bool models_add(struct models *models, const struct record *record, struct e
 
     if (record->type == RECORD_EVENT)
         return add_event(models, &record->event, error);
-    if (models_need(models, NEEDS_TIMELINE) && flow_read(record, &point))
+    if (is_storing(models, NEEDS_TIMELINE) && flow_read(record, &point))
         store_add_flow_point(&models->timeline.store, point);
     return record->type != RECORD_END || end_source(models, record->source, error);
+}
+
+/* PyTorch's kernels are added up once they have their sites. */
+static void add_up_calls(struct models *models, const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->tracks.count; i++) {
+        const struct slices *slices = &recording->tracks.items[i];
+
+        for (size_t j = 0; recording_has_torch_work(recording, i) && j < slices->list.count; j++) {
+            const struct slice *slice = &slices->list.items[j];
+            struct event event = {recording->source->tracks.items[i],
+                                  timeline_op(&models->timeline, slice),
+                                  .start = slice->start,
+                                  .duration = slice->duration,
+                                  .correlation_id = slice->link,
+                                  .has_correlation_id = true};
+
+            if (event.op->site)
+                totals_add(&models->totals, &event);
+        }
+    }
+    if (models->totals.ops.values.count)
+        fold_totals(models, recording->source);
+}
+
+/* Puts the recordings in their places, and gives PyTorch's kernels to their ops. */
+static void resolve_store(struct models *models)
+{
+    struct store *store = &models->timeline.store;
+
+    if (!models_need(models, NEEDS_TIMELINE) && !models_have_calls(models))
+        return;
+    if (!models->keeps_kernel_rows)
+        captures_find(&models->calls.captures, store);
+    if (!models->keeps_cycles_apart)
+        store_join_cycles(store);
+    if (!models_have_calls(models))
+        return;
+    calls_attribute(&models->calls, models->modules.profile->ops.values.count);
+    for (size_t i = 0; i < store->recordings.count; i++)
+        add_up_calls(models, &store->recordings.items[i]);
 }
 
 static bool resolve_work(struct models *models, struct error *error)
@@ -73,16 +133,14 @@ bool models_resolve(struct models *models, struct error *error)
 {
     struct timeline *timeline = &models->timeline;
 
-    if (!resolve_work(models, error))
-        return false;
     store_order(&timeline->store);
     if (!memory_resolve(&models->memory, timeline, models->modules.profile, error))
         return false;
-    if (!models_need(models, NEEDS_TIMELINE))
-        return true;
-    if (!models->keeps_cycles_apart)
-        store_join_cycles(&timeline->store);
-    timeline_find_devices(timeline);
+    resolve_store(models);
+    if (!resolve_work(models, error))
+        return false;
+    if (models_need(models, NEEDS_TIMELINE))
+        timeline_find_devices(timeline);
     return true;
 }
 
@@ -104,6 +162,8 @@ void models_clear(struct models *models)
 {
     timeline_free(&models->timeline);
     work_table_free(&models->instructions);
+    calls_free(&models->calls);
+    short_names_free(&models->short_names);
     memory_free(&models->memory);
     module_cache_clear(&models->modules);
     totals_free(&models->totals);

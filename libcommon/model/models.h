@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/calls/calls.h"
 #include "model/kernels.h"
 #include "model/memory/memory.h"
 #include "model/roof.h"
@@ -16,28 +17,50 @@ enum need {
     NEEDS_HOST_SLICES = 1 << 3,
     NEEDS_TIMELINE = 1 << 4 | NEEDS_HOST_SLICES | NEEDS_WORK,
     NEEDS_MEMORY = 1 << 5 | NEEDS_HOST_SLICES,
+    NEEDS_CALLS = 1 << 6, /* PyTorch's work in rows by op, for which its slices are stored */
 };
 
 /* Set up by models_start(). It may not move. */
 struct models {
     unsigned needs;
     bool keeps_cycles_apart;
+    bool keeps_kernel_rows; /* even where the calls are needed */
 
     struct timeline timeline;
     struct kernel_table kernels; /* by model of device, unless its grouping is changed */
     struct roofs roofs;          /* whoever needs the kernels starts them */
     struct memory memory;
+    struct calls calls;
+    struct short_names short_names;
 
     struct module_cache modules;
     struct totals totals;
     struct work_table instructions; /* the timeline's work, unless that of the kernels will do */
 };
 
+/* For a program's option, which points to a string. */
+/* clang-format off */
+#define ROWS_OPTION(rows)                                                                          \
+    {"rows", OPTION_CHOICE, &(rows), "op|kernel",                                                  \
+     "give PyTorch's work a row for each op (default), or kernel"}
+/* clang-format on */
+
 void models_start(struct models *models, const struct profile *profile, unsigned needs);
 
 static inline bool models_need(const struct models *models, enum need need)
 {
     return (models->needs & need) == need;
+}
+
+/* Applies that option, which may be NULL. */
+static inline void models_choose_rows(struct models *models, const char *rows)
+{
+    models->keeps_kernel_rows |= rows && strcmp(rows, "kernel") == 0;
+}
+
+static inline bool models_have_calls(const struct models *models)
+{
+    return models_need(models, NEEDS_CALLS) && !models->keeps_kernel_rows;
 }
 
 MUST_CHECK bool models_add(struct models *models, const struct record *record, struct error *error);

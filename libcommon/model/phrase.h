@@ -1,4 +1,4 @@
-/* Amounts and names in words, for findings and notes. */
+/* Amounts in words, for findings and notes. */
 #pragma once
 
 #include "stream/table.h"
@@ -10,9 +10,6 @@ struct phrase {
 
 /* What does not fit is cut off. */
 struct phrase phrase_of(const char *format, ...) PRINTF_LIKE(1, 2);
-
-/* A kernel's, without return type, template arguments, parameters or mangling. */
-struct phrase name_phrase(const char *kernel);
 
 /* "1.5 GB" */
 struct phrase bytes_phrase(double bytes);

@@ -197,6 +197,8 @@ static void resolve_rows(struct resolver *resolver)
 
         if (instruction)
             resolve_instruction(resolver, rows[i], instruction, &resolver->decoded->costs);
+        else if (rows[i]->key.call)
+            describe_call(resolver->table, rows[i]);
         else if (!rows[i]->is_dropped)
             resolve_by_name(resolver, rows[i]);
     }

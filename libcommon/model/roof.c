@@ -8,6 +8,9 @@
 #define LOWEST_GPU_RIDGE 8
 #define LOWEST_RIDGE 1
 
+/* About so many times as fast as its memory is a device's last cache. */
+#define CACHE_SPEED_UP 4
+
 #define NO_CEILING CEILING_COUNT
 
 /* For matrix work of each precision, the modes that it may run in. The first that exists counts. */
@@ -56,6 +59,23 @@ void roofs_see_work(struct roofs *roofs, const struct work_table *table)
 {
     for (size_t i = 0; i < table->rows.count; i++)
         roofs->has_accelerator |= device_kind_is_accelerator(table->rows.items[i]->device_kind);
+    for (size_t i = 0; i < table->rows.count; i++)
+        roofs_test_estimate(roofs, table->rows.items[i]);
+}
+
+void roofs_test_estimate(const struct roofs *roofs, struct work *work)
+{
+    if (work->cost.source != SOURCE_ESTIMATE || work->cost.is_measured)
+        return;
+
+    struct roof_time roof = roofs_time(roofs, work);
+    double call_us = work_time_us(work) / (double)work->calls;
+    double excess = work->cost.bytes > LARGEST_CACHE_BYTES ? 1 : CACHE_SPEED_UP;
+
+    if (!(roof.compute_us > call_us || roof.memory_us > excess * call_us))
+        return;
+    work->cost = (struct cost){COUNT_UNKNOWN, COUNT_UNKNOWN, .dtype = work->cost.dtype};
+    work->note = "its time shows that it does less than its shapes suggest, so its cost is unknown";
 }
 
 static bool options_apply(const struct roofs *roofs, const struct work *work)
@@ -122,26 +142,31 @@ static double lowest_ridge(const struct work *work)
 
 struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
 {
-    struct roof_time time = {.call_us = NAN};
+    struct roof_time time = {.call_us = NAN, .compute_us = NAN, .memory_us = NAN};
+    struct cost cost = work->cost;
 
     /* The wire limits a collective, and these roofs say nothing about the wire. */
     if (work->category == CATEGORY_COMMUNICATION)
         time.bound = BOUND_COMMUNICATION;
-    if (time.bound || work->is_async || work->cost.reaches_host || !work_is_costed(work))
+    if (cost.is_below_ridge && !count_is_known(cost.flops))
+        cost.flops = 0;
+    if (time.bound || work->is_async || cost.reaches_host || !cost_is_known(&cost))
         return time;
 
     enum ceiling ceiling = choose_ceiling(roofs_model(roofs, work), work);
     struct peak compute = roofs_ceiling(roofs, work, ceiling);
-    uint64_t flops = work->cost.scaled_flops ? work->cost.scaled_flops : work->cost.flops;
+    uint64_t flops = cost.scaled_flops ? cost.scaled_flops : cost.flops;
     double compute_us = flops ? (double)flops / (compute.rate * 1e6) : 0;
-    double memory_us = (double)work->cost.bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
+    double memory_us = (double)cost.bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
 
-    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)work->cost.bytes)
+    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)cost.bytes)
         compute_us = 0;
     if (isnan(compute_us) || isnan(memory_us))
         return time;
-    if (work->cost.flops && !isnan(compute.rate))
+    if (cost.flops && !isnan(compute.rate))
         time.ceiling = compute.is_option ? "all" : ceiling_name(ceiling);
+    time.compute_us = compute_us;
+    time.memory_us = memory_us;
     time.call_us = MAX(compute_us, memory_us);
     time.side = compute_us > memory_us ? BOUND_COMPUTE : BOUND_MEMORY;
     time.bound = time.call_us < roofs->settings->latency_us ? BOUND_LATENCY : time.side;

@@ -18,7 +18,7 @@ struct roof_settings {
     }
 
 /* clang-format off */
-#define ROOF_OPTIONS(settings)                                                                     \
+#define PEAK_OPTIONS(settings)                                                                     \
     {"device", OPTION_TEXT, &(settings).device, "MODEL",                                           \
      "use this model's peaks, such as H100-SXM"},                                                  \
     {"devices", OPTION_TEXT, &(settings).devices_file, "FILE",                                     \
@@ -26,7 +26,10 @@ struct roof_settings {
     {"peak-tflops", OPTION_POSITIVE, &(settings).peak_tflops, "N",                                 \
      "the compute ceiling for every type, in TFLOP/s"},                                            \
     {"peak-gbytes", OPTION_POSITIVE, &(settings).peak_gbytes, "N",                                 \
-     "the memory bandwidth, in GB/s"},                                                             \
+     "the memory bandwidth, in GB/s"}
+
+#define ROOF_OPTIONS(settings)                                                                     \
+    PEAK_OPTIONS(settings),                                                                        \
     {"latency-us", OPTION_NUMBER, &(settings).latency_us, "N",                                     \
      "a shorter roof time is bound by latency (default 2)"}
 /* clang-format on */
@@ -44,6 +47,12 @@ MUST_CHECK bool roofs_start(struct roofs *roofs, const struct roof_settings *set
 
 /* To be called once the work is resolved, and before the functions below. */
 void roofs_see_work(struct roofs *roofs, const struct work_table *table);
+
+/* No device has a larger cache than the 256 MiB of AMD's MI300. */
+#define LARGEST_CACHE_BYTES (256 * MIB)
+
+/* Empties an estimate by which the row would do the impossible. roofs_see_work() applies it. */
+void roofs_test_estimate(const struct roofs *roofs, struct work *work);
 
 /* A rate, NAN if it is unknown, and where it comes from. */
 struct peak {
@@ -70,7 +79,9 @@ const char *bound_name(enum bound bound);
 struct roof_time {
     double call_us;      /* the least that a call could take; NAN if unknown */
     const char *ceiling; /* the name of the one that applies */
-    enum bound side;     /* of the ridge */
+    double compute_us;   /* the two of which that is the larger */
+    double memory_us;
+    enum bound side; /* of the ridge */
     enum bound bound;
 };
 

@@ -35,8 +35,8 @@ static int compare_to_thread(const void *thread, const void *mark)
     return COMPARE(((const struct track *)thread)->id, ((const struct step_mark *)mark)->track->id);
 }
 
-/* The marks are in the order of their threads. */
-static void from_host(struct steps *steps, const struct device_view *view)
+/* Those of a server, or else the others. The marks are in the order of their threads. */
+static void from_host(struct steps *steps, const struct device_view *view, bool is_served)
 {
     const struct step_mark *marks = view->recording->step_marks.items;
     size_t count = view->recording->step_marks.count;
@@ -45,8 +45,12 @@ static void from_host(struct steps *steps, const struct device_view *view)
         const struct track *thread = view->host->threads.items[i];
 
         for (size_t j = sorted_place(thread, marks, count, sizeof *marks, compare_to_thread);
-             j < count && marks[j].track->id == thread->id; j++)
+             j < count && marks[j].track->id == thread->id; j++) {
+            if (count_is_known(marks[j].number) == is_served)
+                continue;
             add_step(steps, marks[j].number, marks[j].start, marks[j].end);
+            steps->list.items[steps->list.count - 1].serves = is_served ? marks[j].name : NULL;
+        }
     }
 }
 
@@ -172,11 +176,13 @@ void steps_find_bounds(struct steps *steps, const struct device_view *view)
     from_steps_track(steps, view);
     steps->basis = "device_annotation";
     if (!steps->list.count) {
-        from_host(steps, view);
+        from_host(steps, view, true);
+        if (!steps->list.count)
+            from_host(steps, view, false);
         steps->basis = "host_annotation";
         steps->is_by_host = steps->list.count > 0;
     }
-    steps->are_numbered = steps->list.count > 0;
+    steps->are_numbered = steps->list.count && !steps->list.items->serves;
     if (!steps->list.count) {
         from_module(steps, view);
         steps->basis = "module";
@@ -184,6 +190,8 @@ void steps_find_bounds(struct steps *steps, const struct device_view *view)
     if (!steps->list.count)
         from_modules_track(steps, view);
     drop_nested(steps);
+    for (size_t i = 0; i < steps->list.count && steps->list.items[i].serves; i++)
+        steps->list.items[i].number = i;
     if (steps->is_by_host)
         dispatches_find(&steps->dispatches, view);
 }

@@ -26,13 +26,6 @@ static inline struct step *step_at(const struct steps *steps, int64_t time,
     return begun ? &list[begun - 1] : NULL;
 }
 
-/* Correlation ids rise, so one below every launch's was given out before the profile began. */
-static bool was_launched_earlier(const struct device_view *view, const struct slice *work)
-{
-    return work->link && view->launches.list.count &&
-           work->link < view->launches.list.items[0]->link;
-}
-
 /* When the host asked for the work, if that is known. */
 static bool find_launch(const struct steps *steps, const struct device_view *view,
                         const struct slice *work, int64_t *time)
@@ -42,9 +35,9 @@ static bool find_launch(const struct steps *steps, const struct device_view *vie
     if (steps->dispatches.list.count)
         return dispatches_find_call(&steps->dispatches, view, work, time);
 
-    const struct slice *launch = view_launch(view, work);
+    const struct slice *launch = host_launch(view->host, work);
 
-    if (!launch && !was_launched_earlier(view, work))
+    if (!launch && !host_launched_earlier(view->host, work))
         return false;
     *time = launch ? launch->start : INT64_MIN;
     return true;
@@ -155,7 +148,8 @@ static void share_out_time(struct steps *steps, const struct device_view *view)
 
 static void mark_cut(struct step *edge, const struct step *neighbour)
 {
-    edge->is_cut = edge->events * 100 < neighbour->events * WHOLE_PCT;
+    edge->is_cut =
+        steps_are_alike(edge, neighbour) && edge->events * 100 < neighbour->events * WHOLE_PCT;
 }
 
 const struct steps *view_steps(const struct device_view *view)

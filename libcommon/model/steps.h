@@ -1,10 +1,12 @@
 /*
- * A device's training steps: by annotation, or else by the runs of its busiest module. A step owns
- * the work that was launched in it, and lasts from the end of the one before until its annotation
- * and its work have both ended. So no time falls between steps, but for the profiler's pauses.
+ * A device's steps, of training or of serving: by annotation, or else by the runs of its busiest
+ * module. A step owns the work that was launched in it, and lasts from the end of the one before
+ * until its annotation and its work have both ended. So no time falls between steps, but for the
+ * profiler's pauses.
  */
 #pragma once
 
+#include "dialect/serving.h"
 #include "model/breakdown.h"
 
 #define NO_STEPS_REMARK                                                                            \
@@ -19,6 +21,8 @@ struct step {
     int64_t start; /* of the annotation, or of the run */
     int64_t end;
     int64_t free_at; /* its start, or later if the device was still busy with earlier work */
+
+    const char *serves; /* the name of a server's annotation, which gives its batch; or NULL */
 
     uint64_t events; /* that it owns, and when they ran */
     int64_t work_start;
@@ -74,6 +78,23 @@ uint64_t steps_position(const struct steps *steps, const struct device_view *vie
 /* The step that owns the work, or NULL. `guess` may be NULL; a near one saves a search. */
 struct step *steps_owner(const struct steps *steps, const struct device_view *view,
                          const struct slice *work, const struct step *guess);
+
+/* All zeros unless it is a server's. */
+static inline struct batch step_batch(const struct step *step)
+{
+    struct batch batch;
+
+    batch_read(&batch, step->serves);
+    return batch;
+}
+
+/* A server's steps should do the same work only if they have the same phase and tokens. */
+static inline bool steps_are_alike(const struct step *a, const struct step *b)
+{
+    struct batch batches[] = {step_batch(a), step_batch(b)};
+
+    return batches[0].phase == batches[1].phase && batches[0].tokens == batches[1].tokens;
+}
 
 static inline int64_t step_duration(const struct step *step)
 {

@@ -1,6 +1,17 @@
 #include "model/timeline.h"
 
+#include "model/describe.h"
 #include "model/steps.h"
+
+/* `op` has the event's own name. */
+RARE static void mark_step(struct store *store, const struct event *event, const struct op *op)
+{
+    struct step_mark mark = {event->track, event->start, event->start + event->duration,
+                             .name = op->name};
+
+    if (event_step_number(event, &mark.number))
+        VECTOR_PUSH(&store->current.step_marks, mark);
+}
 
 HOT bool timeline_add(struct timeline *timeline, const struct event *event, struct error *error)
 {
@@ -16,11 +27,17 @@ HOT bool timeline_add(struct timeline *timeline, const struct event *event, stru
                     (struct activity){op, .marks_step = op_may_mark_step(op)});
     }
 
-    struct step_mark mark = {event->track, slice->start, slice_end(slice)};
+    const struct activity *activity = &timeline->activities.items[slice->op];
 
-    if (timeline->activities.items[slice->op].marks_step && event_step_number(event, &mark.number))
-        VECTOR_PUSH(&store->current.step_marks, mark);
+    if (activity->marks_step)
+        mark_step(store, event, activity->op);
     return true;
+}
+
+uint32_t timeline_add_op(struct timeline *timeline, const struct op *op)
+{
+    VECTOR_PUSH(&timeline->activities, (struct activity){op});
+    return store_add_op(&timeline->store, op) - 1;
 }
 
 /* A kernel that computes a copy, such as a change of layout, is compute. */
@@ -40,11 +57,22 @@ void activity_resolve(struct activity *activity, const struct timeline *timeline
 {
     activity->known_for = source;
     activity->work = work_find(timeline->work, source, activity->op);
-    if (activity->work) {
-        activity->category =
-            classifier_apply(&timeline->classifier, activity->op, activity->work->category);
-        activity->use = use_of(activity);
-    }
+    if (!activity->work)
+        return;
+
+    const struct call *call = activity->work->key.call;
+    enum category own =
+        call && call->is_op ? classify_kernel(activity->op) : activity->work->category;
+
+    /* Collectives, and what the driver copies or sets, stay that whichever op asks for them. */
+    bool is_of_op = call && call->described.category && own != CATEGORY_COMMUNICATION &&
+                    own != CATEGORY_MEMSET && !op_is_transfer(activity->op);
+
+    activity->own_category = classifier_apply(&timeline->classifier, activity->op, own);
+    activity->category = is_of_op ? classifier_apply(&timeline->classifier, activity->op,
+                                                     call_category(call, activity->op))
+                                  : activity->own_category;
+    activity->use = use_of(activity);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -68,6 +96,7 @@ void timeline_free(struct timeline *timeline)
         vector_free(&host->chores.list);
     }
     map_free(&timeline->hosts);
+    vector_free(&timeline->threads);
     vector_free(&timeline->devices);
     vector_free(&timeline->activities);
     store_free(&timeline->store);

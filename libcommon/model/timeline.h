@@ -23,6 +23,7 @@ struct activity {
     const struct op *op;
     const struct work *work; /* NULL for a parent, whose time is its children's */
     const char *category;
+    const char *own_category; /* the same, but for one that PyTorch's op has given it */
     enum use use;
 
     enum chore chore; /* once the steps have asked */
@@ -50,8 +51,7 @@ struct device_view {
     uint64_t overruns;      /* events that began before the last on their stream had ended */
     VECTOR(struct absence) absences; /* in order */
     struct host_view *host;
-    struct slice_refs launches; /* the host's */
-    struct steps *steps;        /* once view_steps() has found them */
+    struct steps *steps; /* once view_steps() has found them */
 };
 
 /* All zeros is empty. */
@@ -59,14 +59,23 @@ struct timeline {
     struct classifier classifier;
     double warm_up_ratio; /* 0 for the usual */
     struct store store;
-    struct work_table *work;            /* with one row for an instruction */
-    VECTOR(struct activity) activities; /* by a slice's op */
-    VECTOR(struct device_view) devices; /* by host and device, after timeline_find_devices() */
-    struct map hosts;                   /* by recording and rank */
+    struct work_table *work;              /* with one row for an instruction */
+    VECTOR(struct activity) activities;   /* by a slice's op */
+    VECTOR(struct device_view) devices;   /* by host and device, after timeline_find_devices() */
+    struct map hosts;                     /* by recording and rank */
+    VECTOR(struct ranked_thread) threads; /* of one recording, by rank */
+    const struct recording *threads_of;
 };
 
 MUST_CHECK bool timeline_add(struct timeline *timeline, const struct event *event,
                              struct error *error);
+
+/* Gives slices one more op to choose from, and returns its place. */
+uint32_t timeline_add_op(struct timeline *timeline, const struct op *op);
+
+/* Once the recordings are in their places: that of a device's process. */
+struct host_view *timeline_host(struct timeline *timeline, const struct recording *recording,
+                                const struct process *process);
 
 /* Once the work is resolved. */
 void timeline_find_devices(struct timeline *timeline);
@@ -155,10 +164,13 @@ static inline int64_t view_recorded(const struct device_view *view, int64_t star
 }
 
 /* The host's call that launched the work: its place among the launches, past them if none. */
-size_t view_launch_place(const struct device_view *view, const struct slice *work);
+size_t host_launch_place(const struct host_view *host, const struct slice *work);
 
 /* The call itself, or NULL. */
-const struct slice *view_launch(const struct device_view *view, const struct slice *work);
+const struct slice *host_launch(const struct host_view *host, const struct slice *work);
+
+/* Correlation ids rise, so one below every launch's was given out before the profile began. */
+bool host_launched_earlier(const struct host_view *host, const struct slice *work);
 
 /* The device's track of that kind; empty if it has none. */
 struct slices view_track(const struct device_view *view, enum track_kind kind);

@@ -1,11 +1,13 @@
 #include "model/totals.h"
 
 #include "dialect/ops.h"
+#include "model/calls/calls.h"
 
 /* Strings are interned, so these are compared as bytes. */
 struct instruction_key {
     const char *module;
     uint64_t program_id;
+    const struct call *call;
     const char *name; /* the kernel's, if there is no instruction */
     uint64_t device_ordinal;
     uint32_t has_program_id;
@@ -44,9 +46,13 @@ struct track_run {
 static struct name_total *find_cell(struct totals *totals, const struct event *event)
 {
     const struct op *op = event->op;
-    const char *instruction = op_instruction(op);
+    const struct call *call = op->site ? op->site->call : NULL;
+    const char *instruction = call ? NULL : op_instruction(op);
     struct cell_key key = {
-        .instruction = {op->hlo_module, op->program_id, instruction ? instruction : op->name,
+        .instruction = {op->hlo_module, op->program_id, call,
+                        call          ? NULL
+                        : instruction ? instruction
+                                      : op->name,
                         op->device_ordinal, op->has_program_id, instruction != NULL},
         .track = event->track,
         .kernel = op->name,
@@ -122,8 +128,6 @@ void totals_add(struct totals *totals, const struct event *event)
     size_t index = event->op->index;
     struct op_total *total = index < totals->recent.count ? totals->recent.items[index] : NULL;
 
-    if (event->has_correlation_id)
-        ledger_add(&totals->ledger, event);
     if (!total || total->track != event->track)
         total = find_total(totals, event);
     total->ticks += event->duration;
@@ -205,6 +209,7 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
 
         part.time_ps += time_ps;
         part.kernels += cells[i]->count;
+        part.calls += cells[i]->calls;
         part.has_rough_calls |=
             cells[i]->is_disordered && cells[0]->key.kernel != cells[count - 1]->key.kernel;
         part.encloses |= cells[i]->encloses;
@@ -213,7 +218,8 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
             part.op = cells[i]->op;
         }
     }
-    part.calls = part.kernels;
+    if (!cells[0]->key.instruction.call)
+        part.calls = part.kernels;
     if (part.device_kind == KIND_GPU && cells[0]->key.instruction.is_instruction)
         part.calls = count_calls(cells, count);
     work_add_on_track(table, track, part);
@@ -222,7 +228,6 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
 void totals_end_source(struct totals *totals, const struct source *source)
 {
     totals->has_events |= totals->ops.values.count > 0;
-    ledger_end_source(&totals->ledger, source);
     detect(&totals->detection, source);
     for (size_t i = 0; i < totals->tracks.count; i++)
         end_run(&totals->tracks.items[i]);
@@ -233,6 +238,7 @@ void totals_end_source(struct totals *totals, const struct source *source)
             VECTOR_PUSH(&totals->work, total->name);
         total->name->ticks += total->ticks;
         total->name->count += total->count;
+        total->name->calls += total->op->ends_call ? total->count : 0;
     }
     VECTOR_SORT(&totals->work, compare_cells);
 }

@@ -30,7 +30,7 @@ struct graph_hint {
 /* All zeros is none. */
 struct totals {
     struct detection detection; /* of the latest source that has ended */
-    struct ledger ledger;
+    struct ledger ledger;       /* which its owner feeds */
     bool has_events;
 
     /* Of the current source. */

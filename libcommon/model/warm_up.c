@@ -59,9 +59,10 @@ static size_t mark_slow(struct steps *steps, size_t first, double ratio)
 {
     VECTOR(int64_t) sorted SCOPED(vector_free) = {0};
     struct step *list = steps->list.items;
+    const struct step *leader = &list[first];
 
     for (size_t i = first; i < steps->list.count; i++) {
-        if (i == first || step_is_steady(&list[i]))
+        if (i == first || (step_is_steady(&list[i]) && steps_are_alike(leader, &list[i])))
             VECTOR_PUSH(&sorted, step_duration(&list[i]));
     }
     VECTOR_SORT(&sorted, compare_durations);
@@ -70,7 +71,8 @@ static size_t mark_slow(struct steps *steps, size_t first, double ratio)
         int64_t upper = sorted.items[(count - 1) / 2];
         double median = ((double)lower + (double)upper) / 2;
 
-        list[first].is_warm_up = (double)step_duration(&list[first]) > ratio * median;
+        list[first].is_warm_up = steps_are_alike(&list[first], leader) &&
+                                 (double)step_duration(&list[first]) > ratio * median;
         if (!list[first].is_warm_up)
             break;
     }

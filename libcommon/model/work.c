@@ -4,6 +4,7 @@
 #include "device/identify.h"
 #include "dialect/ops.h"
 #include "hlo/schedule.h"
+#include "model/calls/calls.h"
 #include "model/modules.h"
 #include "model/totals.h"
 
@@ -62,6 +63,7 @@ void work_fold(struct work_table *table, const struct work_table *split)
         struct work_key key = work_program_key(&part->key);
 
         key.name = part->key.name;
+        key.call = part->key.call;
         key.is_instruction = part->key.is_instruction;
         work_add(table, &key, part);
     }
@@ -72,6 +74,8 @@ static struct work_key key_of(const struct op *op, const struct module *module)
 {
     const char *instruction = op_instruction(op);
 
+    if (op->site)
+        return (struct work_key){.name = op->site->call->name, .call = op->site->call};
     return (struct work_key){.content = module ? module->content : NULL,
                              .module = module ? module->name : op->hlo_module,
                              .program_id = op->program_id,
@@ -160,6 +164,7 @@ ORDER(compare_keys, struct work_key, BY(string_compare, module), RISING(has_prog
       string_compare(a->model ? a->model->name : NULL, b->model ? b->model->name : NULL),
       BY(string_compare, host), RISING(device_kind), RISING(device_ordinal),
       COMPARE(a->content ? a->content->hash : 0, b->content ? b->content->hash : 0), RISING(place),
+      COMPARE(a->call ? a->call->index : 0, b->call ? b->call->index : 0),
       a->model && b->model ? RISING(model->gbytes_per_s) : 0);
 
 int work_compare_keys(const struct work_key *a, const struct work_key *b)

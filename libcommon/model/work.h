@@ -1,7 +1,8 @@
 /*
- * A stream's device work, one row for each instruction of each program, or for each kernel that
- * names no instruction. Together the rows hold all device time, once. Memory grows with the rows,
- * not with the events, nor with the hosts that run the same program.
+ * A stream's device work, one row for each instruction of each program, for each of PyTorch's ops
+ * with its shapes, or for each kernel that has neither. Together the rows hold all device time,
+ * once. Memory grows with the rows, not with the events, nor with the hosts that run the same
+ * program.
  *
  * Give it each source's totals, and then call work_resolve().
  */
@@ -24,7 +25,8 @@ struct work_key {
     const struct module_content *content; /* NULL if the source lacks the module */
     const char *module;
     uint64_t program_id;
-    const char *name; /* of the instruction, or else of the kernel */
+    const char *name;        /* of the instruction, or else of the kernel */
+    const struct call *call; /* PyTorch's, whose name it then has */
     const struct device_model *model;
     const char *host;
     uint64_t device_ordinal;

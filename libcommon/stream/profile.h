@@ -70,6 +70,10 @@ struct op {
     bool has_program_id;
     uint64_t program_id;     /* with none, still a number that tells a TPU's namesakes apart */
     uint64_t device_ordinal; /* of OP_CPU */
+
+    /* Only on the copy that a kernel of PyTorch's is given once its launch is known. */
+    const struct call_site *site;
+    bool ends_call;
 };
 
 static inline struct span op_text(const struct op *op, const char *key)

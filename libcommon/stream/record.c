@@ -13,15 +13,32 @@ msgpack_object packed_scalar(struct span packed)
     return is_container ? value_from_string(NULL) : value_unpack(&packed, &unused);
 }
 
-msgpack_object event_scalar(const struct event *event, int64_t field)
+/* From that value on; empty if there is none. */
+static struct span values_from(const struct event *event, int64_t field)
 {
     struct span values = event->values;
 
     if (field < 0 || field >= event->value_count)
-        return value_from_string(NULL);
+        return (struct span){0};
     for (size_t size = 0; field-- && value_measure(values, &size) == SCAN_DONE;)
         values = span_after(values, size);
-    return packed_scalar(values);
+    return values;
+}
+
+struct span event_packed(const struct event *event, int64_t field)
+{
+    struct span values = values_from(event, field);
+    size_t size = 0;
+
+    return (struct span){values.data,
+                         values.size && value_measure(values, &size) == SCAN_DONE ? size : 0};
+}
+
+msgpack_object event_scalar(const struct event *event, int64_t field)
+{
+    struct span values = values_from(event, field);
+
+    return values.size ? packed_scalar(values) : value_from_string(NULL);
 }
 
 void event_numbers(const struct event *event, double *numbers, size_t count)

@@ -76,6 +76,9 @@ PACK_INLINE void event_pack(struct buffer *out, const struct event *event)
 /* The whole value that the bytes open with; nil if it is an array or a map. */
 msgpack_object packed_scalar(struct span packed);
 
+/* The bytes of one of its values, by its place; empty if there is none. */
+struct span event_packed(const struct event *event, int64_t field);
+
 /* One of its values, by its place; nil if there is none, or it is an array or a map. */
 msgpack_object event_scalar(const struct event *event, int64_t field);
 

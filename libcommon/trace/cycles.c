@@ -141,7 +141,8 @@ static void append(struct arena *arena, struct recording *whole, struct recordin
 
         VECTOR_PUSH(&whole->step_marks,
                     (struct step_mark){joint->tracks.items[first_track + mark.track->id],
-                                       mark.start + shift, mark.end + shift, mark.number});
+                                       mark.start + shift, mark.end + shift, mark.number,
+                                       mark.name});
     }
     for (size_t i = 0; i < part->missing_links.count; i++)
         VECTOR_PUSH(&whole->missing_links, part->missing_links.items[i] + first_link);

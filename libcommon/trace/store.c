@@ -9,8 +9,7 @@
 /* Two times that are each a nanosecond out. */
 #define JITTER_PS 2000
 
-/* Returns one more than its place. */
-static uint32_t add_op(struct store *store, const struct op *op)
+uint32_t store_add_op(struct store *store, const struct op *op)
 {
     if (store->ops.count == UINT32_MAX)
         die_of_memory();
@@ -29,7 +28,7 @@ static uint32_t find_own_name(struct store *store, const struct event *event)
     if (!named->place) {
         named->op = *event->op;
         named->op.name = key[1];
-        named->place = add_op(store, &named->op);
+        named->place = store_add_op(store, &named->op);
     }
     return named->place - 1;
 }
@@ -43,7 +42,7 @@ static uint32_t find_op(struct store *store, const struct event *event)
     uint32_t *place = &store->by_op_index.items[event->op->index];
 
     if (!*place)
-        *place = add_op(store, event->op);
+        *place = store_add_op(store, event->op);
     return *place - 1;
 }
 
@@ -293,6 +292,14 @@ const struct track *recording_thread(const struct recording *recording, size_t i
     const struct track *track = recording->source->tracks.items[id];
 
     return track && recording->detection.tracks.items[id].role == ROLE_THREAD ? track : NULL;
+}
+
+bool recording_has_torch_work(const struct recording *recording, size_t id)
+{
+    const struct track *track = recording->source->tracks.items[id];
+
+    return track && track->frameworks & FRAMEWORK_TORCH &&
+           recording->detection.tracks.items[id].role == ROLE_STREAM;
 }
 
 void recording_free(struct recording *recording)

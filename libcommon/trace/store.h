@@ -67,7 +67,8 @@ struct step_mark {
     const struct track *track;
     int64_t start;
     int64_t end;
-    uint64_t number;
+    uint64_t number; /* unknown for a server's step */
+    const char *name;
 };
 
 /* One source; or the cycles of one process, once they are joined. */
@@ -84,6 +85,9 @@ struct recording {
 
 /* The track with that id if it is a host's thread; else NULL. */
 const struct track *recording_thread(const struct recording *recording, size_t id);
+
+/* Whether it is a stream with some of PyTorch's kernels. */
+bool recording_has_torch_work(const struct recording *recording, size_t id);
 
 /* Leaves it all zeros. */
 void recording_free(struct recording *recording);
@@ -112,6 +116,9 @@ static inline bool event_is_slice(const struct event *event)
 /* For such an event. The slice moves when the next is added. NULL after an error. */
 MUST_CHECK const struct slice *store_add(struct store *store, const struct event *event,
                                          struct error *error);
+
+/* Returns one more than its place. */
+uint32_t store_add_op(struct store *store, const struct op *op);
 
 /* A point that no slice is at is left out, and the flow goes on from the one before. */
 void store_add_flow_point(struct store *store, struct flow_point point);

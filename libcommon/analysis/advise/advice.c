@@ -9,7 +9,7 @@
 
 ROW(advice_row, (TEXT, op), (TEXT, kernel), (TEXT, kind), (TEXT, evidence), (TEXT, action),
     (REAL, saving_us, "us"), (REAL, saving_pct, "%"), (TEXT, effort), (TEXT, scope), (TEXT, source),
-    (REAL, time_us, "us"), (TEXT, module), (ID, program_id));
+    (REAL, time_us, "us"), (TEXT, module), (ID, program_id), CALL_COLUMNS);
 
 ROW(kernel_summary_row, (COUNT, kernels), (COUNT, opportunities), (COUNT, fusion_opportunities),
     (REAL, time_us, "us"), (REAL, at_stake_us, "us"), (REAL, at_stake_pct, "%"), (REAL, score),
@@ -55,6 +55,7 @@ static void write_row(struct table *table, const struct advise *advise, const st
     const struct work *work = advice->work ? advice->work : &many;
     struct advice_row row = {
         WORK_NAME_CELLS(&work->key),
+        CALL_CELLS(&work->key),
         .kernel = advice->kernel ? advice->kernel->name : NULL,
         .kind = kinds[advice->kind].name,
         .evidence = advice->evidence.text,

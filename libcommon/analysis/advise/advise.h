@@ -6,6 +6,7 @@
 
 struct advise_settings {
     struct roof_settings roofs;
+    const char *rows;
     const char *architecture;
     double access_bytes; /* 0 if it is not given */
 

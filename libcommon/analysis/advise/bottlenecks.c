@@ -2,7 +2,8 @@
 #include "analysis/advise/evidence.h"
 
 ROW(bottleneck_row, (TEXT, module), (TEXT, op), (TEXT, kernel), (REAL, time_us, "us"),
-    (REAL, time_pct, "%"), (TEXT, bottleneck), (TEXT, evidence), (TEXT, scope), (TEXT, source));
+    (REAL, time_pct, "%"), (TEXT, bottleneck), (TEXT, evidence), (TEXT, scope), (TEXT, source),
+    CALL_COLUMNS);
 
 const struct table_spec bottlenecks_spec = {
     .name = "bottlenecks",
@@ -115,6 +116,7 @@ static void write_row(struct table *table, const struct advise *advise, const st
         .evidence = verdict.evidence.text,
         .scope = work->scope,
         .source = work->source,
+        CALL_CELLS(&work->key),
     };
 
     *unknown_count += !verdict.bottleneck;

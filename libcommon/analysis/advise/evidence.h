@@ -3,8 +3,9 @@
 
 #include "analysis/advise/advise.h"
 #include "device/occupancy.h"
+#include "model/columns.h"
 #include "model/kernels.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 #include "model/tiling.h"
 
 /* What is kept of an instruction, as its row's `extra`. */
@@ -81,6 +82,7 @@ struct advise {
     struct arena facts;
     VECTOR(struct fusion) fusions;
     VECTOR(struct advice) advice;
+    VECTOR(struct advice) crumbs; /* too small to tell, and with no claims */
     VECTOR(struct claim) claims;
 };
 
@@ -95,7 +97,7 @@ extern const struct table_spec advice_spec, kernel_summary_spec, occupancy_spec,
 
 #define OWNER_COLUMNS (TEXT, module), (TEXT, op), (TEXT, model)
 #define OWNER_CELLS(advise, work)                                                                  \
-    .module = (work)->key.module, .op = (work)->key.is_instruction ? (work)->key.name : NULL,      \
+    .module = (work)->key.module, .op = work_is_of_op(work) ? (work)->key.name : NULL,             \
     .model = roofs_model((advise)->roofs, work)->name
 
 /* figures.c */
@@ -177,6 +179,9 @@ static inline const char *precision_action(const struct op *op)
 
 typedef struct hint op_rule(const struct advise *advise, const struct work *work);
 typedef struct hint kernel_rule(const struct advise *advise, const struct kernel *kernel);
+
+/* Of its roof time in 16 bits to that now; NAN unless it is matrix work in f32. */
+double half_precision_ratio(const struct advise *advise, const struct work *work);
 
 /* Each list ends in NULL. */
 extern op_rule *const op_rules[];

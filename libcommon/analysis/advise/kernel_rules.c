@@ -31,7 +31,10 @@ static struct hint precision(const struct advise *advise, const struct kernel *k
     const struct work *work = kernel->work;
     enum ceiling mode = classify_matrix_mode(kernel->op);
 
-    if (work->cost.precision != PRECISION_NONE || !category_is_matrix_work(work->category) ||
+    if (work->key.call && work->cost.matrix)
+        return (struct hint){ADVICE_PRECISION, 1 - half_precision_ratio(advise, work),
+                             phrase_of("multiply f32 matrices"), precision_action(kernel->op)};
+    if ((work->cost.precision && !work->key.call) || !category_is_matrix_work(work->category) ||
         kernel_is_short(advise, kernel) ||
         !(mode == CEILING_TF32 || mode == CEILING_FP32_MATRIX || mode == CEILING_FP32_VECTOR))
         return NO_HINT;

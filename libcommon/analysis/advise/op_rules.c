@@ -36,23 +36,31 @@ static struct hint layout(const struct advise *advise, const struct work *work)
               "into an einsum"};
 }
 
-static struct hint precision(const struct advise *advise, const struct work *work)
+double half_precision_ratio(const struct advise *advise, const struct work *work)
 {
     if (!work->cost.is_matrix_work || work->cost.precision != PRECISION_FP32 ||
         roofs_model(advise->roofs, work)->has_one_rate)
-        return NO_HINT;
+        return NAN;
 
     struct work narrow = *work;
+    struct roof_time now = roofs_time(advise->roofs, work);
 
     narrow.cost.precision =
         half_precision(advise, work) == CEILING_BF16 ? PRECISION_BF16 : PRECISION_FP16;
     narrow.cost.bytes = count_divide(work->cost.bytes, 2);
 
-    struct roof_time now = roofs_time(advise->roofs, work);
-    double ratio = roofs_time(advise->roofs, &narrow).call_us / now.call_us;
-
     /* A CPU's roofs say nothing of bf16, which it may well run slower. */
-    if (work->device_kind == KIND_CPU || now.bound == BOUND_LATENCY || !(ratio < 1))
+    if (work->device_kind == KIND_CPU || now.bound == BOUND_LATENCY)
+        return NAN;
+    return roofs_time(advise->roofs, &narrow).call_us / now.call_us;
+}
+
+/* In PyTorch one change does it for all ops, so there the advice is pooled. */
+static struct hint precision(const struct advise *advise, const struct work *work)
+{
+    double ratio = half_precision_ratio(advise, work);
+
+    if (work->key.call || !(ratio < 1))
         return NO_HINT;
     return (struct hint){
         ADVICE_PRECISION, 1 - ratio,
@@ -107,6 +115,9 @@ static struct hint wave_waste(const struct advise *advise, const struct work *wo
 
 static const char *action_below_roof(const struct work *work)
 {
+    if (work->category == CATEGORY_GATHER_SCATTER && work->key.call)
+        return "scattered rows are slow, and those that collide take turns: sort the indices, or "
+               "fuse it with its neighbours (torch.compile)";
     if (work->category == CATEGORY_GATHER_SCATTER)
         return "indices that collide make updates take turns: accumulate in f32, promise "
                "unique_indices or indices_are_sorted where true, or multiply by a one-hot matrix";

@@ -55,8 +55,12 @@ static double keep_piece(struct advise *advise, const struct work *work, const s
     struct advice advice = {hint->kind, work, piece->kernel ? piece->kernel->op : NULL,
                             .evidence = hint->evidence, .action = hint->action};
 
-    if (!is_worth_telling(advise, saving_us))
+    if (!is_worth_telling(advise, saving_us)) {
+        advice.saving_us = saving_us;
+        if (work->key.call && saving_us > 0)
+            VECTOR_PUSH(&advise->crumbs, advice);
         return 0;
+    }
     advice_claim(advise, &advice, work, saving_us);
     VECTOR_PUSH(&advise->advice, advice);
     return saving_us;
@@ -85,6 +89,30 @@ static void advise_on(struct advise *advise, const struct work *work)
         most_us = fmax(most_us, keep_piece(advise, work, &pieces[kind]));
     if (2 * most_us < work_time_us(work))
         keep_piece(advise, work, &pieces[ADVICE_BELOW_ROOF]);
+}
+
+ORDER(compare_subjects, struct advice, BY(strcmp, work->key.name), RISING(kind));
+
+ORDER(compare_crumbs, struct advice, compare_subjects(a, b), FALLING(saving_us),
+      work_compare_keys(&a->work->key, &b->work->key));
+
+/* One of PyTorch's ops has a row for each set of shapes, whose advice may matter only together. */
+static void gather_crumbs(struct advise *advise)
+{
+    const struct advice *crumbs = advise->crumbs.items;
+
+    VECTOR_SORT(&advise->crumbs, compare_crumbs);
+    for (size_t first = 0, end = 0; first < advise->crumbs.count; first = end) {
+        struct advice all = {crumbs[first].kind, .action = crumbs[first].action};
+
+        for (; end < advise->crumbs.count && !compare_subjects(&crumbs[first], &crumbs[end]); end++)
+            advice_claim(advise, &all, crumbs[end].work, crumbs[end].saving_us);
+        all.evidence = phrase_of("%zu rows of %.60s, such as one where %s", end - first,
+                                 crumbs[first].work->key.name, crumbs[first].evidence.text);
+        if (is_worth_telling(advise, all.saving_us))
+            VECTOR_PUSH(&advise->advice, all);
+    }
+    vector_free(&advise->crumbs);
 }
 
 struct pool {
@@ -151,9 +179,11 @@ void advise_apply_rules(struct advise *advise)
     for (size_t i = 0; i < table->rows.count; i++) {
         const struct work *work = table->rows.items[i];
 
-        if (work_is_advisable(work) && is_worth_telling(advise, work_time_us(work)))
+        if (work_is_advisable(work) && ((work->key.call && work->key.call->is_op) ||
+                                        is_worth_telling(advise, work_time_us(work))))
             advise_on(advise, work);
     }
+    gather_crumbs(advise);
     for (size_t i = 0; i < advise->fusions.count; i++) {
         if (is_worth_telling(advise, advise->fusions.items[i].advice.saving_us))
             VECTOR_PUSH(&advise->advice, advise->fusions.items[i].advice);

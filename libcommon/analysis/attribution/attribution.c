@@ -2,7 +2,7 @@
 #include "analysis/attribution/spikes.h"
 #include "base/statistics.h"
 #include "dialect/collectives.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 #define MARKER_WEIGHT 0.34
 #define SYNCHRONY_WEIGHT 0.34
@@ -60,7 +60,9 @@ static const char *name_collective(struct attribution *attribution, const struct
     struct span kind = op_collective_call(activity->op).name;
     struct buffer text SCOPED(buffer_free) = {0};
 
-    buffer_append_string(&text, name_phrase(activity->work->key.name).text);
+    buffer_append_string(
+        &text,
+        name_phrase(activity->op->site ? activity->op->name : activity->work->key.name).text);
     if (kind.size)
         buffer_printf(&text, " (%.*s)", (int)MIN(kind.size, KIB), kind.data);
     return map_intern(&attribution->memory->strings, buffer_span(&text));

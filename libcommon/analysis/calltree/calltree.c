@@ -3,7 +3,7 @@
 
 #include "analysis/calltree/tree.h"
 #include "dialect/host.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 /* What lies deeper counts as its ancestor's own. Each row repeats its whole path. */
 #define DEEPEST 500
@@ -26,15 +26,18 @@ struct calltree {
     VECTOR(size_t) first_calls;    /* by track */
     VECTOR(struct node *) callers; /* of a device's launches */
     struct slice_refs scopes;
-    struct map short_names;
+    struct short_names *short_names;
     struct node *unplaced; /* the parent of kernels that have no other */
 };
 
 static struct node *enter_slice(struct calltree *calltree, struct node *parent,
                                 const struct slice *slice)
 {
+    const struct activity *activity = &calltree->timeline->activities.items[slice->op];
+    const char *name = activity->op->name;
+
     return tree_enter(&calltree->tree, parent,
-                      span_from(timeline_op(calltree->timeline, slice)->name));
+                      span_from(activity->marks_step ? step_name_without_number(name) : name));
 }
 
 static struct node *enter_unplaced(struct calltree *calltree, const char *name)
@@ -50,8 +53,7 @@ static void add_kernel(struct calltree *calltree, struct node *parent, const cha
     struct leaf *leaf = &calltree->leaves.items[kernel->op];
 
     if (leaf->name != name)
-        *leaf = (struct leaf){
-            name, map_intern(&calltree->short_names, span_from(name_phrase(name).text))};
+        *leaf = (struct leaf){name, short_name_of(calltree->short_names, name)};
     if (leaf->parent != parent)
         leaf->node = tree_enter(&calltree->tree, parent, span_from(leaf->short_name));
     leaf->parent = parent;
@@ -86,7 +88,7 @@ static void add_thread(struct calltree *calltree, const struct recording *record
 static void find_callers(struct calltree *calltree, const struct device_view *view)
 {
     calltree->callers.count = 0;
-    VECTOR_EXTEND(&calltree->callers, view->launches.list.count + 1);
+    VECTOR_EXTEND(&calltree->callers, view->host->launches.list.count + 1);
     for (size_t i = 0; i < view->host->threads.count; i++) {
         const struct slices *slices = view_thread(view, i);
         size_t first = calltree->first_calls.items[view->host->threads.items[i]->id];
@@ -94,8 +96,8 @@ static void find_callers(struct calltree *calltree, const struct device_view *vi
         for (size_t j = 0; j < slices->list.count; j++) {
             const struct slice *slice = &slices->list.items[j];
 
-            if (slice->link && view_launch(view, slice) == slice)
-                calltree->callers.items[view_launch_place(view, slice)] =
+            if (slice->link && host_launch(view->host, slice) == slice)
+                calltree->callers.items[host_launch_place(view->host, slice)] =
                     calltree->calls.items[first + j];
         }
     }
@@ -107,7 +109,7 @@ static void add_device(struct calltree *calltree, const struct device_view *view
         find_callers(calltree, view);
     for (size_t i = 0; view->device.kind != KIND_CPU && i < view->work.list.count; i++) {
         const struct slice *kernel = view->work.list.items[i];
-        struct node *caller = calltree->callers.items[view_launch_place(view, kernel)];
+        struct node *caller = calltree->callers.items[host_launch_place(view->host, kernel)];
 
         add_kernel(calltree, caller ? caller : enter_unplaced(calltree, "(no caller)"),
                    timeline_op(calltree->timeline, kernel)->name, view->recording, kernel);
@@ -182,7 +184,10 @@ static void add_track_by_scope(struct calltree *calltree, const struct recording
         while (begun < scopes.list.count && scopes.list.items[begun].start <= kernel->start)
             begun++;
 
-        const char *scope = activity->work->scope ? activity->work->scope : activity->op->scope;
+        const struct op *op = activity->op;
+        const char *scope = op->site                ? op->site->scope
+                            : activity->work->scope ? activity->work->scope
+                                                    : op->scope;
         const struct slice *last = begun ? &scopes.list.items[begun - 1] : NULL;
 
         add_kernel(calltree,
@@ -206,6 +211,9 @@ static bool start(struct filter *filter, struct error *error)
     struct calltree *calltree = filter->state;
 
     calltree->timeline = &filter->models->timeline;
+    calltree->short_names = &filter->models->short_names;
+    if (strcmp(settings->by, "scope") == 0)
+        filter->models->needs |= NEEDS_CALLS;
     calltree->tree.deepest = settings->depth ? MIN(settings->depth, (uint64_t)DEEPEST) : DEEPEST;
     return !settings->root ||
            pattern_compile(&calltree->tree.root, "--root", settings->root, error);
@@ -216,7 +224,7 @@ static bool is_mostly_scoped(const struct work_table *table)
     size_t count = 0;
 
     for (size_t i = 0; i < table->rows.count; i++)
-        count += table->rows.items[i]->scope != NULL;
+        count += table->rows.items[i]->scope && !table->rows.items[i]->key.call;
     return 3 * count > table->rows.count;
 }
 

@@ -46,7 +46,7 @@ static const struct part *find_part(struct gathering *gathering, const struct sl
 
     if (!description) {
         if (!known->plain)
-            known->plain = part_of_work(gathering->collectives, activity->work);
+            known->plain = part_of_work(gathering->collectives, activity);
         return known->plain;
     }
     known = &gathering->ops.items[description->op];

@@ -76,7 +76,8 @@ const struct slice *description_of(const struct device_view *view, const struct 
         return kernel;
     if (activity->work->key.is_instruction || activity->op->hlo_op)
         return NULL;
-    for (const struct slice *call = view_launch(view, kernel); call; call = slice_parent(call)) {
+    for (const struct slice *call = host_launch(view->host, kernel); call;
+         call = slice_parent(call)) {
         enum collective_detail detail = op_collective_detail(timeline_op(view->timeline, call));
 
         if (detail == DETAIL_ARGUMENTS)

@@ -1,7 +1,7 @@
 /* Describing work as rows: by its instruction, or else by its name and a buffer assignment. */
 #include "analysis/collectives/shared.h"
 #include "base/text.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 const char *intern(struct collectives *collectives, struct span text)
 {
@@ -160,8 +160,11 @@ static const struct part *find_start(const struct collectives *collectives, cons
     return start ? start->extra : NULL;
 }
 
-const struct part *part_of_work(struct collectives *collectives, const struct work *work)
+const struct part *part_of_work(struct collectives *collectives, const struct activity *activity)
 {
+    /* One of PyTorch's ops may launch anything, so its kernel stands for itself. */
+    const struct work alone = {.key.name = activity->op->name, .op = activity->op};
+    const struct work *work = activity->work->key.call ? &alone : activity->work;
     const struct part *known = work->extra;
 
     if (known && !known->is_end)

@@ -236,7 +236,7 @@ static inline double row_bus_factor(const struct row *row)
 const char *intern(struct collectives *collectives, struct span text);
 
 struct row *row_find(struct collectives *collectives, const struct row_key *key, enum basis basis);
-const struct part *part_of_work(struct collectives *collectives, const struct work *work);
+const struct part *part_of_work(struct collectives *collectives, const struct activity *activity);
 
 /* The hook that describes a row of work by its instruction. */
 void row_see_instruction(void *context, struct work *work,

@@ -74,6 +74,13 @@ static bool run(struct filter *filter, struct error *error)
 
     if (!intake_finish(&diff->loader, filter->models, error))
         return false;
+
+    bool wants_kernels = settings->rows && strcmp(settings->rows, "kernel") == 0;
+
+    if (runs_agree_on_rows(diff->runs.items, diff->runs.count, wants_kernels) && !wants_kernels)
+        stream_note(filter->writer, NOTE_INFO, diff_spec.name,
+                    "the runs are compared by kernel, as not all have PyTorch's ops and shapes; to "
+                    "compare by op, make each from a profile with record_shapes=True");
     if (settings->summarises) {
         summary_write(diff->loader.run, filter->writer);
         return true;
@@ -82,8 +89,9 @@ static bool run(struct filter *filter, struct error *error)
         return false;
     compare_runs(&comparison);
     if (comparison.is_by_costs && isnan(comparison.totals[TOTAL_BYTES].base))
-        return FAIL(error, "--by flops cannot be judged, as one side has no costs; they come from "
-                           "a profile's HLO, and a summary that lacks them must be made again");
+        return FAIL(error,
+                    "--by flops cannot be judged, as one side has no costs; they come from "
+                    "a profile's HLO or shapes, and a summary that lacks them must be made again");
     diff_write_tables(&comparison, filter->writer);
     return true;
 }

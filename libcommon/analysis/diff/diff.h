@@ -12,6 +12,7 @@
 
 struct diff_settings {
     bool summarises;
+    const char *rows;
     const char *by;   /* "time" or "flops" */
     double fail_pct;  /* NAN for no gate */
     double least_pct; /* NAN for the default, or for `fail_pct` if that is less */

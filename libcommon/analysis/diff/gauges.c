@@ -1,6 +1,7 @@
 #include "analysis/diff/gauges.h"
 
 #include "dialect/names.h"
+#include "model/calls/calls.h"
 #include "model/resolve.h"
 #include "stream/pack.h"
 
@@ -34,6 +35,7 @@ struct gauge {
     struct reservoir calls_us;
     struct reservoir steps_us; /* of the steady steps in which it ran */
     bool is_ordered;
+    bool has_marked_ends; /* of its calls */
     double stepped_calls;
     double squared_deviations; /* of its calls in a step from their mean on that device */
 
@@ -89,6 +91,25 @@ static void name_op(struct run_op *op, const struct work *work, struct run *run,
     op->opcode = run_string(run, buffer_span(scratch));
 }
 
+/* An op of PyTorch's is known by its identity alone, wherever it is called. */
+static void name_call(struct run_op *op, const struct call *call, struct run *run,
+                      struct buffer *scratch)
+{
+    const struct aten_cost *described = &call->described;
+
+    op->scope = NULL;
+    if (!call->is_op)
+        return;
+    op->opcode = op->stem = run_string(run, span_from(described->identity));
+    scratch->size = 0;
+    if (described->shapes)
+        buffer_printf(scratch, "%s %s%s%s", described->shapes,
+                      described->cost.dtype ? described->cost.dtype : "-",
+                      described->arguments ? " " : "",
+                      described->arguments ? described->arguments : "");
+    op->shapes = run_string(run, buffer_span(scratch));
+}
+
 /* Hosts may give one program different ids, so rows that are alike in all else are one op. */
 static struct gauge *find_gauge(struct gauges *gauges, const struct work *work)
 {
@@ -98,13 +119,26 @@ static struct gauge *find_gauge(struct gauges *gauges, const struct work *work)
     gauges->text.size = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         pack_string(&gauges->text, parts[i]);
+    buffer_append_span(&gauges->text, SPAN_OF(work->key.call));
 
     struct gauge *gauge =
         map_insert(&gauges->by_name, buffer_span(&gauges->text), sizeof *gauge, &fresh);
 
     if (fresh)
         name_op(&gauge->op, work, gauges->run, &gauges->text);
+    if (fresh && work->key.call)
+        name_call(&gauge->op, work->key.call, gauges->run, &gauges->text);
     return gauge;
+}
+
+/* By kernel, each launch of one of PyTorch's is a call. */
+static struct gauge *gauge_of(struct gauges *gauges, const struct activity *activity)
+{
+    struct work alone = {.key.name = activity->op->name, .cost = COST_UNKNOWN};
+
+    if (gauges->is_by_kernel && activity->op->site)
+        return find_gauge(gauges, &alone);
+    return map_recall(&gauges->by_row, (uintptr_t)activity->work);
 }
 
 void gauges_start(struct gauges *gauges, struct timeline *timeline)
@@ -114,12 +148,17 @@ void gauges_start(struct gauges *gauges, struct timeline *timeline)
     work_visit(timeline->work, (struct instruction_visitor){&shapes, print_shapes});
     for (size_t i = 0; i < timeline->work->rows.count; i++) {
         struct work *work = timeline->work->rows.items[i];
+
+        if (gauges->is_by_kernel && work->key.call)
+            continue;
+
         struct gauge *gauge = find_gauge(gauges, work);
 
         gauge->time_ps += work->time_ps;
         gauge->kernel_count += work->kernels;
         gauge->call_count += work->calls;
-        work->extra = gauge;
+        work->extra = NULL;
+        map_remember(&gauges->by_row, (uintptr_t)work, gauge);
     }
     VECTOR_EXTEND(&gauges->kernels, timeline->activities.count);
 }
@@ -141,8 +180,13 @@ HOT static void survey_track(struct gauges *gauges, const struct device_view *vi
 
         if (!activity)
             continue;
-        kernel->gauge = activity->work->extra;
-        kernel->count++;
+        if (!kernel->count++)
+            kernel->gauge = gauge_of(gauges, activity);
+        if (gauges->is_by_kernel && activity->op->site) {
+            kernel->gauge->time_ps += view_picoseconds(view, slice->duration);
+            kernel->gauge->kernel_count++;
+            kernel->gauge->call_count++;
+        }
         if (!activity->work->key.is_instruction)
             continue;
         if (last && last->gauge != kernel->gauge)
@@ -170,10 +214,15 @@ static void note_kernel(struct gauges *gauges, struct kernel_use *kernel,
 {
     struct gauge *gauge = kernel->gauge;
 
-    kernel->ends_calls |= gauge->kernel_count == gauge->call_count;
+    kernel->ends_calls |= gauge->kernel_count == gauge->call_count || activity->op->ends_call;
+    gauge->has_marked_ends |= activity->op->site != NULL;
     gauge->here.kernels += kernel->count;
     gauge->here.endings += kernel->ends_calls ? kernel->count : 0;
-    if (is_gpu && activity->work->key.is_instruction)
+    if (activity->op->site && !gauges->is_by_kernel && activity->op->site->call->is_op)
+        add_kernel_name(gauge,
+                        map_intern(&gauges->kernel_names,
+                                   kernel_stem(name_phrase(activity->op->name).text, false)));
+    else if (is_gpu && activity->work->key.is_instruction)
         add_kernel_name(gauge, map_intern(&gauges->kernel_names,
                                           instruction_kernel_stem(activity->work->key.name,
                                                                   activity->op->name)));
@@ -188,7 +237,7 @@ static uint64_t endings_per_call(const struct gauge *gauge)
     double kernels_per_call = (double)gauge->kernel_count / fmax(1, (double)gauge->call_count);
     double share = (double)gauge->here.endings / fmax(1, (double)gauge->here.kernels);
 
-    return (uint64_t)fmax(1, round(share * kernels_per_call));
+    return gauge->has_marked_ends ? 1 : (uint64_t)fmax(1, round(share * kernels_per_call));
 }
 
 void gauges_enter(struct gauges *gauges, const struct device_view *view, bool has_steps)
@@ -313,7 +362,10 @@ static void add_op(struct gauges *gauges, struct gauge *gauge)
     op->calls = gauge->calls_us.count;
     share_out(gauges, gauge);
     sketch_make(&op->call_us, &gauge->calls_us.kept, &run->arena);
-    VECTOR_PUSH(&run->ops, *op);
+    if (gauges->is_by_kernel)
+        VECTOR_PUSH(&run->kernels, *op);
+    else
+        VECTOR_PUSH(&run->ops, *op);
 }
 
 void gauges_finish(struct gauges *gauges)
@@ -332,6 +384,7 @@ void gauges_finish(struct gauges *gauges)
         vector_free(&gauge->calls_us.kept.list);
         vector_free(&gauge->steps_us.kept.list);
     }
+    map_free(&gauges->by_row);
     map_free(&gauges->by_name);
     map_free(&gauges->kernel_names);
     vector_free(&gauges->ordered);

@@ -10,10 +10,12 @@
 /* The step of work that is in no steady one. */
 #define NO_STEP SIZE_MAX
 
-/* Set `run`, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct gauges {
     struct run *run;
+    bool is_by_kernel; /* PyTorch's work; then it fills the run's kernels */
 
+    struct map by_row;
     struct map by_name;
     struct map kernel_names;
     VECTOR(struct gauge *) ordered;    /* those that have their place in program order */
@@ -25,7 +27,7 @@ struct gauges {
     struct buffer text;
 };
 
-/* It takes over the rows' `extra`. */
+/* It uses the rows' `extra`, and leaves it empty. */
 void gauges_start(struct gauges *gauges, struct timeline *timeline);
 
 void gauges_enter(struct gauges *gauges, const struct device_view *view, bool has_steps);

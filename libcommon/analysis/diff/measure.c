@@ -137,9 +137,9 @@ static void sketch_steps(struct walk *walk, enum metric metric, struct sketch *s
     vector_free(&means.kept.list);
 }
 
-static void measure_time(struct run *run, struct timeline *timeline)
+static void measure_time(struct run *run, struct timeline *timeline, bool is_by_kernel)
 {
-    struct walk walk = {run, {run}};
+    struct walk walk = {run, {run, is_by_kernel}};
     bool has_accelerator = false;
 
     gauges_start(&walk.gauges, timeline);
@@ -201,6 +201,16 @@ static void measure_peak(struct run_figure *peak, const struct memory *memory)
 
 void run_measure(struct run *run, struct models *models)
 {
-    measure_time(run, &models->timeline);
+    /* A baseline may have PyTorch's work by kernel alone, so both are kept. */
+    if (models->calls.has_ops) {
+        struct run by_kernel = run_named(run->name);
+
+        measure_time(&by_kernel, &models->timeline, true);
+        memcpy(&run->kernels, &by_kernel.kernels, sizeof run->kernels);
+        run->arena = by_kernel.arena;
+    }
+    measure_time(run, &models->timeline, !models->calls.has_ops);
+    if (!models->calls.has_ops)
+        run_take_kernels(run);
     measure_peak(&run->figures[METRIC_PEAK], &models->memory);
 }

@@ -2,7 +2,7 @@
 #include "analysis/diff/report.h"
 #include "base/text.h"
 #include "model/coverage.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 #include "model/steps.h"
 
 /* Of a name, in bytes. */

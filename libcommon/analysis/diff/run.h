@@ -68,9 +68,10 @@ enum cpu_timing {
 };
 
 struct run {
-    const char *name;          /* for messages */
-    VECTOR(struct run_op) ops; /* in program order */
-    uint64_t steps;            /* steady ones, on the device with most */
+    const char *name;              /* for messages */
+    VECTOR(struct run_op) ops;     /* in program order */
+    VECTOR(struct run_op) kernels; /* the same work by kernel, if those are PyTorch's ops */
+    uint64_t steps;                /* steady ones, on the device with most */
     struct run_figure figures[METRIC_COUNT];
     struct sketch annotated; /* step time, less what lies between the annotations */
     bool has_only_annotated; /* its step time is that, and has its warm-up, as 0.1.0 stored it */
@@ -87,6 +88,15 @@ static inline double run_figure(const struct run *run, enum metric metric)
     return run->has_only_annotated || sketch->sums.count == 0 ? sketch->median
                                                               : sums_mean(&sketch->sums);
 }
+
+/*
+ * Gives all the runs' work by kernel, unless they can all be held against each other by op. Returns
+ * whether that changed any.
+ */
+bool runs_agree_on_rows(struct run *runs, size_t count, bool wants_kernels);
+
+/* In place of its ops. */
+void run_take_kernels(struct run *run);
 
 /* With nothing known. */
 struct run run_named(const char *name);

@@ -73,8 +73,11 @@ static const struct column op_columns[] = {
 _Static_assert(COUNT_OF(op_columns) <= SUMMARY_MOST_COLUMNS, "a loader has room for the columns");
 
 /* Every summary has the first so many columns. */
-static const size_t required_columns[SUMMARY_TABLE_COUNT] = {
-    [SUMMARY_TOTALS] = COUNT_OF(totals_columns), [SUMMARY_FIGURES] = 3, [SUMMARY_OPS] = 13};
+static const size_t required_columns[SUMMARY_TABLE_COUNT] = {[SUMMARY_TOTALS] =
+                                                                 COUNT_OF(totals_columns),
+                                                             [SUMMARY_FIGURES] = 3,
+                                                             [SUMMARY_OPS] = 13,
+                                                             [SUMMARY_KERNELS] = 13};
 
 static const struct table_spec specs[SUMMARY_TABLE_COUNT] = {
     [SUMMARY_TOTALS] = {SUMMARY_MAIN_TABLE, "The run's mean step, and its peak of memory",
@@ -83,6 +86,8 @@ static const struct table_spec specs[SUMMARY_TABLE_COUNT] = {
                          COUNT_OF(figure_columns), sizeof(struct stored)},
     [SUMMARY_OPS] = {"run_ops", "The run's ops, in program order", op_columns, COUNT_OF(op_columns),
                      sizeof(struct stored)},
+    [SUMMARY_KERNELS] = {"run_kernels", "The kernels of the run's PyTorch ops", op_columns,
+                         COUNT_OF(op_columns), sizeof(struct stored)},
 };
 
 /* Writing. */
@@ -115,6 +120,16 @@ static void write_row(struct table *table, struct stored row)
     TABLE_ADD(table, row);
 }
 
+static void write_ops(struct stream_writer *writer, enum summary_table which,
+                      const struct run_op *ops, size_t count)
+{
+    struct table table = table_open(writer, &specs[which]);
+
+    for (size_t i = 0; i < count; i++)
+        write_row(&table, (struct stored){.figure = {ops[i].call_us}, .op = ops[i]});
+    table_close(&table);
+}
+
 void summary_write(const struct run *run, struct stream_writer *writer)
 {
     struct stored totals = {.steps = count_if(run->steps, run->steps)};
@@ -135,12 +150,9 @@ void summary_write(const struct run *run, struct stream_writer *writer)
         write_row(&table,
                   (struct stored){CPU_TIMING_ROW, {.basis = cpu_timing_names[run->cpu_timing]}});
     table_close(&table);
-
-    table = table_open(writer, &specs[SUMMARY_OPS]);
-    for (size_t i = 0; i < run->ops.count; i++)
-        write_row(&table,
-                  (struct stored){.figure = {run->ops.items[i].call_us}, .op = run->ops.items[i]});
-    table_close(&table);
+    write_ops(writer, SUMMARY_OPS, run->ops.items, run->ops.count);
+    if (run->kernels.count)
+        write_ops(writer, SUMMARY_KERNELS, run->kernels.items, run->kernels.count);
 }
 
 /* Loading. A function that returns a string gives the name of a bad column, or NULL. */
@@ -217,11 +229,14 @@ static const char *load_figure(struct summary_loader *loader, const struct store
     return !sketch ? NULL : fault ? fault : load_sketch(sketch, row, &run->arena);
 }
 
-static const char *load_op(struct run *run, struct stored *row)
+static const char *load_op(struct run *run, enum summary_table table, struct stored *row)
 {
     const char *fault = load_sketch(&row->op.call_us, row, &run->arena);
 
-    VECTOR_PUSH(&run->ops, row->op);
+    if (table == SUMMARY_OPS)
+        VECTOR_PUSH(&run->ops, row->op);
+    else
+        VECTOR_PUSH(&run->kernels, row->op);
     return isnan(row->figure.sketch.median) ? "median_us"
            : isnan(row->op.calls_per_step)  ? "calls_per_step"
            : isnan(row->op.per_step_us)     ? "per_step_us"
@@ -250,7 +265,7 @@ static bool load_row(struct summary_loader *loader, enum summary_table table,
     } else if (table == SUMMARY_FIGURES) {
         fault = load_figure(loader, &row, fault);
     } else if (!fault) {
-        fault = load_op(loader->run, &row);
+        fault = load_op(loader->run, table, &row);
     }
     return !fault ||
            FAIL(error, "the summary has a bad %s in table %s; " ADVICE, fault, specs[table].name);
@@ -355,7 +370,7 @@ bool summary_finish(const struct summary_loader *loader, struct error *error)
 {
     struct run *run = loader->run;
 
-    for (enum summary_table table = 0; table < SUMMARY_TABLE_COUNT; table++) {
+    for (enum summary_table table = 0; table < SUMMARY_KERNELS; table++) {
         if (!loader->has_table[table])
             return FAIL(error, "the summary lacks table %s; " ADVICE, specs[table].name);
     }

@@ -1,4 +1,4 @@
-/* A run as three tables, which profpipe-stream(5) specifies, and back. */
+/* A run as tables, which profpipe-stream(5) specifies, and back. */
 #pragma once
 
 #include "analysis/diff/run.h"
@@ -14,6 +14,7 @@ enum summary_table {
     SUMMARY_TOTALS,
     SUMMARY_FIGURES,
     SUMMARY_OPS,
+    SUMMARY_KERNELS, /* which it may lack */
     SUMMARY_TABLE_COUNT,
 };
 

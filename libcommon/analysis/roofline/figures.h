@@ -10,6 +10,7 @@ struct roofline {
     struct stream_writer *writer;
     struct roofs *roofs;
     struct work_table *work;
+    const struct kernel_table *kernels;
     struct map programs; /* by their keys */
 };
 
@@ -39,10 +40,10 @@ struct figures roofline_figures(const struct roofline *roofline, const struct wo
 
 #define PLACE_COLUMNS                                                                              \
     (REAL, roof_us, "us"), (TEXT, ceiling), (TEXT, model), (TEXT, host), (TEXT, device),           \
-        (TEXT, module_hash)
+        (TEXT, module_hash), CALL_COLUMNS
 
 #define PLACE_CELLS(work, figures)                                                                 \
-    .roof_us = (figures).roof_us, .ceiling = (figures).roof.ceiling,                               \
+    .roof_us = (figures).roof_us, .ceiling = (figures).roof.ceiling, CALL_CELLS(&(work)->key),     \
     .model = (figures).model->name, .host = (work)->key.host,                                      \
     .device = device_name((struct device){(work)->key.device_kind, (work)->key.device_ordinal},    \
                           (char[DEVICE_NAME_SIZE]){0}),                                            \
@@ -54,12 +55,19 @@ struct figures roofline_figures(const struct roofline *roofline, const struct wo
 extern const struct table_spec roofline_spec, roofs_spec, modules_spec, utilisation_spec;
 extern const struct table_spec gemms_spec, convs_spec, attention_spec;
 
-/* What visits the modules. */
+extern const struct table_spec families_spec, sources_spec, passes_spec;
+
+/* What visits the modules. It gives a row that is computed from gradients an `extra`. */
 void roofline_see_module(void *context, const struct hlo_costs *costs,
                          const struct module_rows *rows);
+
+void roofline_mark_updates(const struct hlo_costs *costs, const struct module_rows *rows);
 
 void roofline_write_ops(const struct roofline *roofline);
 void roofline_write_roofs(const struct roofline *roofline);
 void roofline_write_modules(struct roofline *roofline);
 void roofline_write_matrices(const struct roofline *roofline, enum matrix_kind kind);
 void roofline_write_utilisation(const struct roofline *roofline);
+void roofline_write_families(const struct roofline *roofline);
+void roofline_write_sources(const struct roofline *roofline);
+void roofline_write_passes(const struct roofline *roofline);

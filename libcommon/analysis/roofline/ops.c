@@ -1,12 +1,6 @@
 /* Table roofline. */
 #include "analysis/roofline/figures.h"
 
-/* No device has a larger cache than the 256 MiB of AMD's MI300. */
-#define LARGEST_CACHE_BYTES (256 * MIB)
-
-/* An op with less than this share of the time to win is not worth a finding. */
-#define FINDING_PCT 1
-
 ROW(op_row, WORK_NAME_COLUMNS, (TEXT, category), (TEXT, dtype), (COUNT, calls), (COUNT, kernels),
     (REAL, time_us, "us"), (REAL, time_pct, "%"), (COUNT, flops, "FLOP"), (COUNT, bytes, "B"),
     (REAL, intensity, "FLOP/B"), (REAL, tflops_per_s, "TFLOP/s"), (REAL, gbytes_per_s, "GB/s"),
@@ -15,7 +9,7 @@ ROW(op_row, WORK_NAME_COLUMNS, (TEXT, category), (TEXT, dtype), (COUNT, calls), 
 
 const struct table_spec roofline_spec = {
     .name = "roofline",
-    .title = "Device time by instruction, against the roofs",
+    .title = "Device time by op, against the roofs",
     TABLE_OF(op_row),
     .hints = {.chart = "roofline",
               .x = "intensity",
@@ -70,43 +64,19 @@ static void write_row(struct table *table, const struct roofline *roofline, cons
               });
 }
 
-static void name_slowest(const struct table *table, const struct roofline *roofline,
-                         const struct work *work, double total_us)
-{
-    struct figures figures = roofline_figures(roofline, work);
-
-    if (work->key.is_instruction && isnan(figures.roof_pct) && figures.time_us > 0)
-        add_finding(table, SEVERITY_INFO, figures.time_us, 0,
-                    "%s%s%s is the slowest op: it takes %.1f%% of device time, and its roof is not "
-                    "known.",
-                    work->key.name, work->scope ? " in " : "", work->scope ? work->scope : "",
-                    100 * figures.time_us / total_us);
-}
-
 void roofline_write_ops(const struct roofline *roofline)
 {
-    struct table table = table_open(roofline->writer, &roofline_spec);
-    const struct work_table *work = roofline->work;
-    double total_us = microseconds_from(work->total_ps);
-    struct figures most = {.recoverable_us = total_us * FINDING_PCT / 100};
-    const char *worst = NULL;
+    struct table_spec spec = roofline_spec;
 
-    for (size_t i = 0; i < work->rows.count; i++) {
-        struct figures figures = roofline_figures(roofline, work->rows.items[i]);
+    if (is_only_pytorch(roofline->work->frameworks))
+        spec.hints.brief = "op,time_us,time_pct,roof_pct,bound,calls,shapes,source";
 
-        write_row(&table, roofline, work->rows.items[i], figures);
-        if (figures.recoverable_us > most.recoverable_us) {
-            most = figures;
-            worst = work->rows.items[i]->key.name;
-        }
+    struct table table = table_open(roofline->writer, &spec);
+
+    for (size_t i = 0; i < roofline->work->rows.count; i++) {
+        const struct work *work = roofline->work->rows.items[i];
+
+        write_row(&table, roofline, work, roofline_figures(roofline, work));
     }
-    if (worst)
-        add_finding(&table, SEVERITY_INFO, most.recoverable_us, 0,
-                    "%s has the most time to win: it takes %.1f%% of device time, at %.1f%% of its "
-                    "%s roof.",
-                    worst, 100 * most.time_us / total_us, most.roof_pct,
-                    bound_name(most.roof.side));
-    else if (work->rows.count)
-        name_slowest(&table, roofline, work->rows.items[0], total_us);
     table_close(&table);
 }

@@ -1,17 +1,13 @@
-/*
- * Tables utilisation and modules: the rows added up by category, and by program. Rates are over all
- * the time, so what is unknown makes them lower bounds.
- */
-#include "analysis/roofline/figures.h"
+/* Adding up rows; and tables utilisation and modules, which do so by category and by program. */
+#include "analysis/roofline/sums.h"
+
+#include "base/text.h"
 
 /* In the finding that says where the time went. */
 #define NAMED_CATEGORIES 4
 #define NAMED_PCT 0.1
 
-ROW(utilisation_row, (TEXT, category), (COUNT, ops), (REAL, time_us, "us"), (REAL, time_pct, "%"),
-    (ID, flops, "FLOP"), (ID, bytes, "B"), (REAL, tflops_per_s, "TFLOP/s"),
-    (REAL, gbytes_per_s, "GB/s"), (REAL, roof_us, "us"), (REAL, roof_pct, "%"),
-    (REAL, costed_pct, "%"), (REAL, roofed_pct, "%"));
+ROW(utilisation_row, (TEXT, category), SUM_COLUMNS);
 
 const struct table_spec utilisation_spec = {
     .name = "utilisation",
@@ -23,26 +19,7 @@ const struct table_spec utilisation_spec = {
               .brief = "category,time_us,time_pct,roof_pct,roof_us,tflops_per_s,gbytes_per_s"},
 };
 
-/* Of FLOPs or of bytes, over all calls. */
-struct amount {
-    bool is_known;
-    uint64_t exact; /* unknown if it overflows */
-    double real;
-    double timed; /* the part whose events span its work; NAN if there is none */
-};
-
-struct sum {
-    const char *name;
-    uint64_t ops;
-    picoseconds time_ps;
-    picoseconds costed_ps;
-    picoseconds roofed_ps;
-    double roof_us; /* of the rows that have one; NAN if none has */
-    struct amount flops;
-    struct amount bytes;
-};
-
-static struct sum empty_sum(const char *name)
+struct sum empty_sum(const char *name)
 {
     return (struct sum){name, .roof_us = NAN, .flops.timed = NAN, .bytes.timed = NAN};
 }
@@ -59,9 +36,10 @@ static void add_amount(struct amount *amount, uint64_t per_call, const struct wo
         add_if_known(&amount->timed, (double)per_call * figures->calls);
 }
 
-static void add_row(struct sum *sum, const struct work *work, struct figures figures)
+void sum_add(struct sum *sum, const struct work *work, struct figures figures)
 {
     sum->ops++;
+    sum->calls = count_add(sum->calls, work->calls);
     sum->time_ps += work->time_ps;
     sum->costed_ps += work_is_costed(work) ? work->time_ps : 0;
     sum->roofed_ps += isnan(figures.roof_us) ? 0 : work->time_ps;
@@ -70,8 +48,7 @@ static void add_row(struct sum *sum, const struct work *work, struct figures fig
     add_amount(&sum->bytes, work->cost.bytes, work, &figures);
 }
 
-/* Unknown for modules alone, and for counters that give no time. */
-static double time_of(const struct sum *sum, const struct work_table *work)
+double sum_time_us(const struct sum *sum, const struct work_table *work)
 {
     bool is_timed = !work->is_listing && (work->total_ps || !work->is_of_counters);
 
@@ -79,36 +56,19 @@ static double time_of(const struct sum *sum, const struct work_table *work)
 }
 
 /* A large cluster passes 2^64 FLOPs in seconds. */
-static msgpack_object amount_cell(const struct amount *amount)
+msgpack_object amount_cell(const struct amount *amount)
 {
     return count_is_known(amount->exact) ? id_if(amount->is_known, amount->exact)
                                          : value_from_real(amount->real);
 }
 
-static void write_category(struct table *table, const struct work_table *work,
-                           const struct sum *sum)
-{
-    double time_us = time_of(sum, work);
-    struct utilisation_row row = {
-        .category = sum->name,
-        .ops = sum->ops,
-        .time_us = time_us,
-        .time_pct = percent_of(sum->time_ps, work->total_ps),
-        .flops = amount_cell(&sum->flops),
-        .bytes = amount_cell(&sum->bytes),
-        .tflops_per_s = sum->flops.timed / time_us / 1e6,
-        .gbytes_per_s = sum->bytes.timed / time_us / 1e3,
-        .roof_us = sum->roof_us,
-        .roof_pct = 100 * sum->roof_us / time_us,
-        .costed_pct = percent_of(sum->costed_ps, sum->time_ps),
-        .roofed_pct = percent_of(sum->roofed_ps, sum->time_ps),
-    };
-
-    TABLE_ADD(table, row);
-}
-
 ORDER(compare_sums, struct sum, FALLING(time_ps), COMPARE(fmax(b->roof_us, 0), fmax(a->roof_us, 0)),
-      BY(strcmp, name));
+      BY(string_compare, name));
+
+int sum_compare(const struct sum *a, const struct sum *b)
+{
+    return compare_sums(a, b);
+}
 
 static double summary_us(const struct sum *sum, bool is_timed)
 {
@@ -148,13 +108,14 @@ void roofline_write_utilisation(const struct roofline *roofline)
         const struct work *work = roofline->work->rows.items[i];
         struct figures figures = roofline_figures(roofline, work);
 
-        add_row(&sums[work->category], work, figures);
-        add_row(&sums[CATEGORY_COUNT], work, figures);
+        sum_add(&sums[work->category], work, figures);
+        sum_add(&sums[CATEGORY_COUNT], work, figures);
     }
     qsort(sums, CATEGORY_COUNT, sizeof *sums, compare_sums);
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
         if (sums[i].ops)
-            write_category(&table, roofline->work, &sums[i]);
+            TABLE_ADD(&table,
+                      (struct utilisation_row){sums[i].name, SUM_CELLS(&sums[i], roofline->work)});
     }
     write_summary(&table, sums, roofline->work->total_ps);
     table_close(&table);
@@ -192,6 +153,7 @@ void roofline_see_module(void *context, const struct hlo_costs *costs,
 
     hlo_plan_make(&plan, costs);
     find_program(context, &rows->key)->totals = plan.totals;
+    roofline_mark_updates(costs, rows);
 }
 
 ORDER_POINTERS(compare_programs, struct program_sum, FALLING(sum.time_ps),
@@ -219,7 +181,7 @@ static void write_program(struct table *table, const struct roofline *roofline,
                          .bytes = totals->bytes,
                          .unfused_bytes = totals->unfused_bytes,
                          .unknown_ops = totals->unknown_count,
-                         .time_us = time_of(&program->sum, roofline->work),
+                         .time_us = sum_time_us(&program->sum, roofline->work),
                          .costed_pct = percent_of(program->sum.costed_ps, program->sum.time_ps),
                          .roof_us = program->sum.roof_us,
                          .note = buffer_string(&note),
@@ -236,7 +198,7 @@ void roofline_write_modules(struct roofline *roofline)
 
         if (!work->key.module && !work->key.has_program_id && !work->key.content)
             continue;
-        add_row(&find_program(roofline, &work->key)->sum, work, roofline_figures(roofline, work));
+        sum_add(&find_program(roofline, &work->key)->sum, work, roofline_figures(roofline, work));
     }
     VECTOR_SORT(&roofline->programs.values, compare_programs);
     for (size_t i = 0; i < roofline->programs.values.count; i++)

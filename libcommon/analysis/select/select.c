@@ -146,7 +146,7 @@ static bool end_preview(struct filter *filter, struct error *error)
     }
     if (!settings->steps)
         return true;
-    step_windows_find(&state->windows, &filter->models->timeline);
+    step_windows_find(&state->windows, &filter->models->timeline, &filter->models->calls.captures);
     return state->windows.step_count || FAIL(error, NO_STEPS_REMARK);
 }
 

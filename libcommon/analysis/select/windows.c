@@ -20,6 +20,7 @@ enum {
     OWNER_RANK = KIND_COUNT,
     OWNER_NO_RANK,
     OWNER_ANY_RANK,
+    OWNER_CAPTURE,
 };
 
 bool step_windows_parse(struct step_windows *windows, const char *range, struct error *error)
@@ -76,7 +77,7 @@ static void see_device(struct step_windows *windows, const struct device_view *v
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct slice *work = view->work.list.items[i];
         const struct slice *launch = work->start >= device.start && work->start < device.end
-                                         ? view_launch(view, work)
+                                         ? host_launch(view->host, work)
                                          : NULL;
 
         if (launch)
@@ -92,10 +93,15 @@ static void see_device(struct step_windows *windows, const struct device_view *v
         add_window(windows, (struct owner){source, OWNER_NO_RANK}, host);
 }
 
-void step_windows_find(struct step_windows *windows, struct timeline *timeline)
+void step_windows_find(struct step_windows *windows, struct timeline *timeline,
+                       const struct captures *captures)
 {
     for (size_t i = 0; i < timeline->devices.count; i++)
         see_device(windows, &timeline->devices.items[i]);
+    /* A capture is in no step, but says what the graphs of any step hold. */
+    for (size_t i = 0; i < captures->aside.count; i++)
+        add_window(windows, (struct owner){captures->aside.items[i].source, OWNER_CAPTURE},
+                   (struct period){INT64_MIN, INT64_MAX});
 }
 
 static bool holds(const struct step_windows *windows, struct owner owner, int64_t time)
@@ -113,6 +119,8 @@ bool step_windows_hold(const struct step_windows *windows, const struct event *e
 
     if (device.kind != KIND_OTHER)
         return holds(windows, (struct owner){process, device.kind, device.ordinal}, event->start);
+    if (holds(windows, (struct owner){process->source, OWNER_CAPTURE}, event->start))
+        return true;
     if (!detect_rank(process, &rank))
         return holds(windows, (struct owner){process->source, OWNER_ANY_RANK}, event->start);
     return holds(windows, (struct owner){process->source, OWNER_RANK, rank}, event->start) ||

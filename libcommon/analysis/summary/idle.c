@@ -1,6 +1,6 @@
 /* Tables idle and idle_gaps. */
 #include "analysis/summary/parts.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 enum cause {
     CAUSE_HOST,
@@ -143,7 +143,7 @@ static void add_gap(struct idleness *idleness, struct total *totals, struct gap 
 static void split_gap(struct idleness *idleness, struct total *totals,
                       const struct device_view *view, int64_t start, const struct slice *next)
 {
-    const struct slice *launch = view_launch(view, next);
+    const struct slice *launch = host_launch(view->host, next);
     int64_t queued = launch ? MAX(MIN(slice_end(launch), next->start), start) : start;
     double queued_us = view_us(view, next->start - queued);
     enum cause cause =

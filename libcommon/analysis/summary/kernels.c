@@ -2,7 +2,7 @@
 #include "analysis/summary/parts.h"
 #include "base/text.h"
 #include "dialect/names.h"
-#include "model/phrase.h"
+#include "model/short_name.h"
 
 #include <gsl/gsl_statistics_double.h>
 
@@ -57,16 +57,23 @@ struct share {
 struct group {
     const char *name;
     const char *category;
+    const char *short_name;
     struct share share;
     struct share short_share;
     VECTOR(double) durations_us;
 };
 
+struct groups {
+    struct group *kernel;
+    struct group *placed;
+};
+
 struct grouping {
     const struct filter *filter;
     struct map kernels;
+    struct map placed; /* the same, but in the categories of their ops */
     struct share all;
-    VECTOR(struct group *) by_op; /* in the current source */
+    VECTOR(struct groups) by_op; /* in the current source */
 };
 
 static void add_share(struct share *share, struct share part)
@@ -105,17 +112,24 @@ static void add_track(struct grouping *grouping, const struct recording *recordi
         const struct activity *work = timeline_work(&grouping->filter->models->timeline, recording,
                                                     recording->source->tracks.items[index], slice);
         struct share one = {1, (picoseconds)slice->duration * recording->source->tick_ps};
-        struct group **group = &grouping->by_op.items[slice->op];
+        struct groups *groups = &grouping->by_op.items[slice->op];
 
         if (!work)
             continue;
-        if (!*group)
-            *group = find_group(&grouping->kernels, span_from(work->op->name), work->category);
-        VECTOR_PUSH(&(*group)->durations_us, microseconds_from(one.time_ps));
+        if (!groups->kernel) {
+            struct span name = span_from(work->op->name);
+
+            groups->kernel = find_group(&grouping->kernels, name, work->own_category);
+            groups->kernel->short_name =
+                short_name_of(&grouping->filter->models->short_names, work->op->name);
+            groups->placed = find_group(&grouping->placed, name, work->category);
+        }
+        add_share(&groups->placed->share, one);
+        VECTOR_PUSH(&groups->kernel->durations_us, microseconds_from(one.time_ps));
         add_share(&grouping->all, one);
-        add_share(&(*group)->share, one);
+        add_share(&groups->kernel->share, one);
         if (work->use != USE_COPY && microseconds_from(one.time_ps) < settings->short_us)
-            add_share(&(*group)->short_share, one);
+            add_share(&groups->kernel->short_share, one);
     }
 }
 
@@ -169,7 +183,7 @@ static void write_kernel(struct table *table, const struct group *group, struct 
                          .min_us = least,
                          .max_us = most,
                          .stddev_us = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN,
-                         .short_name = name_phrase(group->name).text,
+                         .short_name = group->short_name,
                      });
 }
 
@@ -179,7 +193,7 @@ static void write_short_kernel(struct table *table, const struct group *group, s
                          .kernel = group->name,
                          .category = group->category,
                          SHARE_CELLS(group->share, all),
-                         .short_name = name_phrase(group->name).text,
+                         .short_name = group->short_name,
                      });
 }
 
@@ -214,8 +228,8 @@ static void write_categories(const struct grouping *grouping)
     struct map categories SCOPED(map_free) = {0};
     struct map uncategorized SCOPED(map_free) = {0};
 
-    for (size_t i = 0; i < grouping->kernels.values.count; i++) {
-        const struct group *kernel = grouping->kernels.values.items[i];
+    for (size_t i = 0; i < grouping->placed.values.count; i++) {
+        const struct group *kernel = grouping->placed.values.items[i];
 
         add_share(&find_group(&categories, span_from(kernel->category), NULL)->share,
                   kernel->share);
@@ -233,6 +247,7 @@ void summary_write_kernels(const struct filter *filter)
 
     add_all(&grouping);
     write_categories(&grouping);
+    map_free(&grouping.placed);
     write_groups(&grouping, &kernels_spec, &grouping.kernels, write_kernel);
     for (size_t i = 0; i < grouping.kernels.values.count; i++) {
         struct group *group = grouping.kernels.values.items[i];

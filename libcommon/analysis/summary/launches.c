@@ -14,16 +14,16 @@ const struct table_spec launches_spec = {"launches", "Launch calls, and how long
 /* A launch of a graph has many kernels. It counts once, and its delay is that of its first. */
 static void add_calls(const struct device_view *view, struct map *rows)
 {
-    bool *seen = xcalloc(view->launches.list.count, sizeof *seen);
+    bool *seen = xcalloc(view->host->launches.list.count, sizeof *seen);
 
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct slice *work = view->work.list.items[i];
-        size_t place = view_launch_place(view, work);
+        size_t place = host_launch_place(view->host, work);
 
-        if (place == view->launches.list.count)
+        if (place == view->host->launches.list.count)
             continue;
 
-        const struct slice *launch = view->launches.list.items[place];
+        const struct slice *launch = view->host->launches.list.items[place];
         struct launch_row *row = map_insert(
             rows, span_from(timeline_op(view->timeline, launch)->name), sizeof *row, NULL);
         double call_us = view_us(view, launch->duration);

@@ -46,10 +46,11 @@ struct parts parts_of(const struct device_view *view, const struct breakdown *wo
 
 extern const struct table_spec timeline_spec, averages_spec, categories_spec, uncategorized_spec;
 extern const struct table_spec kernels_spec, short_kernels_spec, idle_spec, idle_gaps_spec;
-extern const struct table_spec launches_spec, steps_spec;
+extern const struct table_spec launches_spec, steps_spec, phases_spec;
 
 void summary_write_devices(const struct filter *filter);
 void summary_write_kernels(const struct filter *filter);
 void summary_write_idle(const struct filter *filter);
 void summary_write_launches(const struct filter *filter);
 void summary_write_steps(const struct filter *filter);
+void summary_write_phases(const struct filter *filter);

@@ -4,11 +4,11 @@
 
 ROW(step_row, DEVICE_COLUMNS, (ID, step), (REAL, start_us, "us"), (REAL, time_us, "us"),
     (COUNT, events), PART_COLUMNS(us, "us"), (REAL, input_us, "us"), (TEXT, marks), (TEXT, basis),
-    (REAL, unseen_us, "us"));
+    (REAL, unseen_us, "us"), (TEXT, phase), (COUNT, requests), (COUNT, tokens));
 
 const struct table_spec steps_spec = {
     .name = "steps",
-    .title = "Training steps",
+    .title = "Steps",
     TABLE_OF(step_row),
     .hints = {.chart = "line", .x = "step", .y = "time_us", .group = "device,rank,host"},
 };
@@ -25,6 +25,7 @@ static void write_row(struct table *table, const struct device_view *view, const
     double time_us = view_us(view, step_duration(step));
     struct parts parts = parts_of(view, &step->work, step->from, step->to);
     double waited_us = MIN(view_us(view, step->input), parts.us[PART_IDLE]);
+    struct batch batch = step_batch(step);
     struct buffer marks SCOPED(buffer_free) = {0};
 
     add_mark(&marks, step->is_warm_up, "warm_up");
@@ -43,6 +44,9 @@ static void write_row(struct table *table, const struct device_view *view, const
                          .marks = buffer_string(&marks),
                          .basis = basis,
                          .unseen_us = parts.us[PART_UNSEEN],
+                         .phase = phase_name(batch.phase),
+                         .requests = count_if(batch.phase, batch.requests),
+                         .tokens = count_if(batch.phase, batch.tokens),
                      });
 }
 

@@ -5,8 +5,10 @@ static bool start(struct filter *filter, struct error *error)
     const struct summary_settings *settings = filter->settings;
 
     filter->models->timeline.warm_up_ratio = settings->warm_up_ratio;
-    return !settings->categories ||
-           classifier_load(&filter->models->timeline.classifier, settings->categories, error);
+    models_choose_rows(filter->models, settings->rows);
+    return roofs_start(&filter->models->roofs, &settings->roofs, error) &&
+           (!settings->categories ||
+            classifier_load(&filter->models->timeline.classifier, settings->categories, error));
 }
 
 static bool run(struct filter *filter, struct error *error)
@@ -17,26 +19,19 @@ static bool run(struct filter *filter, struct error *error)
     summary_write_idle(filter);
     summary_write_launches(filter);
     summary_write_steps(filter);
+    summary_write_phases(filter);
     return true;
 }
 
 static const struct table_spec *const tables[] = {
-    &timeline_spec,
-    &averages_spec,
-    &categories_spec,
-    &uncategorized_spec,
-    &kernels_spec,
-    &short_kernels_spec,
-    &idle_spec,
-    &idle_gaps_spec,
-    &launches_spec,
-    &steps_spec,
-    NULL,
+    &timeline_spec, &averages_spec,      &categories_spec, &uncategorized_spec,
+    &kernels_spec,  &short_kernels_spec, &idle_spec,       &idle_gaps_spec,
+    &launches_spec, &steps_spec,         &phases_spec,     NULL,
 };
 
 const struct analysis summary_analysis = {
     .tables = tables,
-    .needs = NEEDS_TIMELINE,
+    .needs = NEEDS_TIMELINE | NEEDS_CALLS,
     .start = start,
     .run = run,
 };

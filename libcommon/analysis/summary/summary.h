@@ -5,6 +5,8 @@
 #include "model/steps.h"
 
 struct summary_settings {
+    struct roof_settings roofs;
+    const char *rows;
     const char *categories; /* a file */
     double short_us;
     double queued_us;
@@ -17,8 +19,8 @@ struct summary_settings {
 
 #define SUMMARY_DEFAULTS                                                                           \
     {                                                                                              \
-        .short_us = 10, .queued_us = 30, .gap_count = 20, .idle_pct = 50, .lag_pct = 10,           \
-        .warm_up_ratio = WARM_UP_RATIO, .input_pct = 10                                            \
+        .roofs = ROOF_DEFAULTS, .short_us = 10, .queued_us = 30, .gap_count = 20, .idle_pct = 50,  \
+        .lag_pct = 10, .warm_up_ratio = WARM_UP_RATIO, .input_pct = 10                             \
     }
 
 extern const struct analysis summary_analysis;

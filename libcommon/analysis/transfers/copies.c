@@ -97,7 +97,7 @@ static void find_waits(struct copies *copies, const struct device_view *view,
             continue;
         if (last && op_of(copies, view, call)->part == PART_WAIT &&
             view_us(view, call->start - slice_end(last)) <= SLACK_US)
-            copies->launches.items[view_launch_place(view, last)].wait = call;
+            copies->launches.items[host_launch_place(view->host, last)].wait = call;
         last = call;
     }
 }
@@ -105,7 +105,7 @@ static void find_waits(struct copies *copies, const struct device_view *view,
 static void survey_launches(struct copies *copies, const struct device_view *view)
 {
     copies->launches.count = 0;
-    VECTOR_EXTEND(&copies->launches, view->launches.list.count + 1);
+    VECTOR_EXTEND(&copies->launches, view->host->launches.list.count + 1);
     for (size_t i = 0; i < view->host->threads.count; i++)
         find_waits(copies, view, view_thread(view, i));
 }
@@ -125,13 +125,13 @@ static struct transfer read_copy(struct copies *copies, const struct device_view
                                  const struct slice *work)
 {
     struct transfer data = read_slice(copies, view, work);
-    const struct slice *call = view_launch(view, work);
+    const struct slice *call = host_launch(view->host, work);
 
     if (!call || op_of(copies, view, call)->part != PART_COPY)
         return data;
 
     struct transfer asked = read_slice(copies, view, call);
-    struct launch *launch = &copies->launches.items[view_launch_place(view, work)];
+    struct launch *launch = &copies->launches.items[host_launch_place(view->host, work)];
 
     data.bytes = count_is_known(data.bytes) || launch->is_counted ? data.bytes : asked.bytes;
     data.direction = data.direction ? data.direction : asked.direction;

@@ -56,9 +56,9 @@ static void note_syntax(struct import *import, const struct document *document)
                           "events or values that are not valid JSON, and were mended");
 }
 
-static bool read_trace(struct import *import, struct error *error)
+static bool read_whole(struct import *import, bool is_capture, struct error *error)
 {
-    struct tracker tracker SCOPED(tracker_free) = {.import = import};
+    struct tracker tracker SCOPED(tracker_free) = {.import = import, .is_capture = is_capture};
     struct document document SCOPED(document_free) = {import->input};
 
     if (import->format != FORMAT_JSON)
@@ -67,6 +67,8 @@ static bool read_trace(struct import *import, struct error *error)
     struct draft source = import_open_source(import, "trace", 1);
 
     pack_boolean(draft_field(&source, "whole_cpu_ops"), true);
+    if (is_capture)
+        pack_boolean(draft_field(&source, "filtered"), true);
     if (!read_events(&tracker, &document, error))
         return false;
 
@@ -77,6 +79,22 @@ static bool read_trace(struct import *import, struct error *error)
     note_syntax(import, &document);
     return true;
 }
+
+static bool read_trace(struct import *import, struct error *error)
+{
+    return read_whole(import, false, error);
+}
+
+static bool read_capture(struct import *import, struct error *error)
+{
+    return read_whole(import, true, error);
+}
+
+const struct importer capture_importer = {
+    .search = search_traces,
+    .none_found = "no *.json below it is a trace; name the trace of the capture",
+    .read = read_capture,
+};
 
 const struct importer trace_importer = {
     .search = search_traces,

@@ -455,7 +455,8 @@ static void write_event(struct tracker *tracker, struct trace_track *track, stru
     split->category = split->event->texts[TRACE_CATEGORY];
     if (track->is_legacy && !split->category.size)
         split->category = legacy_category(track, start_ps + duration_ps);
-    if (!place_in_time(tracker, split, start_ps, duration_ps))
+    if ((tracker->is_capture && !category_is_pytorchs_host(split->category)) ||
+        !place_in_time(tracker, split, start_ps, duration_ps))
         return;
 
     const struct trace_op *op = find_op(tracker, split);

@@ -12,9 +12,10 @@ struct recent_rule {
     char name[48]; /* of an argument */
 };
 
-/* Set `import`, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct tracker {
     struct import *import;
+    bool is_capture; /* then only the host's calls are kept */
     bool is_crowded;
     uint64_t unclean_strings;
 
