@@ -113,7 +113,8 @@ static struct span take_word(const char **text, bool is_mangled, size_t *depth)
     return (struct span){0};
 }
 
-static void append_arguments(struct buffer *out, const char *text, bool is_mangled)
+/* Returns whether any is telling. */
+static bool append_arguments(struct buffer *out, const char *text, bool is_mangled)
 {
     struct map seen SCOPED(map_free) = {0};
     size_t depth = 0;
@@ -134,6 +135,7 @@ static void append_arguments(struct buffer *out, const char *text, bool is_mangl
     }
     if (seen.values.count)
         buffer_append_char(out, ']');
+    return seen.values.count;
 }
 
 /* How much of a name is shown. */
@@ -176,9 +178,15 @@ static struct phrase phrase_in(const char *kernel, enum detail detail)
     const char *rest = append_function(&out, kernel);
 
     if (*rest && (detail > DETAIL_USUAL || (detail && kernel_only_wraps(buffer_string(&out))))) {
+        struct phrase whole = phrase_of("%s", buffer_string(&out));
+
         shorten_function(&out);
-        append_arguments(&out, rest, string_starts_with(kernel, "_Z"));
-        drop_frame(&out);
+        if (append_arguments(&out, rest, string_starts_with(kernel, "_Z"))) {
+            drop_frame(&out);
+        } else {
+            out.size = 0;
+            buffer_append_string(&out, whole.text);
+        }
     }
     if (out.size > LONGEST) {
         out.size = LONGEST;

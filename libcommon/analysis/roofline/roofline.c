@@ -101,13 +101,13 @@ static bool run(struct filter *filter, struct error *error)
     kernels_note_strays(&models->kernels, filter->writer, roofline_spec.name);
     note_unused_costs(&roofline, &models->modules.overrides);
     roofline_write_ops(&roofline);
+    roofline_write_families(&roofline);
     roofline_write_roofs(&roofline);
     roofline_write_modules(&roofline);
     roofline_write_matrices(&roofline, MATRIX_GEMM);
     roofline_write_matrices(&roofline, MATRIX_CONVOLUTION);
     roofline_write_matrices(&roofline, MATRIX_ATTENTION);
     roofline_write_utilisation(&roofline);
-    roofline_write_families(&roofline);
     roofline_write_sources(&roofline);
     roofline_write_passes(&roofline);
     return true;
