@@ -16,7 +16,7 @@
 
 VERSION := 0.1.0
 BUILD ?= build
-CFLAGS ?= -O2
+CFLAGS ?= -O2 -fno-asynchronous-unwind-tables
 PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \

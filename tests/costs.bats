@@ -195,9 +195,9 @@ END
     # 24 MB take at least 7.164 us, of the 20 of the add and the 25 of the whole.
     synth profiles.small >p.pb
     gives 'xplane2msgpack p.pb | roofline | report-csv --table utilisation' <<END
-category,ops,time_us,time_pct,flops,bytes,tflops_per_s,gbytes_per_s,roof_us,roof_pct,costed_pct,roofed_pct
-elementwise,1,20.000,80,2000000,24000000,0.1,1200,7.164,35.8209,100,100
-copy,1,5.000,20,,,,,,,0,0
-total,2,25.000,100,2000000,24000000,0.08,960,7.164,28.65672,80,80
+category,ops,time_us,time_pct,flops,bytes,tflops_per_s,gbytes_per_s,roof_us,roof_pct,costed_pct,roofed_pct,calls,recoverable_us
+elementwise,1,20.000,80,2000000,24000000,0.1,1200,7.164,35.8209,100,100,2,12.836
+copy,1,5.000,20,,,,,,,0,0,1,
+total,2,25.000,100,2000000,24000000,0.08,960,7.164,28.65672,80,80,3,12.836
 END
 }

@@ -145,12 +145,10 @@ END
 
 @test "calltree nests the host's calls, and hangs kernels on their launches" {
     shows 'calltree --depth 2' tree path,count,host_us,device_us,self_device_us <<END
-ProfilerStep#4,1,100.000,105.000,0.000
-ProfilerStep#4;cudaLaunchKernel,2,4.000,60.000,60.000
-ProfilerStep#4;aten::linear,1,20.000,45.000,45.000
-ProfilerStep#5,1,100.000,60.000,0.000
-ProfilerStep#5;aten::linear,1,20.000,60.000,60.000
-ProfilerStep#5;enumerate(DataLoader)#_Iter.__next__,1,55.000,0.000,0.000
+ProfilerStep,2,200.000,165.000,0.000
+ProfilerStep;aten::linear,2,40.000,105.000,105.000
+ProfilerStep;cudaLaunchKernel,2,4.000,60.000,60.000
+ProfilerStep;enumerate(DataLoader)#_Iter.__next__,1,55.000,0.000,0.000
 (no caller),1,,10.000,0.000
 (no caller);orphan_12,1,,10.000,10.000
 END

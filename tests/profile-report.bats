@@ -46,7 +46,7 @@ export -f formats
     gives 'formats run' <<<$'xplane\nmemory_log'
     rm run/host.xplane.pb.gz
     mv run/host.trace.json run/rank0.json
-    gives 'any2msgpack --shallow run | roofline 2>/dev/null | report-csv --columns calls | wc -l' <<<6
+    gives 'any2msgpack --shallow run | roofline 2>/dev/null | report-csv --columns calls | wc -l' <<<5
     rm run/rank0.json
     fails 1 'it holds no profile' 'any2msgpack --shallow run | report-csv'
 }

@@ -12,11 +12,16 @@ void models_start(struct models *models, const struct profile *profile, unsigned
                         .modules.profile = profile};
 }
 
+static inline bool has_calls(const struct models *models)
+{
+    return models->attribute && !models->keeps_kernel_rows;
+}
+
 static inline bool add_event(struct models *models, const struct event *event, struct error *error)
 {
     const struct op *op = event->op;
     bool is_for_calls =
-        op->framework == FRAMEWORK_TORCH && models_have_calls(models) && event_is_slice(event);
+        op->framework == FRAMEWORK_TORCH && has_calls(models) && event_is_slice(event);
 
     if (op->kind & OP_COUNTERS) {
         if (models_need(models, NEEDS_KERNELS))
@@ -94,22 +99,34 @@ static void add_up_calls(struct models *models, const struct recording *recordin
         fold_totals(models, recording->source);
 }
 
+static void attribute(struct models *models)
+{
+    const struct store *store = &models->timeline.store;
+
+    calls_attribute(&models->calls, models->modules.profile->ops.values.count);
+    for (size_t i = 0; i < store->recordings.count; i++)
+        add_up_calls(models, &store->recordings.items[i]);
+}
+
+void models_want_calls(struct models *models, const char *rows)
+{
+    models->attribute = attribute;
+    models->keeps_kernel_rows |= rows_are_kernels(rows);
+}
+
 /* Puts the recordings in their places, and gives PyTorch's kernels to their ops. */
 static void resolve_store(struct models *models)
 {
     struct store *store = &models->timeline.store;
 
-    if (!models_need(models, NEEDS_TIMELINE) && !models_have_calls(models))
+    if (!models_need(models, NEEDS_TIMELINE) && !has_calls(models))
         return;
     if (!models->keeps_kernel_rows)
         captures_find(&models->calls.captures, store);
     if (!models->keeps_cycles_apart)
         store_join_cycles(store);
-    if (!models_have_calls(models))
-        return;
-    calls_attribute(&models->calls, models->modules.profile->ops.values.count);
-    for (size_t i = 0; i < store->recordings.count; i++)
-        add_up_calls(models, &store->recordings.items[i]);
+    if (has_calls(models))
+        models->attribute(models);
 }
 
 static bool resolve_work(struct models *models, struct error *error)

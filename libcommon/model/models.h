@@ -17,14 +17,14 @@ enum need {
     NEEDS_HOST_SLICES = 1 << 3,
     NEEDS_TIMELINE = 1 << 4 | NEEDS_HOST_SLICES | NEEDS_WORK,
     NEEDS_MEMORY = 1 << 5 | NEEDS_HOST_SLICES,
-    NEEDS_CALLS = 1 << 6, /* PyTorch's work in rows by op, for which its slices are stored */
 };
 
 /* Set up by models_start(). It may not move. */
 struct models {
     unsigned needs;
     bool keeps_cycles_apart;
-    bool keeps_kernel_rows; /* even where the calls are needed */
+    bool keeps_kernel_rows;
+    void (*attribute)(struct models *models); /* set by models_want_calls() */
 
     struct timeline timeline;
     struct kernel_table kernels; /* by model of device, unless its grouping is changed */
@@ -52,16 +52,16 @@ static inline bool models_need(const struct models *models, enum need need)
     return (models->needs & need) == need;
 }
 
-/* Applies that option, which may be NULL. */
-static inline void models_choose_rows(struct models *models, const char *rows)
+static inline bool rows_are_kernels(const char *rows)
 {
-    models->keeps_kernel_rows |= rows && strcmp(rows, "kernel") == 0;
+    return rows && strcmp(rows, "kernel") == 0;
 }
 
-static inline bool models_have_calls(const struct models *models)
-{
-    return models_need(models, NEEDS_CALLS) && !models->keeps_kernel_rows;
-}
+/*
+ * Asks for PyTorch's work in rows by op, for which its slices are stored; unless that option, which
+ * may be NULL, says otherwise. It is no flag, so that other programs need not link the rules.
+ */
+void models_want_calls(struct models *models, const char *rows);
 
 MUST_CHECK bool models_add(struct models *models, const struct record *record, struct error *error);
 MUST_CHECK bool models_resolve(struct models *models, struct error *error);

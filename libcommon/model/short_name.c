@@ -252,7 +252,7 @@ static void make_all(struct short_names *names)
         for (size_t i = 0; i < count; i++)
             ++*list[i]->sharers;
         for (size_t i = 0; i < count; i++) {
-            if (*list[i]->sharers > 1)
+            if (*list[i]->sharers > 1 && !span_is(map_key(list[i]->sharers), list[i]->kernel))
                 give_name(names, list[i], detail);
         }
     }

@@ -159,12 +159,16 @@ struct work_key work_program_key(const struct work_key *key)
                              .has_program_id = key->has_program_id};
 }
 
+ORDER(compare_calls, struct call, BY(string_compare, described.shapes),
+      BY(string_compare, described.arguments), BY(string_compare, described.cost.dtype),
+      RISING(described.cost.flops), RISING(described.cost.bytes), RISING(index));
+
 ORDER(compare_keys, struct work_key, BY(string_compare, module), RISING(has_program_id),
       RISING(program_id), BY(string_compare, name), RISING(is_instruction),
       string_compare(a->model ? a->model->name : NULL, b->model ? b->model->name : NULL),
       BY(string_compare, host), RISING(device_kind), RISING(device_ordinal),
       COMPARE(a->content ? a->content->hash : 0, b->content ? b->content->hash : 0), RISING(place),
-      COMPARE(a->call ? a->call->index : 0, b->call ? b->call->index : 0),
+      a->call && b->call ? BY(compare_calls, call) : COMPARE(a->call != NULL, b->call != NULL),
       a->model && b->model ? RISING(model->gbytes_per_s) : 0);
 
 int work_compare_keys(const struct work_key *a, const struct work_key *b)

@@ -186,7 +186,25 @@ def bench_trace_memory(work):
             demand(f"{analysis}: memory", run.mib <= STORE_LIMIT_MIB)
 
 
+def bench_trace_ops(work):
+    path = CORPUS / "trace/amd_4rank_full_140mb.kineto.json.gz"
+    print("PyTorch's ops and their costs, in the gzipped trace of 140 MB")
+    zcat = Run(["sh", "-c", 'zcat "$0" >/dev/null', path], repeats=5)
+    ours = summary_pipe(path, "roofline", repeats=5)
+    show("zcat", zcat)
+    ratio = ours.seconds / zcat.seconds
+    show("trace2msgpack | roofline | report-csv", ours, f"{ratio:.2f} of zcat; 1.2 at most")
+    demand("roofline by op: the time of zcat", ratio <= 1.2)
+    larger = work / "larger.json"
+    count = repeat_trace(path, larger, 10)
+    ours = summary_pipe(larger, "roofline")
+    show(f"ten times its events, {count:,} in {larger.stat().st_size / 1e6:.0f} MB", ours)
+    demand("roofline by op: memory", ours.mib <= STORE_LIMIT_MIB)
+    larger.unlink()
+
+
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
+BENCHES += (bench_trace_ops,)
 BENCHES += bench_log_speed, bench_log_growth, bench_ranks, bench_advice
 BENCHES += bench_report, bench_hour, bench_archive, bench_scale
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):

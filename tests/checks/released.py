@@ -20,11 +20,17 @@ FIRST_ROWS = 12
 # Sentences may be reworded.
 PROSE_TABLES = {"notes", "findings"}
 PROSE_COLUMNS = {"note", "advice", "evidence", "action", "reason", "change", "recommendation"}
+PROSE_COLUMNS |= {"short_name"}
+
+# The steps in CHANGELOG.md by which a script keeps the rows that it had.
+BY_KERNEL = ["--rows", "kernel"]
+UPGRADES = dict.fromkeys(["roofline", "kernel-advise", "gpu-summary"], BY_KERNEL)
+UPGRADES["profile-diff"] = [*BY_KERNEL, "base.mp"]
 
 
 def analyse(stream):
     Path("base.mp").write_bytes(stream)
-    commands = [[name, *["base.mp"] * (name == "profile-diff")] for name in filters(ROOT)]
+    commands = [[name, *UPGRADES.get(name, [])] for name in filters(ROOT)]
     return run(*commands, data=stream)
 
 
@@ -137,6 +143,8 @@ def streams():
         )
         assert expected, path
         for name, count, text in expected:
+            if name == "tree" and "ProfilerStep#" in text and not path.name.startswith("tables"):
+                continue  # its steps are now one node, as CHANGELOG.md says
             rows = parse_csv(tables[name])
             assert len(rows) == int(count), (path.name, name, len(rows))
             for old, new in zip(parse_csv(text), rows, strict=False):

@@ -27,7 +27,7 @@ static bool start(struct filter *filter, struct error *error)
     advise->writer = filter->writer;
     advise->kernels = &filter->models->kernels;
     advise->roofs = &filter->models->roofs;
-    models_choose_rows(filter->models, advise->settings->rows);
+    models_want_calls(filter->models, advise->settings->rows);
     return roofs_start(advise->roofs, &advise->settings->roofs, error) &&
            choose_architecture(advise, error);
 }
@@ -52,7 +52,7 @@ static bool run(struct filter *filter, struct error *error)
 
 const struct analysis advise_analysis = {
     .tables = specs,
-    .needs = NEEDS_KERNELS | NEEDS_CALLS,
+    .needs = NEEDS_KERNELS,
     .state_size = sizeof(struct advise),
     .start = start,
     .event = eager_see_event,

@@ -213,7 +213,7 @@ static bool start(struct filter *filter, struct error *error)
     calltree->timeline = &filter->models->timeline;
     calltree->short_names = &filter->models->short_names;
     if (strcmp(settings->by, "scope") == 0)
-        filter->models->needs |= NEEDS_CALLS;
+        models_want_calls(filter->models, NULL);
     calltree->tree.deepest = settings->depth ? MIN(settings->depth, (uint64_t)DEEPEST) : DEEPEST;
     return !settings->root ||
            pattern_compile(&calltree->tree.root, "--root", settings->root, error);

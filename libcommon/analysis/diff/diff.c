@@ -38,6 +38,7 @@ static bool start(struct filter *filter, struct error *error)
     }
     diff->runs.items[base_count] = run_named(input_name("-"));
     diff->loader.run = &diff->runs.items[base_count];
+    models_want_calls(filter->models, NULL);
     filter->absorbs = settings->summarises;
     if (settings->summarises)
         filter->main_table = SUMMARY_MAIN_TABLE;
@@ -75,7 +76,7 @@ static bool run(struct filter *filter, struct error *error)
     if (!intake_finish(&diff->loader, filter->models, error))
         return false;
 
-    bool wants_kernels = settings->rows && strcmp(settings->rows, "kernel") == 0;
+    bool wants_kernels = rows_are_kernels(settings->rows);
 
     if (runs_agree_on_rows(diff->runs.items, diff->runs.count, wants_kernels) && !wants_kernels)
         stream_note(filter->writer, NOTE_INFO, diff_spec.name,

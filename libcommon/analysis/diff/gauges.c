@@ -1,5 +1,6 @@
 #include "analysis/diff/gauges.h"
 
+#include "base/text.h"
 #include "dialect/names.h"
 #include "model/calls/calls.h"
 #include "model/resolve.h"
@@ -368,8 +369,14 @@ static void add_op(struct gauges *gauges, struct gauge *gauge)
         VECTOR_PUSH(&run->ops, *op);
 }
 
+ORDER_POINTERS(compare_gauges, struct gauge, FALLING(time_ps), BY(string_compare, op.module),
+               BY(string_compare, op.name), BY(string_compare, op.scope), BY(string_compare, op.shapes));
+
+/* Those that have no place in program order come last, and the longest first, as rows do. */
 void gauges_finish(struct gauges *gauges)
 {
+    if (gauges->is_by_kernel)
+        VECTOR_SORT(&gauges->by_name.values, compare_gauges);
     for (size_t i = 0; i < gauges->by_name.values.count; i++) {
         struct gauge *gauge = gauges->by_name.values.items[i];
 

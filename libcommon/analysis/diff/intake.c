@@ -39,6 +39,7 @@ bool intake_file(struct run *run, const char *path, struct error *error)
     struct models models;
 
     models_start(&models, &reader.profile, INTAKE_NEEDS);
+    models_want_calls(&models, NULL);
 
     bool ok = stream_reader_open(&reader, &path, 1, error);
 

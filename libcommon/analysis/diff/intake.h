@@ -4,7 +4,7 @@
 #include "analysis/diff/summary.h"
 #include "model/models.h"
 
-#define INTAKE_NEEDS (NEEDS_TIMELINE | NEEDS_MEMORY | NEEDS_CALLS)
+#define INTAKE_NEEDS (NEEDS_TIMELINE | NEEDS_MEMORY)
 
 /* From its events. The models' timeline is used up. */
 void run_measure(struct run *run, struct models *models);

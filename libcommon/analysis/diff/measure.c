@@ -201,16 +201,18 @@ static void measure_peak(struct run_figure *peak, const struct memory *memory)
 
 void run_measure(struct run *run, struct models *models)
 {
+    const struct calls *calls = &models->calls;
+
     /* A baseline may have PyTorch's work by kernel alone, so both are kept. */
-    if (models->calls.has_ops) {
+    if (calls->sites.values.count) {
         struct run by_kernel = run_named(run->name);
 
         measure_time(&by_kernel, &models->timeline, true);
         memcpy(&run->kernels, &by_kernel.kernels, sizeof run->kernels);
         run->arena = by_kernel.arena;
     }
-    measure_time(run, &models->timeline, !models->calls.has_ops);
-    if (!models->calls.has_ops)
+    measure_time(run, &models->timeline, false);
+    if (run->kernels.count && !calls->has_ops)
         run_take_kernels(run);
     measure_peak(&run->figures[METRIC_PEAK], &models->memory);
 }

@@ -26,7 +26,7 @@ static bool start(struct filter *filter, struct error *error)
 {
     const struct roofline_settings *settings = filter->settings;
 
-    models_choose_rows(filter->models, settings->rows);
+    models_want_calls(filter->models, settings->rows);
     filter->prelude = settings->capture;
     if (settings->capture.path && filter->models->keeps_kernel_rows)
         return FAIL_USAGE(error,
@@ -115,7 +115,7 @@ static bool run(struct filter *filter, struct error *error)
 
 const struct analysis roofline_analysis = {
     .tables = specs,
-    .needs = NEEDS_KERNELS | NEEDS_CALLS,
+    .needs = NEEDS_KERNELS,
     .start = start,
     .run = run,
 };

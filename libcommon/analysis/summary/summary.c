@@ -5,7 +5,7 @@ static bool start(struct filter *filter, struct error *error)
     const struct summary_settings *settings = filter->settings;
 
     filter->models->timeline.warm_up_ratio = settings->warm_up_ratio;
-    models_choose_rows(filter->models, settings->rows);
+    models_want_calls(filter->models, settings->rows);
     return roofs_start(&filter->models->roofs, &settings->roofs, error) &&
            (!settings->categories ||
             classifier_load(&filter->models->timeline.classifier, settings->categories, error));
@@ -31,7 +31,7 @@ static const struct table_spec *const tables[] = {
 
 const struct analysis summary_analysis = {
     .tables = tables,
-    .needs = NEEDS_TIMELINE | NEEDS_CALLS,
+    .needs = NEEDS_TIMELINE,
     .start = start,
     .run = run,
 };

@@ -148,6 +148,11 @@ void append_clipped(struct buffer *out, struct span text, size_t width)
     }
 
     size_t tail_width = span_ends_with(text, ")") || text_is_prose(text) ? 0 : width / 3;
+
+    /* A source line is known by its file, more than by the folders before that. */
+    if (tail_width && span_contains(text, ".py:"))
+        tail_width = width - 1;
+
     struct span tail = span_after(text, size_within(text, whole - tail_width));
 
     if (width_of(tail) > tail_width)
