@@ -58,6 +58,13 @@ void read_tensor(struct appraisal *appraisal, const struct tensor *tensor)
         note_values(appraisal, "expanded", &(struct values){{(int64_t)tensor->slot}, 1}, -1);
 }
 
+void read_named(struct appraisal *appraisal, const char *word)
+{
+    struct tensor tensor = tensor_named(appraisal, word);
+
+    read_tensor(appraisal, &tensor);
+}
+
 void compute_elements(struct appraisal *appraisal, uint64_t count)
 {
     appraisal->result.cost.flops = count_multiply(count, appraisal->rule->flops);
@@ -182,7 +189,10 @@ struct aten_cost aten_cost_of(const struct aten_call *call, struct arena *arena)
     struct aten_cost *result = &appraisal.result;
     struct buffer *text = &appraisal.arguments;
 
-    result->category = call->rule ? call->rule->category : CATEGORY_NONE;
+    while (appraisal.rule && appraisal.rule->told_by &&
+           !has_plain_slot(&appraisal, appraisal.rule->told_by))
+        appraisal.rule++;
+    result->category = aten_rule_category(call->rule);
     apply(&appraisal);
     note_types(&appraisal);
     result->arguments = keep(arena, text);

@@ -35,6 +35,13 @@ struct aten_rule {
     unsigned flops;          /* for each element */
     unsigned flags;
     unsigned rank; /* of a product's left operand, or of a window */
+    unsigned taps; /* the most elements that one result reads; 0 if there is no such limit */
+
+    /*
+     * Overloads share a name. Unless the call has this word's slot, and no tensor in it, the next
+     * row applies, which has no names.
+     */
+    const char *told_by;
 };
 
 struct appraisal {
@@ -57,7 +64,12 @@ struct tensor {
 };
 
 /* Keeps the first gap. Returns whether it holds. */
-bool demand(struct appraisal *appraisal, bool holds, enum aten_gap gap);
+static inline bool demand(struct appraisal *appraisal, bool holds, enum aten_gap gap)
+{
+    if (!holds && !appraisal->result.gap)
+        appraisal->result.gap = gap;
+    return holds;
+}
 
 static inline bool fits(struct appraisal *appraisal, bool holds)
 {
@@ -74,6 +86,9 @@ static inline bool has_flag(const struct appraisal *appraisal, enum aten_flag fl
 size_t slot_count(const struct appraisal *appraisal);
 size_t schema_size(const struct appraisal *appraisal);
 size_t slot_named(const struct appraisal *appraisal, const char *word);
+
+/* Whether the call has that slot, with something other than a tensor in it. */
+bool has_plain_slot(const struct appraisal *appraisal, const char *word);
 
 struct tensor tensor_at(struct appraisal *appraisal, size_t slot);
 struct tensor tensor_named(struct appraisal *appraisal, const char *word);
@@ -129,6 +144,7 @@ void set_type(struct appraisal *appraisal, const struct element_type *type);
 /* These add to the figures. A tensor that is absent, or has no dimensions, is not read. */
 void move_elements(struct appraisal *appraisal, uint64_t count, const struct element_type *type);
 void read_tensor(struct appraisal *appraisal, const struct tensor *tensor);
+void read_named(struct appraisal *appraisal, const char *word);
 void compute_elements(struct appraisal *appraisal, uint64_t count);
 
 static inline void write_like(struct appraisal *appraisal, const struct tensor *tensor)
@@ -141,6 +157,6 @@ static inline void write_like(struct appraisal *appraisal, const struct tensor *
 void set_matrix(struct appraisal *appraisal, struct matrix matrix, const struct element_type *type);
 
 /* The rules. */
-aten_function cost_product, cost_convolution, cost_attention;
+aten_function cost_product, cost_convolution, cost_attention, cost_resize;
 aten_function cost_elementwise, cost_reduction, cost_pooling, cost_passes, cost_norm_gradient;
 aten_function cost_copy, cost_gather, cost_scatter, cost_lookup, cost_lookup_gradient, cost_triton;

@@ -2,13 +2,6 @@
 #include "aten/appraisal.h"
 #include "base/text.h"
 
-bool demand(struct appraisal *appraisal, bool holds, enum aten_gap gap)
-{
-    if (!holds && !appraisal->result.gap)
-        appraisal->result.gap = gap;
-    return holds;
-}
-
 size_t slot_count(const struct appraisal *appraisal)
 {
     return appraisal->call->inputs.lists[INPUT_DIMS].size;
@@ -45,6 +38,13 @@ static const msgpack_object *item_at(const struct appraisal *appraisal, enum tor
 struct span text_at(const struct appraisal *appraisal, size_t slot)
 {
     return value_text(item_at(appraisal, INPUT_VALUES, slot));
+}
+
+bool has_plain_slot(const struct appraisal *appraisal, const char *word)
+{
+    const msgpack_object *type = item_at(appraisal, INPUT_TYPES, slot_named(appraisal, word));
+
+    return type && !torch_type_is_tensor(value_text(type));
 }
 
 /* Tensors. */
@@ -93,17 +93,19 @@ static const struct element_type *type_of_list(const char *kernel)
 static void read_list(struct appraisal *appraisal, struct tensor *list)
 {
     msgpack_object_array items = value_items(item_at(appraisal, INPUT_DIMS, list->slot));
+    msgpack_object_array strides = value_items(item_at(appraisal, INPUT_STRIDES, list->slot));
 
     demand(appraisal, items.size || list->slot, ATEN_NO_LIST);
     for (size_t i = 0; i < items.size; i++) {
         struct tensor item;
 
-        read_sizes(appraisal, &item, &items.ptr[i], NULL);
+        read_sizes(appraisal, &item, &items.ptr[i], i < strides.size ? &strides.ptr[i] : NULL);
+        list->distinct = count_add(list->distinct, item.distinct);
         list->elements = count_add(list->elements, item.elements);
     }
     list->type = type_of_list(appraisal->call->kernel);
     list->rank = 1;
-    list->sizes[0] = list->distinct = list->elements;
+    list->sizes[0] = list->elements;
 }
 
 struct tensor tensor_at(struct appraisal *appraisal, size_t slot)

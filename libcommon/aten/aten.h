@@ -22,6 +22,9 @@ enum aten_gap {
 /* NULL if no rule has that name. */
 const struct aten_rule *aten_rule_find(const char *name);
 
+/* CATEGORY_NONE if there is no rule, or if only its kernels can tell. */
+enum category aten_rule_category(const struct aten_rule *rule);
+
 /* Whether its cost depends on the requests of the step that it runs in. */
 bool aten_rule_reads_batch(const struct aten_rule *rule);
 

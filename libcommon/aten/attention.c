@@ -42,6 +42,10 @@ static struct extent measure_dense(struct appraisal *appraisal, struct operands 
     struct attention *attention = &operands->attention;
     size_t place = has_flag(appraisal, HEADS_FIRST) ? 2 : 3;
 
+    /* With a table of pages or of lengths, the keys are a cache. */
+    demand(appraisal,
+           !tensor_named(appraisal, "pages").type && !tensor_named(appraisal, "used").type,
+           ATEN_NO_LENGTHS);
     attention->batch = size_from_end(&operands->query, 4);
     attention->q_length = size_from_end(&operands->query, place);
     attention->kv_length = size_from_end(&operands->key, place);
@@ -103,6 +107,7 @@ static struct extent measure_packed(struct appraisal *appraisal, struct operands
     uint64_t pairs = count_multiply(queries, attention->kv_length);
     uint64_t masked = is_square ? pairs : count_divide(square(queries), attention->batch);
 
+    demand(appraisal, !is_paged || count_is_known(attention->kv_length), ATEN_NO_LENGTHS);
     fits(appraisal, count_is_known(attention->q_length) && count_is_known(most_keys));
     if (queries != count_multiply(attention->batch, attention->q_length) || keys != most_keys ||
         (is_paged && !is_square && attention->batch > 1))
@@ -141,36 +146,65 @@ static void move_tensors(struct appraisal *appraisal, const struct operands *ope
                          struct extent extent)
 {
     const struct attention *attention = &operands->attention;
+    const struct element_type *type = operands->query.type;
     uint64_t sizes = count_add(attention->head_size, attention->v_head_size);
     uint64_t passes = attention->is_backward ? 2 : 1;
     uint64_t q_rows = count_multiply(count_multiply(extent.queries, attention->heads), passes);
     uint64_t k_rows = count_multiply(count_multiply(extent.keys, attention->kv_heads), passes);
-    struct tensor others[] = {tensor_named(appraisal, "mask"), tensor_named(appraisal, "lse")};
+    struct tensor mask = tensor_named(appraisal, "mask");
+    struct values wanted = values_named(appraisal, "mask_gradient");
 
     /* Forward, the queries and the result; backward, their gradients too. So for keys and values.
      */
-    move_elements(appraisal, count_multiply(q_rows, sizes), operands->query.type);
+    move_elements(appraisal, count_multiply(q_rows, attention->head_size), type);
+    /* The kernels that take 8 bits give 16. */
+    move_elements(appraisal, count_multiply(q_rows, attention->v_head_size),
+                  type->bits == 8 ? type_named("bf16") : type);
     move_elements(appraisal, count_multiply(k_rows, sizes), operands->key.type);
-    read_tensor(appraisal, &others[0]);
-    read_tensor(appraisal, &others[1]);
+    read_tensor(appraisal, &mask);
+    read_named(appraisal, "lse");
+    if (mask.type && wanted.count && wanted.items[wanted.count - 1]) {
+        note_argument(appraisal, "mask_gradient");
+        write_like(appraisal, &mask);
+    }
 }
 
-/* The efficient kernels have a number for the kind of their mask, in a slot that has moved. */
+/*
+ * The efficient kernels have a number for the kind of their mask, and the rest a truth. Anything
+ * else there shows a version whose slots have moved.
+ */
 static bool is_causal(struct appraisal *appraisal)
 {
     struct span kind = text_at(appraisal, slot_named(appraisal, "mask_type"));
+    size_t slot = slot_named(appraisal, "causal");
+    struct span truth = text_at(appraisal, slot);
+    bool is_set = value_named(appraisal, "causal", 0) || value_named(appraisal, "mask_type", 0);
 
     fits(appraisal, kind.size <= 1);
-    return has_flag(appraisal, TAKES_STEP) || value_named(appraisal, "causal", 0) ||
-           value_named(appraisal, "mask_type", 0);
+    fits(appraisal, slot == NO_SLOT || span_is(truth, "True") || span_is(truth, "False"));
+    return is_set || has_flag(appraisal, TAKES_STEP);
+}
+
+/* The efficient kernels take packed sequences as a batch of one. */
+static struct tensor operand_named(struct appraisal *appraisal, const char *word, bool is_packed)
+{
+    struct tensor tensor = tensor_needed(appraisal, word);
+
+    if (is_packed && slot_named(appraisal, "mask_type") != NO_SLOT &&
+        fits(appraisal, tensor.rank == 4 && tensor.sizes[0] == 1))
+        memmove(tensor.sizes, tensor.sizes + 1, --tensor.rank * sizeof *tensor.sizes);
+    return tensor;
 }
 
 void cost_attention(struct appraisal *appraisal)
 {
-    struct operands operands = {tensor_needed(appraisal, "query"), tensor_needed(appraisal, "key"),
-                                tensor_needed(appraisal, "value")};
+    bool is_packed = tensor_named(appraisal, "cu_q").elements > 1;
+    bool has_heads_first = has_flag(appraisal, HEADS_FIRST) && !is_packed;
+    struct operands operands = {operand_named(appraisal, "query", is_packed),
+                                operand_named(appraisal, "key", is_packed),
+                                operand_named(appraisal, "value", is_packed)};
     struct attention *attention = &operands.attention;
-    size_t place = has_flag(appraisal, HEADS_FIRST) ? 3 : 2;
+    size_t place = has_heads_first ? 3 : 2;
     uint64_t left = length_named(appraisal, "window");
 
     *attention = (struct attention){
@@ -185,13 +219,16 @@ void cost_attention(struct appraisal *appraisal)
     if (attention->is_causal)
         note_argument(appraisal, "causal");
     note_values(appraisal, "window", &(struct values){{(int64_t)left}, 1}, -1);
+    /* Latent attention has a second query, which it multiplies by the values. */
+    demand(appraisal, !tensor_named(appraisal, "latent").type, ATEN_NO_RULE);
+    fits(appraisal, !is_packed || operands.query.rank == 3);
     if (!fits(appraisal, operands.query.rank >= 3 && operands.key.rank == operands.value.rank &&
                              attention->kv_heads && attention->heads % attention->kv_heads == 0 &&
                              size_from_end(&operands.value, place) == attention->kv_heads &&
                              size_from_end(&operands.key, 1) == attention->head_size))
         return;
 
-    struct extent extent = operands.query.rank == 3 && !has_flag(appraisal, HEADS_FIRST)
+    struct extent extent = operands.query.rank == 3 && !has_heads_first
                                ? measure_ragged(appraisal, &operands)
                                : measure_dense(appraisal, &operands);
 

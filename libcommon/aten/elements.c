@@ -50,14 +50,25 @@ static void broadcast(struct appraisal *appraisal, struct tensor *result,
     *result = joint;
 }
 
-/* Each word of the schema is an operand. The _foreach_ ops are these too, over lists. */
+static bool is_in_place(const struct appraisal *appraisal)
+{
+    struct span name = span_from(appraisal->call->name);
+
+    return span_ends_with(name, "_") && !span_ends_with(name, "__");
+}
+
+/* Each named slot is an operand. The _foreach_ ops are these too, over lists. */
 void cost_elementwise(struct appraisal *appraisal)
 {
     struct tensor first = tensor_at(appraisal, 0);
     struct tensor result = {.elements = 1};
     const struct element_type *of_scalars = NULL;
+    struct span rest = span_from(appraisal->rule->schema);
 
-    for (size_t slot = 0; slot < schema_size(appraisal); slot++) {
+    for (size_t slot = 0; rest.data; slot++) {
+        if (span_is(span_split(&rest, ' '), "-"))
+            continue;
+
         struct tensor operand = tensor_at(appraisal, slot);
 
         if (operand.rank)
@@ -66,7 +77,7 @@ void cost_elementwise(struct appraisal *appraisal)
             of_scalars = promote(of_scalars, type_of_scalar(appraisal, slot));
         read_tensor(appraisal, &operand);
     }
-    if (span_ends_with(span_from(appraisal->call->name), "_")) {
+    if (is_in_place(appraisal)) {
         fits(appraisal, result.elements == first.elements);
         result.type = first.type;
     } else if (!result.type) {
@@ -79,7 +90,7 @@ void cost_elementwise(struct appraisal *appraisal)
         return;
     }
     set_type(appraisal, result.type);
-    if (!span_ends_with(span_from(appraisal->call->name), "_"))
+    if (!is_in_place(appraisal))
         result.type = result_type(appraisal, result.type);
     compute_elements(appraisal, result.elements);
     write_like(appraisal, &result);
@@ -124,18 +135,21 @@ void cost_reduction(struct appraisal *appraisal)
 
 /*
  * By the marks in the schema. It reads a plain word's tensor, writes one like that of ">word", and
- * does both for "+word". The first tensor has the elements that it works on.
+ * does both for "+word". The first tensor has the elements that it works on. A "cache" only lends
+ * its type to what is written.
  */
 void cost_passes(struct appraisal *appraisal)
 {
     struct span rest = span_from(appraisal->rule->schema);
+    const struct element_type *cached = tensor_named(appraisal, "cache").type;
     bool is_first = true;
 
     for (size_t slot = 0; rest.data; slot++) {
         struct span word = span_split(&rest, ' ');
-        struct tensor tensor = tensor_at(appraisal, span_is(word, "-") ? NO_SLOT : slot);
+        bool is_skipped = span_is(word, "-") || span_is(word, "cache");
+        struct tensor tensor = tensor_at(appraisal, is_skipped ? NO_SLOT : slot);
 
-        if (span_is(word, "-") || !fits(appraisal, tensor.type || !is_first) || !tensor.type)
+        if (is_skipped || !fits(appraisal, tensor.type || !is_first) || !tensor.type)
             continue;
         if (word.data[0] != '>')
             read_tensor(appraisal, &tensor);
@@ -147,6 +161,8 @@ void cost_passes(struct appraisal *appraisal)
             tensor.type = result_type(appraisal, tensor.type);
         if (is_first && span_is(text_at(appraisal, slot_named(appraisal, "half_to_float")), "True"))
             tensor.type = type_named("f32");
+        if (cached)
+            tensor.type = cached;
         if (word.data[0] == '>' || word.data[0] == '+')
             write_like(appraisal, &tensor);
         is_first = false;

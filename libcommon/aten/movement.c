@@ -28,18 +28,23 @@ static uint64_t count_across(struct appraisal *appraisal, const struct tensor *t
     return tensor->elements / MAX(tensor->sizes[(dim + rank) % rank], 1U);
 }
 
-/* Each index picks one element. */
+/* Each index picks one element. A loss may reduce them to one. */
 void cost_gather(struct appraisal *appraisal)
 {
     struct tensor table = tensor_needed(appraisal, "table");
     struct tensor indices = tensor_needed(appraisal, "indices");
+    bool is_reduced = value_named(appraisal, "reduction", 0);
 
+    if (is_reduced)
+        note_argument(appraisal, "reduced");
     set_type(appraisal, table.type);
     read_tensor(appraisal, &indices);
-    move_elements(appraisal, count_multiply(indices.elements, 2), table.type);
+    read_named(appraisal, "weight");
+    move_elements(appraisal, count_add(indices.elements, is_reduced ? 1 : indices.elements),
+                  table.type);
 }
 
-/* Each index picks a row. Bags add up their rows, and write one for each offset. */
+/* Each index picks a row. Bags add up their rows, and write one for each bag. */
 void cost_lookup(struct appraisal *appraisal)
 {
     struct tensor table = tensor_needed(appraisal, "table");
@@ -48,15 +53,20 @@ void cost_lookup(struct appraisal *appraisal)
     struct values dim = values_named(appraisal, "dim");
     uint64_t row = count_across(appraisal, &table, dim.items[0]);
     uint64_t picked = count_multiply(indices.elements, row);
+    uint64_t bags = offsets.elements;
 
+    if (bags && span_is(text_at(appraisal, slot_named(appraisal, "ends_with_offset")), "True")) {
+        note_argument(appraisal, "ends_with_offset");
+        bags--;
+    }
     note_values(appraisal, "dim", &dim, 0);
     set_type(appraisal, table.type);
     compute_elements(appraisal, picked);
     read_tensor(appraisal, &indices);
     read_tensor(appraisal, &offsets);
+    read_named(appraisal, "weight");
     move_elements(appraisal, picked, table.type);
-    move_elements(appraisal, offsets.type ? count_multiply(offsets.elements, row) : picked,
-                  table.type);
+    move_elements(appraisal, offsets.type ? count_multiply(bags, row) : picked, table.type);
 }
 
 /* An op within it zeroes the table, so this writes only the rows that were used. */
@@ -87,6 +97,7 @@ void cost_scatter(struct appraisal *appraisal)
     set_type(appraisal, table.type);
     compute_elements(appraisal, updates);
     read_tensor(appraisal, &indices);
+    read_named(appraisal, "weight");
     move_elements(appraisal,
                   count_multiply(updates, (is_constant ? 1U : 2U) + appraisal->rule->flops),
                   table.type);

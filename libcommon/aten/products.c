@@ -32,8 +32,6 @@ void cost_product(struct appraisal *appraisal)
 {
     struct tensor a = tensor_needed(appraisal, "a");
     struct tensor b = tensor_needed(appraisal, "b");
-    struct tensor scales[] = {tensor_named(appraisal, "scale_a"),
-                              tensor_named(appraisal, "scale_b")};
     bool is_vector = has_flag(appraisal, TAKES_VECTOR);
     struct gemm gemm = {.batch = size_from_end(&a, 3),
                         .m = size_from_end(&a, 2),
@@ -49,8 +47,8 @@ void cost_product(struct appraisal *appraisal)
     gemm.bias = read_bias(appraisal, &gemm) ? "yes" : "no";
     read_tensor(appraisal, &a);
     read_tensor(appraisal, &b);
-    read_tensor(appraisal, &scales[0]);
-    read_tensor(appraisal, &scales[1]);
+    read_named(appraisal, "scale_a");
+    read_named(appraisal, "scale_b");
     move_elements(appraisal, count_multiply(gemm.batch, count_multiply(gemm.m, gemm.n)), result);
     if (result != a.type)
         note_argument(appraisal, arena_printf(appraisal->arena, "result=%s", result->name));

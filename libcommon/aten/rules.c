@@ -8,6 +8,7 @@
 #define ATTENTION_GRADIENT CATEGORY_ATTENTION_BACKWARD, cost_attention
 #define ELEMENTWISE CATEGORY_ELEMENTWISE, cost_elementwise
 #define REDUCTION CATEGORY_REDUCTION, cost_reduction
+#define RESIZE CATEGORY_DATA_MOVEMENT, cost_resize
 #define NORM CATEGORY_REDUCTION, cost_passes
 #define NORM_GRADIENT CATEGORY_REDUCTION, cost_norm_gradient
 
@@ -28,13 +29,19 @@ enum {
 static const struct aten_rule rules[] = {
     {"mm", GEMM, "a b dtype", .rank = 2},
     {"bmm", GEMM, "a b dtype", .rank = 3},
-    {"addmm _addmm_activation", GEMM, "bias a b beta -", .rank = 2},
-    {"baddbmm", GEMM, "bias a b beta -", .rank = 3},
+    {"addmm", GEMM, "bias a b dtype beta alpha", .rank = 2, .told_by = "alpha"},
+    {"", GEMM, "bias a b beta -", .rank = 2},
+    {"_addmm_activation", GEMM, "bias a b beta -", .rank = 2},
+    {"baddbmm", GEMM, "bias a b dtype beta alpha", .rank = 3, .told_by = "alpha"},
+    {"", GEMM, "bias a b beta -", .rank = 3},
     {"mv", GEMM, "a b", .flags = TAKES_VECTOR, .rank = 2},
     {"addmv", GEMM, "bias a b beta -", .flags = TAKES_VECTOR, .rank = 2},
     {"dot vdot", GEMM, "a b", .flags = TAKES_VECTOR, .rank = 1},
     {"_int_mm", GEMM, "a b", .flags = GIVES_INT, .rank = 2},
-    {"_scaled_mm", GEMM, "a b scale_a scale_b bias - dtype -", .rank = 2},
+    {"_scaled_mm", GEMM, "a b bias dtype scale_a scale_b - -", .rank = 2, .told_by = "dtype"},
+    {"", GEMM, "a b scale_a scale_b bias - dtype -", .rank = 2},
+    {"sgl_kernel::fp8_scaled_mm sgl_kernel::int8_scaled_mm sgl_kernel::fp8_blockwise_scaled_mm",
+     GEMM, "a b scale_a scale_b dtype bias", .rank = 2},
     {"_C::cutlass_scaled_mm", GEMM, "out a b scale_a scale_b bias", .rank = 2},
     {"_scaled_mm_v2 _grouped_mm _scaled_grouped_mm* _weight_int4pack_mm* _weight_int8pack_mm",
      CATEGORY_GEMM},
@@ -59,18 +66,24 @@ static const struct aten_rule rules[] = {
      "gradient input weight - stride padding dilation transposed output_padding groups mask"},
     {"convolution_backward_overrideable", CONVOLUTION,
      "gradient input weight stride padding dilation transposed output_padding groups mask"},
-    {"cudnn_convolution_* miopen_convolution_* miopen_depthwise_convolution_*", CATEGORY_CONVOLUTION},
+    {"cudnn_convolution_* miopen_convolution_* miopen_depthwise_convolution_*",
+     CATEGORY_CONVOLUTION},
 
     {"scaled_dot_product_attention _scaled_dot_product_fused_attention_overrideable", ATTENTION,
      "query key value mask - causal", .flags = HEADS_FIRST},
-    {"_scaled_dot_product_flash_attention", ATTENTION, "query key value - causal",
-     .flags = HEADS_FIRST},
+    {"_scaled_dot_product_flash_attention", ATTENTION, "query key value - - - - causal",
+     .flags = HEADS_FIRST, .told_by = "causal"},
+    {"", ATTENTION, "query key value - causal", .flags = HEADS_FIRST},
     {"_scaled_dot_product_efficient_attention _scaled_dot_product_cudnn_attention", ATTENTION,
      "query key value mask - - causal", .flags = HEADS_FIRST},
-    {"_cudnn_attention_forward", ATTENTION, "query key value mask - - - - - - causal",
+    {"_cudnn_attention_forward", ATTENTION, "query key value mask cu_q - max_q max_k - - causal",
      .flags = HEADS_FIRST},
     {"_flash_attention_forward", ATTENTION,
-     "query key value cu_q - max_q max_k - causal - - window"},
+     "query key value cu_q - max_q max_k - causal - - window - used - pages",
+     .told_by = "window"},
+    {"", ATTENTION, "query key value cu_q - max_q max_k - causal - - - - - window - used"},
+    {"_flash_attention_forward_no_dropout_inplace", ATTENTION,
+     "- query key value cu_q - max_q max_k - causal - - window - used - pages"},
     {"_efficient_attention_forward", ATTENTION,
      "query key value mask cu_q - max_q max_k - mask_type"},
     {"flash_attn::_flash_attn_forward aiter::mha_fwd aiter::fmha_v3_fwd", ATTENTION,
@@ -81,23 +94,24 @@ static const struct aten_rule rules[] = {
      "query key value cu_q - - max_q max_k - - - - causal window", .flags = IS_PAGED},
     {"_vllm_fa2_C::varlen_fwd", ATTENTION,
      "query key value - cu_q - - - - - max_q max_k - - - causal window"},
-    {"_vllm_fa3_C::fwd", ATTENTION,
-     "query key value - - - - cu_q - - - - max_q max_k - - - - - - - - - - causal window"},
+    {"_vllm_fa3_C::fwd sgl_kernel::fwd", ATTENTION,
+     "query key value - - latent - cu_q - - - used max_q max_k pages - - - - - - - - - causal "
+     "window"},
     {"vllm::unified_attention_with_output", ATTENTION, "query key value",
      .flags = IS_PAGED | TAKES_STEP},
 
     {"_scaled_dot_product_flash_attention_backward", ATTENTION_GRADIENT,
      "- query key value - lse - - - - - causal", .flags = HEADS_FIRST},
     {"_scaled_dot_product_efficient_attention_backward", ATTENTION_GRADIENT,
-     "- query key value mask - lse - - - - causal", .flags = HEADS_FIRST},
+     "- query key value mask - lse - - - mask_gradient causal", .flags = HEADS_FIRST},
     {"_scaled_dot_product_cudnn_attention_backward _cudnn_attention_backward", ATTENTION_GRADIENT,
-     "- query key value - lse - - mask - - - - - causal", .flags = HEADS_FIRST},
+     "- query key value - lse - - mask cu_q - max_q max_k - causal", .flags = HEADS_FIRST},
     {"_scaled_dot_product_fused_attention_overrideable_backward", ATTENTION_GRADIENT,
-     "- query key value mask - - lse - - - - - causal", .flags = HEADS_FIRST},
+     "- query key value mask mask_gradient - lse - - - - - causal", .flags = HEADS_FIRST},
     {"_flash_attention_backward", ATTENTION_GRADIENT,
      "- query key value - lse cu_q - max_q max_k - causal - - - window"},
     {"_efficient_attention_backward", ATTENTION_GRADIENT,
-     "- query key value mask - cu_q - max_q max_k lse - - - mask_type"},
+     "- query key value mask - cu_q - max_q max_k lse - - - mask_type mask_gradient"},
     {"flash_attn::_flash_attn_backward", ATTENTION_GRADIENT,
      "- query key value - lse - - - - - causal window"},
     {"flash_attn::_flash_attn_varlen_backward", ATTENTION_GRADIENT,
@@ -115,11 +129,14 @@ static const struct aten_rule rules[] = {
      NORM_FLOPS},
     {"_fused_rms_norm", NORM, "+input - weight", RMS_NORM_FLOPS},
     {"aiter::rms_norm aiter::rmsnorm2d_fwd", NORM, "+input weight", RMS_NORM_FLOPS},
-    {"aiter::rmsnorm _C::rms_norm sgl_kernel::rmsnorm", NORM, ">out input weight", RMS_NORM_FLOPS},
+    {"aiter::rmsnorm _C::rms_norm _C::rms_norm_static_fp8_quant sgl_kernel::rmsnorm "
+     "sgl_kernel::gemma_rmsnorm", NORM, ">out input weight", RMS_NORM_FLOPS},
+    {"_C::fused_add_rms_norm_static_fp8_quant", NORM, ">out input +residual weight",
+     RMS_NORM_FLOPS + 1},
     {"aiter::add_rmsnorm aiter::rmsnorm2d_fwd_with_add aiter::rmsnorm2d_fwd_with_add_ck", NORM,
      ">out input residual >residual_out weight", RMS_NORM_FLOPS + 1},
-    {"_C::fused_add_rms_norm sgl_kernel::fused_add_rmsnorm", NORM, "+input +residual weight",
-     RMS_NORM_FLOPS + 1},
+    {"_C::fused_add_rms_norm sgl_kernel::fused_add_rmsnorm sgl_kernel::gemma_fused_add_rmsnorm",
+     NORM, "+input +residual weight", RMS_NORM_FLOPS + 1},
     {"native_layer_norm_backward", NORM_GRADIENT, "gradient input - mean rstd weight bias mask",
      NORM_GRADIENT_FLOPS},
     {"native_group_norm_backward", NORM_GRADIENT, "gradient input mean rstd weight - - - - mask",
@@ -128,6 +145,10 @@ static const struct aten_rule rules[] = {
      "gradient input weight mean variance saved_mean saved_variance - - mask", NORM_GRADIENT_FLOPS},
     {"cudnn_batch_norm_backward miopen_batch_norm_backward", NORM_GRADIENT,
      "input gradient weight mean variance saved_mean saved_variance", NORM_GRADIENT_FLOPS},
+    {"batch_norm_stats", NORM, "input", 3},
+    {"batch_norm_backward_reduce", NORM, "gradient input mean rstd weight", 4},
+    {"batch_norm_backward_elemt", NORM, "gradient +input mean rstd weight sums products counts",
+     NORM_GRADIENT_FLOPS - 4},
     {"_fused_rms_norm_backward", NORM_GRADIENT, "gradient input - rstd weight mask",
      RMS_NORM_GRADIENT_FLOPS},
 
@@ -147,9 +168,25 @@ static const struct aten_rule rules[] = {
      "input kernel stride padding dilation ceil_mode", 1, ADDS_INDEX, 3},
     {"avg_pool2d", CATEGORY_REDUCTION, cost_pooling, "input kernel stride padding ceil_mode", 1,
      .rank = 2},
+    {"avg_pool3d", CATEGORY_REDUCTION, cost_pooling, "input kernel stride padding ceil_mode", 1,
+     .rank = 3},
+    {"_adaptive_avg_pool2d _adaptive_avg_pool3d", CATEGORY_REDUCTION, cost_resize, "input size", 1},
+    {"adaptive_max_pool2d", CATEGORY_REDUCTION, cost_resize, "input size", 1, ADDS_INDEX},
+    {"adaptive_max_pool2d_backward", NORM, "gradient >input indices", 1},
     {"max_pool2d_with_indices_backward max_pool3d_with_indices_backward", NORM,
      "gradient >input - - - - - indices", 1},
-    {"avg_pool2d_backward _adaptive_avg_pool2d_backward", NORM, "gradient >input", 1},
+    {"avg_pool2d_backward avg_pool3d_backward _adaptive_avg_pool2d_backward "
+     "_adaptive_avg_pool3d_backward", NORM, "gradient >input", 1},
+    {"sgl_kernel::moe_sum sgl_kernel::moe_sum_reduce", NORM, "input >out", 1},
+
+    {"upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact2d", RESIZE,
+     "input size", .taps = 1},
+    {"upsample_bilinear2d", RESIZE, "input size", 8, .taps = 4},
+    {"upsample_bicubic2d", RESIZE, "input size", 32, .taps = 16},
+    {"upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward "
+     "_upsample_nearest_exact2d_backward", RESIZE, "input - size", 1},
+    {"upsample_bilinear2d_backward", RESIZE, "input - size", 8},
+    {"upsample_bicubic2d_backward", RESIZE, "input - size", 32},
 
     {"abs neg sign sgn ceil floor round trunc frac relu gelu silu mish elu leaky_relu hardtanh "
      "hardswish hardsigmoid softplus threshold nan_to_num bitwise_not", ELEMENTWISE, "self", 1},
@@ -158,17 +195,29 @@ static const struct aten_rule rules[] = {
     {"logical_not isnan signbit", ELEMENTWISE, "self", 1, GIVES_BOOL},
     {"native_dropout", ELEMENTWISE, "self", 1, ADDS_MASK},
     {"add sub rsub mul pow floor_divide remainder fmod maximum minimum clamp_min clamp_max "
-     "bitwise_and bitwise_or bitwise_xor __lshift__ __rshift__ masked_fill mse_loss "
+     "bitwise_and bitwise_or bitwise_xor __lshift__ __rshift__ mse_loss "
      "native_dropout_backward threshold_backward gelu_backward silu_backward mish_backward "
      "sigmoid_backward tanh_backward logit_backward leaky_relu_backward hardtanh_backward "
      "hardswish_backward hardsigmoid_backward softplus_backward", ELEMENTWISE, "self other", 1},
-    {"div true_divide atan2 xlogy", ELEMENTWISE, "self other", 1, GIVES_FLOAT},
+    {"masked_fill", ELEMENTWISE, "self mask -", 1},
+    {"elu_backward", ELEMENTWISE, "gradient - - - - self", 1},
+    {"div", ELEMENTWISE, "self other rounding", 1, .told_by = "rounding"},
+    {"", ELEMENTWISE, "self other", 1, GIVES_FLOAT},
+    {"true_divide atan2 xlogy", ELEMENTWISE, "self other", 1, GIVES_FLOAT},
     {"eq ne lt le gt ge logical_and logical_or logical_xor", ELEMENTWISE, "self other", 1,
      GIVES_BOOL},
-    {"where clamp lerp addcmul addcdiv mse_loss_backward", ELEMENTWISE, "self second third", 1},
-    {"_C::silu_and_mul _C::gelu_and_mul _C::gelu_tanh_and_mul sgl_kernel::silu_and_mul "
-     "sgl_kernel::gelu_and_mul aiter::silu_and_mul", CATEGORY_ELEMENTWISE, cost_passes,
+    {"addcmul addcdiv", ELEMENTWISE, "self second third -", 1},
+    {"where clamp lerp mse_loss_backward", ELEMENTWISE, "self second third", 1},
+    {"_C::silu_and_mul _C::gelu_and_mul _C::gelu_tanh_and_mul _C::mul_and_silu "
+     "_C::swigluoai_and_mul sgl_kernel::silu_and_mul sgl_kernel::gelu_and_mul "
+     "sgl_kernel::gelu_tanh_and_mul aiter::silu_and_mul", CATEGORY_ELEMENTWISE, cost_passes,
      ">out input", 2},
+    {"_C::static_scaled_fp8_quant", CATEGORY_ELEMENTWISE, cost_passes, ">out input scales", 1},
+    {"_C::dynamic_scaled_fp8_quant _C::dynamic_per_token_scaled_fp8_quant", CATEGORY_ELEMENTWISE,
+     cost_passes, ">out input >scales", 2},
+    {"_C::per_token_group_fp8_quant sgl_kernel::sgl_per_token_quant_fp8 "
+     "sgl_kernel::sgl_per_token_group_quant_8bit", CATEGORY_ELEMENTWISE, cost_passes,
+     "input >out >scales", 2},
     {"_C::rotary_embedding sgl_kernel::rotary_embedding", CATEGORY_ELEMENTWISE, cost_passes,
      "- +query +key", ROTATION_FLOPS},
 
@@ -176,23 +225,29 @@ static const struct aten_rule rules[] = {
      "+parameters gradients +means +squares +largest_squares", ADAM_FLOPS},
     {"_fused_sgd _fused_adagrad", CATEGORY_ELEMENTWISE, cost_passes,
      "+parameters gradients +state", SGD_FLOPS},
-    {"_amp_foreach_non_finite_check_and_unscale", CATEGORY_ELEMENTWISE, cost_passes, "+gradients", 1},
+    {"_amp_foreach_non_finite_check_and_unscale", CATEGORY_ELEMENTWISE, cost_passes, "+gradients",
+     1},
 
     {"copy", CATEGORY_COPY, cost_copy, "target source"},
     {"_foreach_copy _local_scalar_dense", CATEGORY_COPY},
     {"fill zero", CATEGORY_DATA_MOVEMENT, cost_passes, ">self"},
     {"cat _cat flip roll tril triu", CATEGORY_DATA_MOVEMENT, cost_passes, "+self"},
     {"_C_cache_ops::reshape_and_cache* sglang::store_cache", CATEGORY_DATA_MOVEMENT, cost_passes,
-     "+key +value - - places"},
-    {"normal uniform random bernoulli exponential", CATEGORY_RANDOM, cost_passes, ">self"},
+     "+key +value cache - places"},
+    {"normal uniform random bernoulli exponential", CATEGORY_RANDOM, cost_passes,
+     ">self odds"},
 
     {"embedding", CATEGORY_GATHER_SCATTER, cost_lookup, "table indices"},
     {"index_select", CATEGORY_GATHER_SCATTER, cost_lookup, "table dim indices"},
     {"_embedding_bag _embedding_bag_forward_only", CATEGORY_GATHER_SCATTER, cost_lookup,
-     "table indices offsets", 1},
+     "table indices offsets - - - weight ends_with_offset", 1},
     {"embedding_dense_backward", CATEGORY_GATHER_SCATTER, cost_lookup_gradient,
      "gradient indices rows", 1},
     {"gather", CATEGORY_GATHER_SCATTER, cost_gather, "table - indices"},
+    {"nll_loss_forward nll_loss2d_forward", CATEGORY_GATHER_SCATTER, cost_gather,
+     "table indices weight reduction"},
+    {"nll_loss_backward nll_loss2d_backward", CATEGORY_GATHER_SCATTER, cost_scatter,
+     "updates table indices weight"},
     {"scatter", CATEGORY_GATHER_SCATTER, cost_scatter, "table - indices updates"},
     {"scatter_add scatter_reduce", CATEGORY_GATHER_SCATTER, cost_scatter,
      "table - indices updates", 1},
@@ -217,7 +272,7 @@ static const struct aten_rule *find(struct span name)
             struct span start = {name.data,
                                  stem.size < known.size ? MIN(stem.size, name.size) : name.size};
 
-            if (span_equal(start, stem))
+            if (known.size && span_equal(start, stem))
                 return &rules[i];
         }
     }
@@ -239,6 +294,11 @@ const struct aten_rule *aten_rule_find(const char *name)
     return rule || !span_starts_with(own, "_foreach_")
                ? rule
                : find(span_without_prefix(own, "_foreach_"));
+}
+
+enum category aten_rule_category(const struct aten_rule *rule)
+{
+    return rule ? rule->category : CATEGORY_NONE;
 }
 
 bool aten_rule_reads_batch(const struct aten_rule *rule)

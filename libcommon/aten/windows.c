@@ -1,4 +1,4 @@
-/* What slides a window over a tensor: convolutions, and pooling. */
+/* What slides a window over a tensor: convolutions, pooling and resizing. */
 #include "aten/appraisal.h"
 
 /* With larger figures in a window, its arithmetic could overflow. */
@@ -51,7 +51,7 @@ static uint64_t count_outputs(struct appraisal *appraisal, const struct window_d
 {
     __extension__ __int128 room = ((__int128)inputs - 1) * window->base_dilation +
                                   window->padding_low + window->padding_high -
-                                  window->window_dilation * (window->size - 1);
+                                  (__int128)window->window_dilation * (window->size - 1);
 
     if (!fits(appraisal, room >= 0 && room < INT64_MAX / 2))
         return 1;
@@ -126,12 +126,10 @@ static uint64_t move_gradients(struct appraisal *appraisal, const struct arrays 
 
 static void move_forward(struct appraisal *appraisal, const struct arrays *arrays)
 {
-    struct tensor others[] = {tensor_named(appraisal, "bias"), tensor_named(appraisal, "addend")};
-
     read_tensor(appraisal, &arrays->input);
     read_tensor(appraisal, &arrays->weight);
-    read_tensor(appraisal, &others[0]);
-    read_tensor(appraisal, &others[1]);
+    read_named(appraisal, "bias");
+    read_named(appraisal, "addend");
     write_like(appraisal, &arrays->output);
 }
 
@@ -181,6 +179,14 @@ void cost_convolution(struct appraisal *appraisal)
                input->type);
 }
 
+static void write_pooled(struct appraisal *appraisal, const struct tensor *output)
+{
+    set_type(appraisal, output->type);
+    write_like(appraisal, output);
+    if (has_flag(appraisal, ADDS_INDEX))
+        move_elements(appraisal, output->elements, type_named("s64"));
+}
+
 /* The window's stride is its size, unless one is given. */
 void cost_pooling(struct appraisal *appraisal)
 {
@@ -204,10 +210,31 @@ void cost_pooling(struct appraisal *appraisal)
     struct tensor output = slide(appraisal, input, (struct sliding_window){window, sizes.count},
                                  value_named(appraisal, "ceil_mode", 0));
 
-    set_type(appraisal, input.type);
     compute_elements(appraisal, count_multiply(output.elements, taps));
     read_tensor(appraisal, &input);
-    write_like(appraisal, &output);
-    if (has_flag(appraisal, ADDS_INDEX))
-        move_elements(appraisal, output.elements, type_named("s64"));
+    write_pooled(appraisal, &output);
+}
+
+/* The last sizes of the result are given. One that is much smaller may skip some of the input. */
+void cost_resize(struct appraisal *appraisal)
+{
+    struct tensor input = tensor_needed(appraisal, "input");
+    struct values sizes = values_named(appraisal, "size");
+    struct tensor output = {input.type, .elements = 1};
+
+    fits(appraisal, sizes.count && sizes.count <= input.rank);
+    note_values(appraisal, "size", &sizes, -1);
+    for (size_t place = 1; place <= input.rank; place++) {
+        uint64_t size = size_from_end(&input, place);
+
+        if (place <= sizes.count)
+            size = (uint64_t)window_figure(appraisal, sizes.items[sizes.count - place], 0);
+        output.elements = count_multiply(output.elements, size);
+    }
+    if (appraisal->rule->taps)
+        input.distinct = input.elements =
+            MIN(input.distinct, count_multiply(output.elements, appraisal->rule->taps));
+    compute_elements(appraisal, MAX(input.elements, output.elements));
+    read_tensor(appraisal, &input);
+    write_pooled(appraisal, &output);
 }
