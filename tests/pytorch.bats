@@ -75,12 +75,14 @@ END
 @test "--costs takes an op, its shapes, or one launch of a kernel" {
     record t training
     printf '%s\n' name,shapes,flops,bytes 'aten::mm,"[[1024, 2048], [2048, 512]]",5,6' \
-        nvidia_transpose,,0,100 'void earlier*,,7,8' >costs.csv
+        nvidia_transpose,,0,100 nvidia_tiles,,9,1 'void earlier*,,7,8' >costs.csv
     gives 'roofline --costs costs.csv t.mp | report-csv --columns op,flops,bytes,cost_source | grep user' <<END
 aten::mm,5,6,user
-aten::cudnn_convolution,0,200,user
+aten::cudnn_convolution,9,201,user
 earlier,7,8,user
 END
+    sed -i /tiles/d costs.csv
+    roofline --costs costs.csv t.mp | report-csv --columns flops,note | grep '^18874368,.*only a lesser kernel'
 }
 
 @test "what no rule fits has no cost, and Inductor's kernels have an estimate" {
@@ -100,7 +102,7 @@ END
     # 4 x 2 x 4 x 64 x 64 x 8 / 2
     has_rows 'roofline w.mp' op,flops <<<$'aten::_flash_attention_forward,524288\naten::_scaled_dot_product_flash_attention,'
     record p paged
-    # 4 x 16 x 64 x (400 - 2 / 2); 2 bytes x 64 x (2 x 2 x 16 + 2 x 400 x 4)
+    # The mean step has 400 keys: 4 x 16 x 64 x (400 - 2 / 2); 2 bytes x 64 x (2 x 2 x 16 + 2 x 400 x 4)
     gives 'roofline p.mp | report-csv --columns flops,bytes,cost_source --sort flops | tail -n +2' <<<$'1634304,417792,estimate\n,,'
 }
 
@@ -108,15 +110,15 @@ END
     for server in vllm lists sglang; do
         record s serving $server
         has_rows 'gpu-summary s.mp' step,phase,requests,tokens,events,marks steps <<END
-0,prefill,2,1000,1,
+0,prefill,2,1000,2,
 1,decode,3,3,6,
 2,decode,3,3,6,
 3,decode,7,7,6,
 END
     done
-    # The prefill takes 100 us, in which 2 x 1000 x 4096 x 4096 FLOPs would take 33.55 at 1000 TFLOP/s.
+    # The prefill and its sampler take 100 us, in which 2 x 1000 x 4096 x 4096 FLOPs would take 33.55 at 1000 TFLOP/s.
     has_rows 'gpu-summary --peak-tflops 1000 s.mp' phase,steps,tokens,device_us,compute_roof_pct phases <<END
-prefill,1,1000,93,33.554432
+prefill,1,1000,90,33.554432
 decode,3,13,78,
 END
     has_rows 'event-filter --steps 3 s.mp | gpu-summary' tokens,events steps <<<7,6
@@ -136,7 +138,7 @@ END
 8,128,1,10.000
 8,64,1,10.000
 END
-            sh -c "$pipe" | report-csv --table utilisation --columns category,time_us | grep -x total,171.000
+            sh -c "$pipe" | report-csv --table utilisation --columns category,time_us | grep -x total,168.000
         done
     done
     profile-report -q s.json c.json -o report
@@ -144,10 +146,29 @@ END
     has_rows 'cat c.mp s.mp | event-filter --steps 3 | roofline' m gemms <<<$'8\n8'
 }
 
+@test "a lost replay shifts no piece, a rank has its own capture, and a copy may run as a kernel" {
+    record c capture 4,8 no
+    record s serving vllm 0,1,3 lost
+    gives 'roofline --capture c.json s.mp | report-csv --table gemms --columns m,n,calls | grep ^4 | sort' \
+        <<<$'4,128,2\n4,64,1'
+    record wide capture 4,8 no no 1
+    record s serving vllm 0,1,2 no 1
+    gives 'cat c.mp wide.mp s.mp | roofline | report-csv --table gemms --columns n | tail -n +3 | sort -u' \
+        <<<$'192\n384'
+    record s serving vllm 1,0,2
+    fails 1 'a replay has gemm, and the capture of 3 has a kernel of aten::gelu' \
+        'roofline --capture c.json s.mp | report-csv'
+}
+
+@test "each rank of SGLang's merged trace has its own launches" {
+    record m merged
+    has_rows 'roofline --by device m.mp' op,device <<<$'aten::relu,GPU:0\naten::silu,GPU:1'
+}
+
 @test "branches of a graph are matched by name" {
     record s serving vllm 1,0,2
     record c capture 8 yes yes
-    has_rows 'roofline --capture c.json s.mp' m,time_us gemms <<<$'1000,93\n8,30\n8,30'
+    has_rows 'roofline --capture c.json s.mp' m,time_us gemms <<<$'1000,89\n8,30\n8,30'
     record c capture 8 no yes
     fails 1 'neither names nor ids' 'roofline --capture c.json s.mp | report-csv'
 }
@@ -160,7 +181,7 @@ END
     record s serving vllm 0,1
     fails 1 'at kernel 3 of its 2, a replay has nothing more' 'roofline --capture c.json s.mp | report-csv'
     cat c.mp s.mp | roofline 2>err >/dev/null
-    says 'warning: 43.6% of device time (72 us) is in graphs that the capture does not match'
+    says 'warning: 44.4% of device time (72 us) is in graphs that the capture does not match'
     record s serving
     record c capture 64
     fails 1 'a step has 3 tokens, and the capture is for 64' 'roofline --capture c.json s.mp | report-csv'
@@ -187,6 +208,10 @@ void earlier<int>(int),
 END
         says 'compared by kernel'
     done
+    record s serving vllm 1,1,1,1,1,1,1,1
+    record c capture 4,8 no no 0 1,1,1,1,1,1,1,1
+    cat c.mp s.mp | profile-diff s.mp 2>err | report-csv --columns verdict | grep -cx 'added\|removed' | grep -x 0
+    says 'compared by kernel'
 }
 
 @test "properties: who owns a kernel, and ops with any shapes" {

@@ -122,7 +122,7 @@ name                                   n
 漢字                                   1
 $(printf 'e\xcc\x81e\xcc\x81')                                     2
 head_xxxxxxxxxxxxxxxxxxx…xxxxxxx_tail  3
-dir/dir/dir/dir/dir/dir/…r/train.py:7  4
+…r/dir/dir/dir/dir/dir/dir/train.py:7  4
 漢漢漢漢漢漢漢漢漢漢漢漢…漢漢漢漢漢漢  5
 a [31m   b                             6
 END

@@ -145,7 +145,9 @@ static void print_identity(struct buffer *out, struct appraisal *appraisal)
         buffer_printf(out, "%s%s %" PRIu64 " %" PRIu64,
                       is_batch_norm ? "batch_norm" : category_name(category),
                       strstr(name, "backward") ? " backward" : "", tensor_at(&trial, 0).elements,
-                      count_is_known(trial.result.cost.flops) ? trial.result.cost.flops : 0);
+                      count_is_known(trial.result.cost.flops) && !trial.result.is_of_step
+                          ? trial.result.cost.flops
+                          : 0);
         return;
     }
     buffer_append_span(out, kernel_stem(name, false));

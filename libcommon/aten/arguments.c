@@ -161,8 +161,13 @@ struct values values_named(struct appraisal *appraisal, const char *word)
     struct span text = span_without_suffix(span_without_prefix(text_at(appraisal, slot), "["), "]");
     struct values values = {{0}};
 
+    /* A blank is None only if the slot has no type: a value may have been left unrecorded. */
     if (slot < slot_count(appraisal))
-        demand(appraisal, item_at(appraisal, INPUT_VALUES, slot), ATEN_NO_VALUES);
+        demand(appraisal,
+               item_at(appraisal, INPUT_VALUES, slot) &&
+                   (text_at(appraisal, slot).size ||
+                    !torch_type_is_value(value_text(item_at(appraisal, INPUT_TYPES, slot)))),
+               ATEN_NO_VALUES);
     while (text.size && fits(appraisal, values.count < MOST_RANK))
         fits(appraisal,
              read_value(span_trim(span_split(&text, ',')), &values.items[values.count++]));

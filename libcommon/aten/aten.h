@@ -47,6 +47,7 @@ struct aten_cost {
     struct cost cost;
     enum category category; /* CATEGORY_NONE if only its kernels can tell */
     enum aten_gap gap;
+    bool is_of_step; /* its figures are those of this step's requests */
     const char *note;
     const char *shapes;    /* as JSON */
     const char *arguments; /* all else that sets its cost: "stride=2x2 groups=4" */

@@ -1,5 +1,6 @@
 /* Fused attention: over a batch of equal sequences, over packed ones, or from a paged cache. */
 #include "aten/appraisal.h"
+#include "base/text.h"
 
 #define UPPER_BOUND_REMARK "its cost is an upper bound, as "
 
@@ -56,6 +57,10 @@ static struct extent measure_dense(struct appraisal *appraisal, struct operands 
     uint64_t pairs = count_multiply(count_multiply(attention->q_length, attention->kv_length),
                                     attention->is_causal ? 1 : 2);
 
+    /* For the libraries' own ops, a few queries are the last of the keys, and see nearly all. */
+    if (attention->is_causal && attention->q_length < attention->kv_length &&
+        !string_starts_with(appraisal->call->name, "aten::"))
+        pairs = count_subtract(count_multiply(pairs, 2), square(attention->q_length));
     if (operands->window < attention->kv_length && attention->is_causal &&
         attention->q_length == attention->kv_length)
         pairs = count_subtract(pairs, square(attention->kv_length - operands->window));
@@ -75,7 +80,8 @@ static struct extent measure_step(struct appraisal *appraisal, struct operands *
 
     attention->batch = batch->requests;
     attention->q_length = attention->kv_length = COUNT_UNKNOWN;
-    note_values(appraisal, "keys", &(struct values){{(int64_t)batch->keys}, 1}, -1);
+    appraisal->result.is_of_step = true;
+    note_argument(appraisal, phase_name(batch->phase));
     if (has_flag(appraisal, TAKES_STEP))
         mark_upper_bound(appraisal, UPPER_BOUND_REMARK "a sliding window or a narrower cache would "
                                                        "not show");

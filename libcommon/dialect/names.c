@@ -47,7 +47,9 @@ bool kernel_only_transposes(const char *name, const char *short_name)
 
 bool kernel_is_of_runtime(const char *name)
 {
-    return string_starts_with(name, "__amd_rocclr_");
+    static const char *const names[] = {"__amd_rocclr_*", "memcpy[0-9]*", "memset[0-9]*", NULL};
+
+    return name_fits_any(name, names, 0);
 }
 
 bool kernel_is_inductors(const char *name)

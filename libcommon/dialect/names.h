@@ -26,7 +26,7 @@ bool kernel_only_copies(const char *name);
 /* Of a kernel that moves data. Its short name lacks the types, which may hold any word. */
 bool kernel_only_transposes(const char *name, const char *short_name);
 
-/* Whether ROCm's runtime launches it for a copy or a memset; and whether Inductor has made it. */
+/* Whether a runtime launches it for a copy or a memset; and whether Inductor has made it. */
 bool kernel_is_of_runtime(const char *name);
 bool kernel_is_inductors(const char *name);
 

@@ -104,6 +104,11 @@ bool torch_type_is_list(struct span type)
     return span_is(type, "TensorList");
 }
 
+bool torch_type_is_value(struct span type)
+{
+    return span_starts_with(type, "Scalar");
+}
+
 struct span torch_kernel_type(const char *kernel, uint64_t *bytes)
 {
     const char *opaque = strstr(kernel, "OpaqueType<");
@@ -168,8 +173,10 @@ static struct source_line read_frame(struct span frame)
     if (!open)
         return (struct source_line){0};
 
-    struct source_line source = {.file = {frame.data, (size_t)(open - frame.data)},
-                                 .line = {open + 1, (size_t)(close - open) - 1}};
+    struct source_line source = {
+        .file = {frame.data, (size_t)(open - frame.data)},
+        .line = {open + 1, (size_t)(close - open) - 1},
+        .function = span_after(frame, (size_t)(close - frame.data) + strlen("): "))};
 
     buffer_append_char(&path, '/');
     buffer_append_span(&path, source.file);
@@ -249,6 +256,11 @@ struct torch_frame torch_frame_of(const struct op *op)
         return read_annotation(op->name);
     return (struct torch_frame){is_op, is_op && strstr(op->name, "CheckpointFunctionBackward"),
                                 is_op ? pass_of_op(op) : PASS_OTHER};
+}
+
+bool torch_op_is_over_lists(const char *name)
+{
+    return string_starts_with(name, "aten::_foreach_");
 }
 
 bool torch_flow_is_gradient(const char *name)

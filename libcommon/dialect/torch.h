@@ -27,6 +27,7 @@ struct torch_inputs torch_inputs_of(const struct event *event, msgpack_zone *zon
 /* Of a slot's type. A tensor may have no dimensions. */
 bool torch_type_is_tensor(struct span type);
 bool torch_type_is_list(struct span type);
+bool torch_type_is_value(struct span type);
 
 /* XLA's name for a type, or else the one given; and for the number of a dtype, or else empty. */
 struct span torch_type_name(struct span given);
@@ -46,6 +47,7 @@ struct source_line {
     enum author author;
     struct span file;
     struct span line;
+    struct span function;
 };
 
 /* What a slice on a host's thread means for the launches within it. */
@@ -58,6 +60,9 @@ struct torch_frame {
 };
 
 struct torch_frame torch_frame_of(const struct op *op);
+
+/* As those are with which gradients are clipped and weights are averaged. */
+bool torch_op_is_over_lists(const char *name);
 
 /* In 2021 an op carried its own stack. */
 struct source_line torch_stack_source(const struct event *event);

@@ -83,6 +83,13 @@ bool process_named_rank(const struct process *process, uint64_t *rank)
            text_to_unsigned(span_split(&rest, ' '), rank);
 }
 
+struct span process_merge_label(const struct process *process)
+{
+    struct span rest = value_text(&process->pid);
+
+    return span_starts_with(rest, "[") ? span_split(&rest, ']') : (struct span){0};
+}
+
 enum track_kind track_named_kind(const struct track *track)
 {
     return name_look_up(track->name, track_names, 0);

@@ -23,6 +23,9 @@ uint64_t process_named_ordinal(const struct process *process);
 /* The number in "RANK 1 - GPU"; false if it has no such name. */
 bool process_named_rank(const struct process *process, uint64_t *rank);
 
+/* What SGLang puts before the pids of one rank in a merged trace: "[TP00-PP01". Else empty. */
+struct span process_merge_label(const struct process *process);
+
 enum track_kind {
     TRACK_UNKNOWN,
     TRACK_STREAM,

@@ -10,10 +10,13 @@ ORDER(compare_ranks, uint64_t, COMPARE(*a, *b));
 
 ORDER_POINTERS(compare_ids, struct track, RISING(id));
 
-static uint64_t rank_of(const struct process *process)
+uint64_t process_group(const struct process *process)
 {
+    struct span label = process_merge_label(process);
     uint64_t rank;
 
+    if (label.size)
+        return hash_bytes(label) / 2;
     return detect_rank(process, &rank) ? rank : COUNT_UNKNOWN;
 }
 
@@ -26,7 +29,7 @@ static void list_threads(struct timeline *timeline, const struct recording *reco
 
         if (thread && recording->tracks.items[i].list.count)
             VECTOR_PUSH(&timeline->threads,
-                        (struct ranked_thread){rank_of(thread->process), thread});
+                        (struct ranked_thread){process_group(thread->process), thread});
     }
     VECTOR_SORT(&timeline->threads, compare_ranks);
 }
@@ -46,7 +49,7 @@ static void add_threads(struct host_view *host, const struct timeline *timeline,
 struct host_view *timeline_host(struct timeline *timeline, const struct recording *recording,
                                 const struct process *process)
 {
-    uint64_t rank = rank_of(process);
+    uint64_t rank = process_group(process);
     const uint64_t key[] = {(uintptr_t)recording, rank};
     bool fresh = false;
     struct host_view *host = map_insert(&timeline->hosts, SPAN_OF(key), sizeof *host, &fresh);

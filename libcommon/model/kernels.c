@@ -133,7 +133,7 @@ static void add_all_counted(struct kernel_table *table, bool are_strays)
 static void add_users_kernels(struct work *work, struct cost_overrides *overrides)
 {
     double totals[2] = {0};
-    bool has_any = false;
+    const struct kernel *longest = NULL;
 
     for (const struct kernel *kernel = work->first_kernel; kernel; kernel = kernel->next) {
         struct phrase short_name = name_phrase(kernel->name);
@@ -143,12 +143,17 @@ static void add_users_kernels(struct work *work, struct cost_overrides *override
                                   &(struct cost_subject){{kernel->name, short_name.text}},
                                   &cost.flops, &cost.bytes))
             continue;
-        has_any = true;
+        longest = longest ? longest : kernel;
         totals[0] += count_to_real(cost.flops) * (double)kernel->count;
         totals[1] += count_to_real(cost.bytes) * (double)kernel->count;
     }
-    if (!has_any)
+    if (!longest)
         return;
+    if (longest != work->first_kernel) {
+        work->note = work->note ? work->note
+                                : "--costs names only a lesser kernel of it, and so is not used";
+        return;
+    }
     count_take_mean(&work->cost.flops, totals[0], work->calls);
     count_take_mean(&work->cost.bytes, totals[1], work->calls);
     cost_mark_users(&work->cost);

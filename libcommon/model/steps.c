@@ -43,6 +43,12 @@ static bool find_launch(const struct steps *steps, const struct device_view *vie
     return true;
 }
 
+/* A server samples a step's tokens after its annotation, and so goes on until the next begins. */
+static bool step_has_ended(const struct step *step, int64_t time)
+{
+    return time > step->end && !step->serves;
+}
+
 /* Work with no known launch is more likely late than early, and goes with the last step begun. */
 struct step *steps_owner(const struct steps *steps, const struct device_view *view,
                          const struct slice *work, const struct step *guess)
@@ -51,7 +57,7 @@ struct step *steps_owner(const struct steps *steps, const struct device_view *vi
     bool is_launch = find_launch(steps, view, work, &time);
     struct step *step = step_at(steps, time, guess);
 
-    if (!step || !is_launch || time <= step->end)
+    if (!step || !is_launch || !step_has_ended(step, time))
         return step;
     return step + 1 < steps->list.items + steps->list.count ? step + 1 : NULL;
 }
@@ -66,7 +72,7 @@ uint64_t steps_position(const struct steps *steps, const struct device_view *vie
     *is_sure = is_launch || !steps->is_by_host;
     if (!step)
         return steps->list.items && steps->list.count ? 2 * steps->list.items[0].number : 0;
-    return 2 * step->number + 1 + (is_launch && time > step->end);
+    return 2 * step->number + 1 + (is_launch && step_has_ended(step, time));
 }
 
 static bool was_launched_within(const struct steps *steps, const struct device_view *view,

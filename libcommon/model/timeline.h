@@ -73,6 +73,9 @@ MUST_CHECK bool timeline_add(struct timeline *timeline, const struct event *even
 /* Gives slices one more op to choose from, and returns its place. */
 uint32_t timeline_add_op(struct timeline *timeline, const struct op *op);
 
+/* Equal for the processes of one rank, even where its number is not known; or COUNT_UNKNOWN. */
+uint64_t process_group(const struct process *process);
+
 /* Once the recordings are in their places: that of a device's process. */
 struct host_view *timeline_host(struct timeline *timeline, const struct recording *recording,
                                 const struct process *process);

@@ -5,7 +5,12 @@ from contextlib import contextmanager
 
 BF16 = "c10::BFloat16"
 DEVICES = {
-    "nvidia": {"name": "NVIDIA H100 80GB HBM3", "computeMajor": 9, "computeMinor": 0, "numSms": 132},
+    "nvidia": {
+        "name": "NVIDIA H100 80GB HBM3",
+        "computeMajor": 9,
+        "computeMinor": 0,
+        "numSms": 132,
+    },
     "amd": {"name": "AMD Instinct MI300X", "computeMajor": 9, "computeMinor": 4, "numSms": 304},
 }
 
@@ -64,8 +69,11 @@ class Recorder:
         place = {"pid": 9, "tid": self.thread, "ts": time, "bp": "e"}
         self.events.append({"ph": phase, "cat": "fwdbwd", "name": "fwdbwd", "id": number, **place})
 
-    def trace(self, vendor="nvidia"):
-        header = {"deviceProperties": [{"id": 0, **DEVICES[vendor]}]}
+    def trace(self, vendor="nvidia", rank="0"):
+        header = {
+            "deviceProperties": [{"id": 0, **DEVICES[vendor]}],
+            "distributedInfo": {"rank": int(rank)},
+        }
         return json.dumps(header | {"traceEvents": self.events}, separators=(",", ":")).encode()
 
 
@@ -124,8 +132,13 @@ def training(vendor="nvidia", steps="1", mm_us="20", shapes="yes"):
                         host.launch(f"void cutlass::Kernel2<cutlass_{vendor}_gemm_nt>(Params)", 30)
             host.thread = 1
             weights = [[2048, 512], FILTERS]
-            with host.note("Optimizer.step#SGD.step"), host.op("aten::_foreach_add_", weights, weights, "1"):
-                host.launch("void multi_tensor_apply_kernel<BinaryOpListAlphaFunctor<float, 2>>()", 9)
+            with (
+                host.note("Optimizer.step#SGD.step"),
+                host.op("aten::_foreach_add_", weights, weights, "1"),
+            ):
+                host.launch(
+                    "void multi_tensor_apply_kernel<BinaryOpListAlphaFunctor<float, 2>>()", 9
+                )
     return host.trace(vendor)
 
 
@@ -155,16 +168,17 @@ def wrapped():
     return host.trace()
 
 
-PIECE = ("norm", 2), ("gemm", 10), ("Memcpy DtoD", 1)
+PIECE = ("norm", 2), ("gemm", 10), ("Memcpy DtoD", 1), ("memcpy32_post", 1)
 
 
-def capture(sizes="4,8", names="yes", branches="no"):
-    """For each size, two graphs with the same kernels. The second's product is twice as wide."""
+def capture(sizes="4,8", names="yes", branches="no", rank="0", order="0,1,2"):
+    """For each size, two graphs with the same kernels. The second's product is twice as wide,
+    and rank 1's are three times as wide as rank 0's."""
     host = Recorder()
     host.launch("warm_up", 50)
     for size in map(int, sizes.split(",")):
         with host.note(f"capture_{size}_PIECEWISE"):
-            for width in 64, 128:
+            for width in (192, 384) if rank == "1" else (64, 128):
                 host.call("cudaStreamBeginCapture")
                 if branches == "yes":
                     host.call("cudaStreamWaitEvent")
@@ -173,17 +187,19 @@ def capture(sizes="4,8", names="yes", branches="no"):
                     ("aten::mm", [size, 64], [64, width]),
                     ("aten::copy_", [size], [size]),
                 )
-                for op, (kernel, _) in zip(ops, PIECE, strict=True):
+                for op, (kernel, _) in ((ops[int(i)], PIECE[int(i)]) for i in order.split(",")):
                     with host.op(*op):
                         if kernel.startswith("Memcpy"):
                             host.call("cudaMemcpyAsync")
                         else:
-                            host.call("cudaLaunchKernel", **({"kernel": kernel} if names == "yes" else {}))
+                            host.call(
+                                "cudaLaunchKernel", **({"kernel": kernel} if names == "yes" else {})
+                            )
                 host.call("cudaStreamEndCapture")
-    return host.trace()
+    return host.trace(rank=rank)
 
 
-def serving(server="vllm", order="0,1,2"):
+def serving(server="vllm", order="0,1,2", lost="no", rank="0"):
     """An eager prefill of 2 requests and 1000 tokens, and decodes of 3, 3 and 7 in two graphs each."""
     host = Recorder()
     spellings = {
@@ -192,23 +208,40 @@ def serving(server="vllm", order="0,1,2"):
         "sglang": lambda r, t, d: f"step[DECODE bs={d}]" if d else f"step[EXTEND bs={r} toks={t}]",
     }
     with host.note(spellings[server](2, 1000, 0)), host.op("aten::mm", [1000, 4096], [4096, 4096]):
-        host.launch("gemm", 93)
-    for requests in 3, 3, 7:
+        host.launch("gemm", 89)
+    host.launch("sample", 1)
+    for step, requests in enumerate((3, 3, 7)):
         with host.note(spellings[server](0, 0, requests)):
-            for _ in range(2):
+            for piece in range(2):
                 with host.op("vllm::run_graph"):
                     host.call("cudaGraphLaunch")
+                    if lost == "lost" and step == piece == 0:
+                        continue
                     for name, time_us in (PIECE[int(place)] for place in order.split(",")):
                         host.run(name, time_us, "gpu_memcpy" if "Memcpy" in name else "kernel")
-    return host.trace()
+    return host.trace(rank=rank)
+
+
+def merged():
+    """Two ranks with the same correlation id, as SGLang merges them."""
+    events = []
+    for rank, name in enumerate(("aten::relu", "aten::silu")):
+        host = Recorder()
+        with host.op(name, [4]):
+            host.launch("kernel", 10)
+        events += [e | {"pid": f"[TP0{rank}] {e['pid'] or rank}"} for e in host.events]
+    return json.dumps(events).encode()
 
 
 def paged():
-    """Two requests with 100 and 300 keys decode a token each, from a cache of a million."""
+    """Two requests decode a token each: from 300 keys, from 500, and from an untold number."""
     host = Recorder()
-    step = "execute_8_context_0(sq0sk0sqsq0sqsk0)_generation_2(sq2sk400sqsq2sqsk400)"
-    for name in step, "execute_context_0(0)_generation_2(2)":
+    step = "execute_8_context_0(sq0sk0sqsq0sqsk0)_generation_2(sq2sk{0}sqsq2sqsk{0})"
+    for name in step.format(300), step.format(500), "execute_context_0(0)_generation_2(2)":
         query, key = [8, 16, 64], [8, 4, 64]
-        with host.note(name), host.op("vllm::unified_attention_with_output", query, key, key, query):
+        with (
+            host.note(name),
+            host.op("vllm::unified_attention_with_output", query, key, key, query),
+        ):
             host.launch("attend", 10)
     return host.trace()

@@ -153,7 +153,9 @@ def groups():
             first = tables["families"][0]
             assert (first["ops"], round(float(first["time_pct"]))) == ("64", 33), first
         if name.startswith("mi300x_resnet"):
-            ops = [r for r in tables["roofline"] if r["shapes"] and r["category"] != "communication"]
+            ops = [
+                r for r in tables["roofline"] if r["shapes"] and r["category"] != "communication"
+            ]
             convolutions = [row for row in ops if row["category"] == "convolution"]
             assert round(100 * total(convolutions, "time_us") / total(ops, "time_us")) == 49
 

@@ -53,7 +53,9 @@ def ownership():
             row = rows[key]
             amounts = int(row["calls"]), int(row["kernels"]), float(row["time_us"])
             assert amounts == (len(set(calls)), len(kernels), sum(times)), (seed, row)
-            pattern = row["scope"].replace("/*/", "*").removesuffix("/*") + "*" * row["scope"].endswith("/*")
+            pattern = row["scope"].replace("/*/", "*").removesuffix("/*") + "*" * row[
+                "scope"
+            ].endswith("/*")
             assert all(fnmatch.fnmatch(scope, pattern) for scope in scopes), (seed, row, scopes)
 
 
@@ -62,13 +64,19 @@ def any_slot(rng, sizes):
         return [rng.choice(sizes) for _ in range(rng.choice([0, 1, 2, 2, 3, 4, 4, 5, 20]))]
 
     values = ["1", "0", "-1", "True", "[1, 1]", "[0]", "[True, False, True]", "x", str(2**63 - 1)]
-    return rng.choice([tensor(), tensor(), tensor(), [tensor(), tensor()], rng.choice(values), None])
+    return rng.choice(
+        [tensor(), tensor(), tensor(), [tensor(), tensor()], rng.choice(values), None]
+    )
 
 
 def any_shapes():
     """Whatever an op of the rules is given, its row is there, with a cost or a reason."""
     text = (ROOT / "libcommon/aten/rules.c").read_text()
-    names = {name for row in re.findall(r'^    \{((?:\s*"[^"]*")+)', text, re.M) for name in re.findall(r'[^\s"]+', row)}
+    names = {
+        name
+        for row in re.findall(r'^    \{((?:\s*"[^"]*")+)', text, re.M)
+        for name in re.findall(r'[^\s"]+', row)
+    }
     assert {"mm", "convolution_backward", "triton_poi_*"} <= names
     rng, host = random.Random(1), Recorder()
     for name in sorted(names) * 12:
@@ -78,7 +86,9 @@ def any_shapes():
             slots[:4] = [slots[0]] * 4
         whole = name if "::" in name or name.startswith("triton") else f"aten::{name}"
         with host.op(whole, *slots, dtype=rng.choice(["float", "long int", "bool", "c10::New"])):
-            host.launch(rng.choice(["CatArrayBatchedCopy<OpaqueType<2u>>", "Functor<float>", "k"]), 1)
+            host.launch(
+                rng.choice(["CatArrayBatchedCopy<OpaqueType<2u>>", "Functor<float>", "k"]), 1
+            )
     rows = rows_of(host, rng)
     assert sum(float(row["time_us"]) for row in rows) == 12 * len(names)
     assert all(row["bytes"] and row["flops"] or row["note"] for row in rows)

@@ -84,7 +84,15 @@ VOCABULARY = {
     "hlo-text": ["hlo"],
     "record": ["archive/entry.c", "archive/naming.c"],
     "stream": ["stream", "model", "device", "render/report.c", "render/html/figure.c"],
-    "trace": ["import/trace", "aten", "dialect", "model", "device", "analysis/collectives", "analysis/transfers"],
+    "trace": [
+        "import/trace",
+        "aten",
+        "dialect",
+        "model",
+        "device",
+        "analysis/collectives",
+        "analysis/transfers",
+    ],
     "xplane": ["import/xplane", "model", "device", "stream/profile.c"],
 }
 EDGES = [2**31 - 1, 2**32, 2**53 + 1, 2**63 - 1, -(2**63), 2**64 - 1]

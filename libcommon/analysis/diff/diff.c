@@ -79,9 +79,10 @@ static bool run(struct filter *filter, struct error *error)
     bool wants_kernels = rows_are_kernels(settings->rows);
 
     if (runs_agree_on_rows(diff->runs.items, diff->runs.count, wants_kernels) && !wants_kernels)
-        stream_note(filter->writer, NOTE_INFO, diff_spec.name,
-                    "the runs are compared by kernel, as not all have PyTorch's ops and shapes; to "
-                    "compare by op, make each from a profile with record_shapes=True");
+        stream_note(
+            filter->writer, NOTE_INFO, diff_spec.name,
+            "the runs are compared by kernel, as they differ in having PyTorch's ops, shapes or "
+            "captures; make a summary of 0.1.0 again from its profile, and record all runs alike");
     if (settings->summarises) {
         summary_write(diff->loader.run, filter->writer);
         return true;

@@ -370,7 +370,8 @@ static void add_op(struct gauges *gauges, struct gauge *gauge)
 }
 
 ORDER_POINTERS(compare_gauges, struct gauge, FALLING(time_ps), BY(string_compare, op.module),
-               BY(string_compare, op.name), BY(string_compare, op.scope), BY(string_compare, op.shapes));
+               BY(string_compare, op.name), BY(string_compare, op.scope),
+               BY(string_compare, op.shapes));
 
 /* Those that have no place in program order come last, and the longest first, as rows do. */
 void gauges_finish(struct gauges *gauges)

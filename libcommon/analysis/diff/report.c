@@ -1,5 +1,7 @@
 #include "analysis/diff/report.h"
 
+#include "base/text.h"
+
 ROW(diff_row, (TEXT, module), (TEXT, op), (TEXT, base_op), (REAL, base_us, "us"),
     (REAL, new_us, "us"), (ID, base_calls), (ID, new_calls), (REAL, change_pct, "%"),
     (REAL, effect_us, "us"), (REAL, effect_pct, "%"), (REAL, p_value), (TEXT, verdict),
@@ -85,6 +87,13 @@ static const char *difference_name(const char *base, const char *now)
     return strcmp(base, now) == 0 ? "no" : "yes";
 }
 
+/* Two ops of PyTorch's that do the same work have different slots. */
+static bool is_of_two_vendors(const struct run_op *base, const struct run_op *now)
+{
+    return base->opcode && string_compare(base->opcode, base->stem) == 0 && !base->module &&
+           string_compare(base->name, now->name) != 0;
+}
+
 static const char *remark_of(const struct op_change *change)
 {
     if (change->has_other_calls)
@@ -118,7 +127,8 @@ static void write_change(struct table *table, const struct comparison *compariso
         .effect_pct = 100 * change->effect_us / comparison->totals[TOTAL_OPS].base,
         .p_value = change->call_us.p_value,
         .verdict = verdict_names[change->verdict],
-        .shapes_changed = difference_name(base->shapes, now->shapes),
+        .shapes_changed =
+            is_of_two_vendors(base, now) ? NULL : difference_name(base->shapes, now->shapes),
         .kernel_changed = difference_name(base->kernels, now->kernels),
         .base_calls_per_step = has_steps ? change->calls_per_step.base : NAN,
         .new_calls_per_step = has_steps ? change->calls_per_step.now : NAN,

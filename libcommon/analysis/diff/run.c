@@ -20,14 +20,38 @@ struct run run_named(const char *name)
     return run;
 }
 
-/* 0 if it is by kernel, 1 by op, and 2 by op and shapes. */
-static unsigned detail_of(const struct run *run)
+/* Graphs that have their capture on one side alone move far more of the time than this. */
+#define MOST_OWNED_SHIFT 0.25
+
+/* The share of its time that is in PyTorch's ops, and whether they have shapes. */
+struct detail {
+    double owned;
+    bool has_shapes;
+};
+
+static struct detail detail_of(const struct run *run)
 {
+    struct detail detail = {0};
+    double total_us = 0;
+
     for (size_t i = 0; run->kernels.count && i < run->ops.count; i++) {
-        if (run->ops.items[i].shapes)
-            return 2;
+        const struct run_op *op = &run->ops.items[i];
+
+        total_us += op->per_step_us;
+        detail.owned += op->opcode ? op->per_step_us : 0;
+        detail.has_shapes |= op->shapes != NULL;
     }
-    return run->kernels.count > 0;
+    detail.owned = total_us > 0 ? detail.owned / total_us : 0;
+    return detail;
+}
+
+static bool have_like_rows(const struct run *a, const struct run *b)
+{
+    struct detail details[] = {detail_of(a), detail_of(b)};
+
+    return !a->kernels.count == !b->kernels.count &&
+           details[0].has_shapes == details[1].has_shapes &&
+           fabs(details[0].owned - details[1].owned) <= MOST_OWNED_SHIFT;
 }
 
 bool runs_agree_on_rows(struct run *runs, size_t count, bool wants_kernels)
@@ -35,7 +59,7 @@ bool runs_agree_on_rows(struct run *runs, size_t count, bool wants_kernels)
     bool has_changed = false;
 
     for (size_t i = 1; i < count; i++)
-        wants_kernels |= detail_of(&runs[i]) != detail_of(&runs[0]);
+        wants_kernels |= !have_like_rows(&runs[i], &runs[0]);
     for (size_t i = 0; wants_kernels && i < count; i++) {
         has_changed |= runs[i].kernels.count > 0;
         if (runs[i].kernels.count)

@@ -42,6 +42,12 @@ static const char *keep(struct families *families)
     return text.size ? map_intern(&families->strings, text) : NULL;
 }
 
+/* PyTorch has one op for them all, so the kernel says more. */
+static bool is_collective_op(const struct work *work)
+{
+    return work->key.call && work->category == CATEGORY_COMMUNICATION;
+}
+
 /* Instructions with no scope are all called "fusion", and only their costs tell them apart. */
 static struct family *find_family(struct families *families, const struct work *work)
 {
@@ -55,6 +61,8 @@ static struct family *find_family(struct families *families, const struct work *
 
     if (work->key.is_instruction)
         instruction_append_family(&families->text, work->key.name);
+    else if (is_collective_op(work))
+        buffer_append_string(&families->text, function_phrase(work->op->name).text);
     else
         buffer_append_span(&families->text, kernel_stem(work->key.name, work->key.module));
     key.texts[0] = keep(families);
@@ -87,7 +95,9 @@ static struct phrase family_phrase(const struct family *family, bool wants_scope
 
     while (strlen(end) > LONGEST_SCOPE && strchr(end + 1, '/'))
         end = strchr(end + 1, '/');
-    return phrase_of("%.100s%s%s%s%s", is_alone ? family->longest->key.name : family->sum.name,
+    return phrase_of("%.100s%s%s%s%s",
+                     is_alone && !is_collective_op(family->longest) ? family->longest->key.name
+                                                                    : family->sum.name,
                      is_alone ? "" : count.text, *end ? " in " : "",
                      *end && end != scope ? "..." : "", end);
 }

@@ -2,14 +2,14 @@
 #include "analysis/roofline/sums.h"
 #include "dialect/names.h"
 
-ROW(source_row, (TEXT, source), SUM_COLUMNS, (TEXT, longest_op));
+ROW(source_row, (TEXT, source), SUM_COLUMNS, (TEXT, longest_op), (TEXT, function));
 ROW(pass_row, (TEXT, pass), SUM_COLUMNS);
 
 const struct table_spec sources_spec = {
     .name = "sources",
     .title = "Device time by line of the user's code",
     TABLE_OF(source_row),
-    .hints = {.brief = "source,time_us,time_pct,roof_pct,longest_op,ops"},
+    .hints = {.brief = "source,time_us,time_pct,roof_pct,longest_op,function,ops"},
 };
 
 const struct table_spec passes_spec = {
@@ -76,26 +76,32 @@ void roofline_mark_updates(const struct hlo_costs *costs, const struct module_ro
     }
 }
 
-/* `marked` has a bit for each pass that some row's scope shows. */
-static enum pass pass_of(const struct work *work, unsigned marked)
+/* What the scopes of all the rows show. */
+struct marks {
+    bool has_scopes;
+    bool has[PASS_COUNT];
+};
+
+static enum pass pass_of(const struct work *work, const struct marks *marks)
 {
     enum pass pass = scope_pass(work->scope);
 
-    if (pass || !work->key.is_instruction)
+    if (pass || !work->key.is_instruction || !marks->has_scopes)
         return pass;
-    if (work->scope &&
-        (work->extra || (marked >> PASS_BACKWARD & 1 && (name_is_of_optimiser(work->scope) ||
-                                                         name_is_of_optimiser(work->source)))))
+    if (!marks->has[PASS_BACKWARD])
+        return PASS_FORWARD;
+    if (!work->scope)
+        return PASS_OTHER;
+    if (work->extra || name_is_of_optimiser(work->scope) || name_is_of_optimiser(work->source))
         return PASS_OPTIMISER;
-    return marked >> PASS_FORWARD & 1 || (!work->scope && marked >> PASS_BACKWARD & 1)
-               ? PASS_OTHER
-               : PASS_FORWARD;
+    return marks->has[PASS_FORWARD] ? PASS_OTHER : PASS_FORWARD;
 }
 
 /* Adding up. */
 
 struct place {
     struct sum sum;
+    const char *function;
     const char *longest_op;
     picoseconds longest_ps;
 };
@@ -107,8 +113,8 @@ struct places {
 };
 
 /* `part` has the time and the calls of some of the row, or of all. */
-static void add_part(struct places *places, const char *name, const struct work *row,
-                     const struct work *part)
+static struct place *add_part(struct places *places, const char *name, const struct work *row,
+                              const struct work *part)
 {
     bool fresh = false;
     struct place *place = map_insert(&places->by_name, span_from(name), sizeof *place, &fresh);
@@ -130,6 +136,7 @@ static void add_part(struct places *places, const char *name, const struct work 
         place->longest_ps = so_far;
         place->longest_op = row->key.name;
     }
+    return place;
 }
 
 ORDER_POINTERS(compare_places, struct place, sum_compare(&a->sum, &b->sum));
@@ -139,16 +146,19 @@ static void add_up(struct places *places, bool is_by_pass)
 {
     const struct kernel_table *kernels = places->roofline->kernels;
     const struct work_table *table = &kernels->work;
-    unsigned marked = 0;
+    struct marks marks = {0};
 
-    for (size_t i = 0; is_by_pass && i < table->rows.count; i++)
-        marked |=
-            table->rows.items[i]->key.call ? 0 : 1U << scope_pass(table->rows.items[i]->scope);
+    for (size_t i = 0; is_by_pass && i < table->rows.count; i++) {
+        const char *scope = table->rows.items[i]->key.call ? NULL : table->rows.items[i]->scope;
+
+        marks.has_scopes |= scope != NULL;
+        marks.has[scope_pass(scope)] = true;
+    }
     for (size_t i = 0; i < table->rows.count; i++) {
         const struct work *row = table->rows.items[i];
 
         if (!row->key.call || !row->first_kernel)
-            add_part(places, is_by_pass ? pass_names[pass_of(row, marked)] : row->source, row, row);
+            add_part(places, is_by_pass ? pass_names[pass_of(row, &marks)] : row->source, row, row);
     }
     for (size_t i = 0; i < kernels->shares.count; i++) {
         const struct share_of_row *share = &kernels->shares.items[i];
@@ -157,7 +167,8 @@ static void add_up(struct places *places, bool is_by_pass)
         part.calls = share->calls;
         part.time_ps = share->time_ps;
         add_part(places, is_by_pass ? pass_names[share->site->pass] : share->site->source,
-                 share->work, &part);
+                 share->work, &part)
+            ->function = share->site->function;
     }
     map_free(&places->row_times);
     VECTOR_SORT(&places->by_name.values, compare_places);
@@ -176,9 +187,9 @@ void roofline_write_sources(const struct roofline *roofline)
     for (size_t i = 0; has_any && i < count; i++) {
         const struct place *place = places.by_name.values.items[i];
 
-        TABLE_ADD(&table,
-                  (struct source_row){place->sum.name, SUM_CELLS(&place->sum, roofline->work),
-                                      .longest_op = place->longest_op});
+        TABLE_ADD(&table, (struct source_row){
+                              place->sum.name, SUM_CELLS(&place->sum, roofline->work),
+                              .longest_op = place->longest_op, .function = place->function});
     }
     if (!has_any)
         stream_note(roofline->writer, NOTE_DETAIL, sources_spec.name,

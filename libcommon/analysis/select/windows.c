@@ -68,7 +68,9 @@ static void see_device(struct step_windows *windows, const struct device_view *v
         if (step->number < windows->first || step->number > windows->last)
             continue;
         widen(&host, step->start, MAX(step->end, step->start + 1));
-        if (i && steps->is_by_host)
+        if (step->serves)
+            widen(&host, step->start, i + 1 < steps->list.count ? step[1].start : INT64_MAX);
+        else if (i && steps->is_by_host)
             widen(&host, step[-1].end, step[-1].end);
         if (step->events)
             widen(&device, step->work_start, MAX(step->work_end, step->work_start + 1));

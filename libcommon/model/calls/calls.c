@@ -90,7 +90,8 @@ ORDER(compare_slices, struct slice, RISING(start), FALLING(duration), RISING(lin
 
 ORDER(compare_work, struct tie, RISING(work->start), RISING(track->id), RISING(work));
 
-ORDER(compare_replays, struct tie, BY(compare_slices, launch), compare_work(a, b));
+ORDER(compare_replays, struct tie, RISING(track->process->id), BY(compare_slices, launch),
+      compare_work(a, b));
 
 static void tie_replays(struct attribution *attribution)
 {
@@ -197,6 +198,8 @@ void calls_attribute(struct calls *calls, size_t next_index)
     for (size_t i = 0; i < store->recordings.count; i++)
         attribute(&attribution, &store->recordings.items[i]);
     sites_summarise(calls);
+    for (size_t i = 0; i < calls->by_identity.values.count; i++)
+        call_take_mean(calls, calls->by_identity.values.items[i]);
     vector_free(&calls->frames);
     map_free(&calls->forward_ops);
     map_free(&calls->by_inputs);

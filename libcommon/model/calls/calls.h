@@ -15,6 +15,9 @@ struct call {
     const char *name;
     bool is_op;
     struct aten_cost described;
+    uint64_t count;
+    double total_flops;
+    double total_bytes;
 
     /* What its sites have in common, with "*" for what differs; and the line with the most time. */
     const char *scope;
@@ -26,6 +29,7 @@ struct call_site {
     struct call *call;
     const char *scope;
     const char *source;
+    const char *function;
     uint64_t pass;
     picoseconds time_ps;
 };
@@ -47,8 +51,13 @@ struct captures {
     uint64_t tied_replays;
     char difference[FINDING_SIZE]; /* of the first replay that no graph fits */
 
-    struct map fits; /* by a replay's kernels and tokens */
-    size_t latest;   /* one more than the place of the graph that was last tied */
+    struct map fits; /* by a replay's kernels, tokens and rank */
+
+    /* The graphs that the latest step has launched, up to a slice of it. */
+    const struct slice *step;
+    const struct slice *counted_to;
+    size_t earlier;
+
     struct arena arena;
 };
 

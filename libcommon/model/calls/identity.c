@@ -7,18 +7,23 @@
 
 #define ZONE_CHUNK_SIZE (8 * KIB)
 
-/* Leaves out a layout in which a row's calls differ. */
-static void merge_layouts(struct calls *calls, struct cost *row, const struct cost *other)
+/* Leaves out a layout, or a number of requests, in which a row's calls differ. */
+static void merge_matrices(struct calls *calls, struct cost *row, const struct matrix *other)
 {
-    if (!row->matrix || row->matrix->kind != MATRIX_GEMM || !other->matrix)
+    if (!row->matrix || !other || row->matrix->kind == MATRIX_CONVOLUTION)
         return;
 
     struct matrix matrix = *row->matrix;
 
-    if (string_compare(matrix.gemm.lhs_layout, other->matrix->gemm.lhs_layout) != 0)
-        matrix.gemm.lhs_layout = NULL;
-    if (string_compare(matrix.gemm.rhs_layout, other->matrix->gemm.rhs_layout) != 0)
-        matrix.gemm.rhs_layout = NULL;
+    if (matrix.kind == MATRIX_ATTENTION) {
+        if (matrix.attention.batch != other->attention.batch)
+            matrix.attention.batch = COUNT_UNKNOWN;
+    } else {
+        if (string_compare(matrix.gemm.lhs_layout, other->gemm.lhs_layout) != 0)
+            matrix.gemm.lhs_layout = NULL;
+        if (string_compare(matrix.gemm.rhs_layout, other->gemm.rhs_layout) != 0)
+            matrix.gemm.rhs_layout = NULL;
+    }
     row->matrix = arena_duplicate(&calls->arena, &matrix, 1, sizeof matrix);
 }
 
@@ -27,7 +32,9 @@ static struct call *intern_call(struct calls *calls, struct call given)
     const struct aten_cost *described = &given.described;
     const char *const texts[] = {given.name, described->shapes, described->arguments,
                                  described->cost.dtype, described->note};
-    const uint64_t figures[] = {given.is_op, described->cost.flops, described->cost.bytes};
+    bool has_own_figures = !described->is_of_step || described->gap;
+    const uint64_t figures[] = {given.is_op, has_own_figures ? described->cost.flops : 0,
+                                has_own_figures ? described->cost.bytes : 0};
     bool fresh = false;
 
     calls->text.size = 0;
@@ -42,7 +49,7 @@ static struct call *intern_call(struct calls *calls, struct call given)
     if (fresh)
         *call = given;
     else
-        merge_layouts(calls, &call->described.cost, &described->cost);
+        merge_matrices(calls, &call->described.cost, described->cost.matrix);
     return call;
 }
 
@@ -91,8 +98,14 @@ static const char *distinction_of(const struct circumstances *seen, struct phras
     return room->text;
 }
 
-static struct call *describe(struct calls *calls, const struct slice *owner,
-                             const struct circumstances *seen)
+/* What some inputs have been found to be. */
+struct known_call {
+    struct call *call;
+    struct cost cost; /* which, in a server's step, is not the same for all its calls */
+};
+
+static struct known_call describe(struct calls *calls, const struct slice *owner,
+                                  const struct circumstances *seen)
 {
     struct event event = store_event(&calls->timeline->store, owner);
     struct phrase room;
@@ -119,8 +132,9 @@ static struct call *describe(struct calls *calls, const struct slice *owner,
         described.cost = COST_UNKNOWN;
         described.note = "an op within it does the work, and has the cost";
     }
-    return intern_call(calls,
-                       (struct call){.name = call.name, .is_op = true, .described = described});
+    return (struct known_call){
+        intern_call(calls, (struct call){.name = call.name, .is_op = true, .described = described}),
+        described.cost};
 }
 
 struct call *call_of_op(struct calls *calls, const struct tie *ties, size_t count, bool is_wrapper)
@@ -133,15 +147,33 @@ struct call *call_of_op(struct calls *calls, const struct tie *ties, size_t coun
     for (size_t i = 0; i < count; i++)
         see_work(&seen, timeline_op(calls->timeline, ties[i].work));
     if (aten_rule_reads_batch(frame_of(calls, owner)->rule))
-        seen.batch = batch_around(calls, ties->replay ? ties->replay : owner);
+        step_around(calls, ties->replay ? ties->replay : owner, &seen.batch);
     calls->text.size = 0;
     buffer_append_span(&calls->text, SPAN_OF(seen));
     torch_append_own_inputs(&calls->text, &event);
 
-    struct call **known =
-        map_insert(&calls->by_inputs, buffer_span(&calls->text), sizeof(void *), NULL);
+    struct known_call *known =
+        map_insert(&calls->by_inputs, buffer_span(&calls->text), sizeof *known, NULL);
 
-    if (!*known)
+    if (!known->call)
         *known = describe(calls, owner, &seen);
-    return *known;
+    known->call->count++;
+    known->call->total_flops += count_to_real(known->cost.flops);
+    known->call->total_bytes += count_to_real(known->cost.bytes);
+    return known->call;
+}
+
+void call_take_mean(struct calls *calls, struct call *call)
+{
+    struct cost *cost = &call->described.cost;
+
+    if (!call->described.is_of_step || !cost->matrix)
+        return;
+
+    struct matrix matrix = *cost->matrix;
+
+    count_take_mean(&cost->flops, call->total_flops, call->count);
+    count_take_mean(&cost->bytes, call->total_bytes, call->count);
+    matrix.flops = matrix.attention.flops = cost->flops;
+    cost->matrix = arena_duplicate(&calls->arena, &matrix, 1, sizeof matrix);
 }

@@ -22,6 +22,19 @@ struct known_frame {
     const struct aten_rule *rule;
 };
 
+struct graph {
+    struct slice_refs nodes;        /* their launches */
+    const struct slice *annotation; /* that gives the tokens that it was captured for; or NULL */
+    uint64_t tokens;
+    uint64_t rank;
+    bool has_branches;
+
+    struct graph *first; /* of the pieces of its model, and it has their count */
+    size_t piece;
+    size_t piece_count;
+    uint64_t inputs; /* a hash of its ops and theirs, once it has been held against a replay */
+};
+
 /* sites.c */
 
 const struct known_frame *frame_of(struct calls *calls, const struct slice *slice);
@@ -29,12 +42,9 @@ const struct known_frame *frame_of(struct calls *calls, const struct slice *slic
 /* The innermost op around it, or NULL. */
 const struct slice *owner_of(struct calls *calls, const struct slice *slice);
 
-/* Of the step around it; all zeros if there is none. */
-struct batch batch_around(const struct calls *calls, const struct slice *slice);
-
-/* For the ties of one call. A wrapper has an op within it that does its matrix work. */
-struct call *call_of_op(struct calls *calls, const struct tie *ties, size_t count, bool is_wrapper);
-struct call *call_of_kernel(struct calls *calls, const struct op *kernel);
+/* The server's step around it, or NULL; and its batch, which is then all zeros. */
+const struct slice *step_around(const struct calls *calls, const struct slice *slice,
+                                struct batch *batch);
 
 /* `slice` may be NULL. */
 struct call_site *site_of(struct calls *calls, struct call *call, const struct slice *slice);
@@ -42,7 +52,16 @@ struct call_site *site_of(struct calls *calls, struct call *call, const struct s
 /* Once the sites have their times: gives each call its scope and its source. */
 void sites_summarise(struct calls *calls);
 
-/* captures.c */
+/* identity.c */
+
+/* For the ties of one call. A wrapper has an op within it that does its matrix work. */
+struct call *call_of_op(struct calls *calls, const struct tie *ties, size_t count, bool is_wrapper);
+struct call *call_of_kernel(struct calls *calls, const struct op *kernel);
+
+/* Once all are counted: one whose cost differs from step to step gets the mean. */
+void call_take_mean(struct calls *calls, struct call *call);
+
+/* replays.c */
 
 /* For the ties of one replay, by start: gives each its launch in the capture, if one fits. */
 bool captures_tie(struct calls *calls, struct tie *ties, size_t count);

@@ -29,18 +29,22 @@ const struct slice *owner_of(struct calls *calls, const struct slice *slice)
 }
 
 /* The outermost says the most. */
-struct batch batch_around(const struct calls *calls, const struct slice *slice)
+const struct slice *step_around(const struct calls *calls, const struct slice *slice,
+                                struct batch *batch)
 {
-    struct batch batch = {0};
+    const struct slice *step = NULL;
 
+    *batch = (struct batch){0};
     for (size_t depth = 0; slice && depth < DEEPEST_STACK; depth++, slice = slice_parent(slice)) {
         const struct activity *activity = &calls->timeline->activities.items[slice->op];
         struct batch outer;
 
-        if (activity->marks_step && batch_read(&outer, activity->op->name))
-            batch = outer;
+        if (activity->marks_step && batch_read(&outer, activity->op->name)) {
+            *batch = outer;
+            step = slice;
+        }
     }
-    return batch;
+    return step;
 }
 
 /* What has been seen on the way out from a call. */
@@ -119,8 +123,13 @@ struct call_site *site_of(struct calls *calls, struct call *call, const struct s
         buffer_printf(&calls->text, ":%.*s", SPAN_PRINTF(walk.source.line));
     }
     site.source = keep(calls);
+    buffer_append_span(&calls->text, walk.source.function);
+    site.function = keep(calls);
     site.pass = walk.pass;
-    if (!walk.pass && (walk.is_recorded || (call->is_op && !call->described.cost.reaches_host)))
+    if (!walk.pass && !walk.is_recorded && call->is_op && torch_op_is_over_lists(call->name))
+        site.pass = PASS_OPTIMISER;
+    else if (!walk.pass &&
+             (walk.is_recorded || (call->is_op && !call->described.cost.reaches_host)))
         site.pass = PASS_FORWARD;
     return map_adopt(&calls->sites, SPAN_OF(site), offsetof(struct call_site, time_ps), NULL);
 }
