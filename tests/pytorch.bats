@@ -122,7 +122,7 @@ prefill,1,1000,90,33.554432
 decode,3,13,78,
 END
     has_rows 'event-filter --steps 3 s.mp | gpu-summary' tokens,events steps <<<7,6
-    has_rows 'calltree --depth 1 s.mp' path,count tree <<<$'step[prefill],1\nstep[decode],3'
+    has_rows 'calltree --depth 1 s.mp' path,count tree <<<$'step[prefill],1\nstep[decode],3\ncudaLaunchKernel,1'
 }
 
 @test "a graph's kernels get the ops of its capture: the smallest that fits, piece by piece" {

@@ -107,7 +107,7 @@ static void gather_crumbs(struct advise *advise)
 
         for (; end < advise->crumbs.count && !compare_subjects(&crumbs[first], &crumbs[end]); end++)
             advice_claim(advise, &all, crumbs[end].work, crumbs[end].saving_us);
-        all.evidence = phrase_of("%zu rows of %.60s, such as one where %s", end - first,
+        all.evidence = phrase_of("in %zu rows of %.60s; in the largest, %s", end - first,
                                  crumbs[first].work->key.name, crumbs[first].evidence.text);
         if (is_worth_telling(advise, all.saving_us))
             VECTOR_PUSH(&advise->advice, all);

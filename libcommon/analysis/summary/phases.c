@@ -21,7 +21,6 @@ const struct table_spec phases_spec = {
 /* Summed over the devices. */
 struct phase_sum {
     uint64_t devices;
-    const struct device_view *latest;
     double steps;
     double tokens;
     picoseconds time_ps;
@@ -84,6 +83,7 @@ static void add_work(struct phasing *phasing, const struct device_view *view,
 static void add_device(struct phasing *phasing, const struct device_view *view)
 {
     const struct steps *steps = view_steps(view);
+    bool is_seen[PHASE_COUNT] = {0};
 
     if (!steps->list.count || !steps->list.items->serves)
         return;
@@ -91,8 +91,8 @@ static void add_device(struct phasing *phasing, const struct device_view *view)
         struct batch batch = step_batch(&steps->list.items[i]);
         struct phase_sum *sum = &phasing->sums[batch.phase];
 
-        sum->devices += sum->latest != view;
-        sum->latest = view;
+        sum->devices += !is_seen[batch.phase];
+        is_seen[batch.phase] = true;
         sum->steps++;
         sum->tokens += count_to_real(batch.tokens);
         sum->time_ps += view_picoseconds(view, step_duration(&steps->list.items[i]));

@@ -73,7 +73,7 @@ ORDER(compare_places, struct member, RISING(place));
 /* Branches run side by side, so only their nodes' ids, or else their names, keep the order. */
 static bool line_up(struct members *ran, struct members *captured, const struct graph *graph)
 {
-    if (!graph->has_branches || ran->list.items[0].node) {
+    if (!graph->has_branches || (ran->list.count && ran->list.items[0].node)) {
         VECTOR_SORT(&ran->list, graph->has_branches ? compare_nodes : compare_places);
         return true;
     }

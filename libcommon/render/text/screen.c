@@ -137,7 +137,7 @@ struct span take_line(struct span *rest, size_t width)
     return line;
 }
 
-/* A path or a numbered op is known by its end too, but a signature ends in mere types. */
+/* A path or a numbered op is known by its end too, but a signature or a list of shapes is not. */
 void append_clipped(struct buffer *out, struct span text, size_t width)
 {
     size_t whole = width_of(text);
@@ -147,7 +147,9 @@ void append_clipped(struct buffer *out, struct span text, size_t width)
         return;
     }
 
-    size_t tail_width = span_ends_with(text, ")") || text_is_prose(text) ? 0 : width / 3;
+    size_t tail_width =
+        span_ends_with(text, ")") || span_ends_with(text, "]]") || text_is_prose(text) ? 0
+                                                                                       : width / 3;
 
     /* A source line is known by its file, more than by the folders before that. */
     if (tail_width && span_contains(text, ".py:"))
