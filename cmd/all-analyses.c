@@ -3,6 +3,7 @@
 #include "analysis/attribution/attribution.h"
 #include "analysis/calltree/calltree.h"
 #include "analysis/collectives/collectives.h"
+#include "analysis/diagnosis/diagnosis.h"
 #include "analysis/gaps.h"
 #include "analysis/leaks/leaks.h"
 #include "analysis/roofline/roofline.h"
@@ -11,25 +12,27 @@
 #include "analysis/transfers/transfers.h"
 
 struct settings {
-    struct roofline_settings roofline; /* whose roofs serve the others too */
+    struct diagnosis_settings diagnosis; /* whose roofs and rows serve the others too */
+    struct roofline_settings roofline; /* as do its costs */
     struct advise_settings advise;
     struct alloc_settings allocs;
 };
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.roofline = {.roofs = ROOF_DEFAULTS, .by = "model"},
+    struct settings settings = {.diagnosis.roofs = ROOF_DEFAULTS, .roofline = {.roofs = ROOF_DEFAULTS, .by = "model"},
                                 .advise = ADVISE_DEFAULTS,
                                 .allocs = ALLOC_DEFAULTS};
     const struct task tasks[] = {
-        {"roofline", &roofline_analysis, &settings.roofline, "roofline"},
-        {"kernel-advise", &advise_analysis, &settings.advise, "bottlenecks"},
-        {"gpu-summary", &summary_analysis, &(struct summary_settings)SUMMARY_DEFAULTS, "timeline"},
+        {"diagnose", &diagnosis_analysis, &settings.diagnosis, "budget diagnosis"},
+        {"roofline", &roofline_analysis, &settings.roofline, "roofline", "budget"},
+        {"kernel-advise", &advise_analysis, &settings.advise, "bottlenecks", "budget"},
+        {"gpu-summary", &summary_analysis, &(struct summary_settings)SUMMARY_DEFAULTS, "timeline", "budget"},
         {"calltree", &calltree_analysis, &(struct calltree_settings){.by = "auto"}, "tree"},
         {"collective-bw", &collective_analysis, &(struct collective_settings)COLLECTIVE_DEFAULTS,
-         "collectives"},
+         "collectives", "budget"},
         {"transfer-bw", &transfer_analysis, &(struct transfer_settings)TRANSFER_DEFAULTS,
-         "transfers"},
+         "transfers", "budget"},
         {"leakdetect", &leak_analysis, &(struct leak_settings)LEAK_DEFAULTS, "leaks"},
         {"alloc-stats", &alloc_analysis, &settings.allocs, "usage buffers"},
         {"gapclassify", &gap_analysis, &(struct gap_settings)GAP_DEFAULTS, "gaps"},
@@ -38,8 +41,7 @@ int main(int argc, char **argv)
         {"memscore", &score_analysis, &(struct score_settings)SCORE_DEFAULTS, "leaks"},
     };
     const struct option_spec options[] = {
-        ROWS_OPTION(settings.roofline.rows),      ROOF_OPTIONS(settings.roofline.roofs),
-        ROOFLINE_COSTS_OPTION(settings.roofline), ADVISE_INPUT_OPTIONS(settings.advise),
+        ROWS_OPTION(settings.diagnosis.rows), ROOF_OPTIONS(settings.diagnosis.roofs), COSTS_OPTION(settings.roofline.costs), ADVISE_INPUT_OPTIONS(settings.advise),
         ALLOC_BUFFERS_OPTION(settings.allocs),    {0},
     };
     const struct program program = {

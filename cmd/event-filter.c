@@ -1,4 +1,4 @@
-#include "analysis/select/condition.h"
+#include "device/condition.h"
 #include "analysis/select/select.h"
 
 int main(int argc, char **argv)

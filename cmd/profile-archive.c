@@ -40,7 +40,7 @@ static void add_passed_options(struct settings *settings)
     struct alloc_settings allocs;
     const struct option_spec for_reader[] = {ANY_OPTIONS(any), {0}};
     const struct option_spec for_analyses[] = {
-        ROWS_OPTION(roofline.rows),   ROOF_OPTIONS(roofline.roofs), ROOFLINE_COSTS_OPTION(roofline),
+        ROWS_OPTION(roofline.rows),   ROOF_OPTIONS(roofline.roofs), COSTS_OPTION(roofline.costs),
         ADVISE_INPUT_OPTIONS(advise), ALLOC_BUFFERS_OPTION(allocs), {0}};
 
     static_assert(COUNT_OF(for_reader) + COUNT_OF(for_analyses) <= MOST_PASSED, "there is room");

@@ -12,7 +12,7 @@ int main(int argc, char **argv)
         {"capture", OPTION_TEXT, &settings.capture.path, "FILE",
          "give graphs the ops and shapes of this trace of their capture"},
         ROOF_OPTIONS(settings.roofs),
-        ROOFLINE_COSTS_OPTION(settings),
+        COSTS_OPTION(settings.costs),
         {"units", OPTION_COUNT, &settings.units, "N",
          "the device's SMs or CUs, for the waves of a GEMM"},
         {0},

@@ -72,3 +72,10 @@ double aggregate_trend(const struct aggregate *aggregate)
     return aggregate->count / 2 >= TREND_ENDS ? (last_sum - aggregate->first_sum) / TREND_ENDS
                                               : NAN;
 }
+
+ORDER(compare_figures, double, COMPARE(*a, *b));
+
+void figures_sort(struct figures *figures)
+{
+    VECTOR_SORT(&figures->list, compare_figures);
+}

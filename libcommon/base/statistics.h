@@ -46,6 +46,8 @@ static inline struct line pairs_fit(const struct pairs *pairs)
 /* Pearson's; NAN if either side is constant. */
 double pairs_correlation(const struct pairs *pairs);
 
+void figures_sort(struct figures *figures);
+
 /* Reorders them. NAN if there are none. */
 double figures_median(struct figures *figures);
 

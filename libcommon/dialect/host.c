@@ -130,6 +130,7 @@ static const struct name_rule chores[] = {
     {"*backend_compile*", CHORE_COMPILE},
     {"*Client*Compile*", CHORE_COMPILE},
     {"*RunHloPasses*", CHORE_COMPILE},
+    {"lower_sharding_computation", CHORE_COMPILE},
     {"XlaCompile*", CHORE_COMPILE},
     {"*(dynamo_timed)*", CHORE_COMPILE},
     {"compile", CHORE_COMPILE},

@@ -366,3 +366,13 @@ uint64_t kernel_fingerprint(const char *name)
     }
     return hashes[0];
 }
+
+bool op_is_batched_product(const char *name)
+{
+    return strcmp(name, "aten::bmm") == 0 || strcmp(name, "aten::baddbmm") == 0;
+}
+
+bool name_is_of_softmax(const char *name)
+{
+    return strcasestr(name, "softmax") && !strcasestr(name, "log_softmax");
+}

@@ -26,6 +26,10 @@ bool kernel_only_copies(const char *name);
 /* Of a kernel that moves data. Its short name lacks the types, which may hold any word. */
 bool kernel_only_transposes(const char *name, const char *short_name);
 
+/* Of PyTorch's op, or of a kernel. */
+bool op_is_batched_product(const char *name);
+bool name_is_of_softmax(const char *name);
+
 /* Whether a runtime launches it for a copy or a memset; and whether Inductor has made it. */
 bool kernel_is_of_runtime(const char *name);
 bool kernel_is_inductors(const char *name);

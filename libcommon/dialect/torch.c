@@ -124,74 +124,13 @@ struct span torch_kernel_type(const char *kernel, uint64_t *bytes)
 
 /* Frames. */
 
-/* Patterns for the path of a file, with a slash before it. The first that fits counts. */
-static const struct name_rule authors[] = {
-    {"/<*", AUTHOR_NONE},
-    {"*/torch/*", AUTHOR_NONE},
-    {"*/torchinductor_*", AUTHOR_NONE},
-    {"*/torch_compile_cache/*", AUTHOR_NONE},
-    {"*/triton/*", AUTHOR_NONE},
-    {"*/torch_guard.py", AUTHOR_NONE},
-    {"*/multiprocessing/*", AUTHOR_NONE},
-    {"*/concurrent/futures/*", AUTHOR_NONE},
-    {"*/asyncio/*", AUTHOR_NONE},
-    {"*/threading.py", AUTHOR_NONE},
-    {"*/contextlib.py", AUTHOR_NONE},
-    {"*/functools.py", AUTHOR_NONE},
-    {"*/runpy.py", AUTHOR_NONE},
-    {"/copy.py", AUTHOR_NONE},
-    /* A model is the user's, whichever package ships it. */
-    {"*/models/*", AUTHOR_USER},
-    {"*/transformers/*", AUTHOR_LIBRARY},
-    {"*/vllm/*", AUTHOR_LIBRARY},
-    {"*/sglang/*", AUTHOR_LIBRARY},
-    {"*/sgl_kernel/*", AUTHOR_LIBRARY},
-    {"*/aiter/*", AUTHOR_LIBRARY},
-    {"*/flash_attn/*", AUTHOR_LIBRARY},
-    {"*/flashinfer/*", AUTHOR_LIBRARY},
-    {"*/triton_kernels/*", AUTHOR_LIBRARY},
-    {"*/xformers/*", AUTHOR_LIBRARY},
-    {"*/transformer_engine/*", AUTHOR_LIBRARY},
-    {"*/apex/*", AUTHOR_LIBRARY},
-    {"*/deepspeed/*", AUTHOR_LIBRARY},
-    {"*/accelerate/*", AUTHOR_LIBRARY},
-    {"*lightning/*", AUTHOR_LIBRARY},
-    {"*/einops/*", AUTHOR_LIBRARY},
-    {"*/torchvision/*", AUTHOR_LIBRARY},
-    {"*-packages/*", AUTHOR_LIBRARY},
-    {NULL, AUTHOR_USER},
-};
-
-/* "train.py(82): train_step" */
-static struct source_line read_frame(struct span frame)
-{
-    const char *close = frame.size ? memmem(frame.data, frame.size, "): ", strlen("): ")) : NULL;
-    const char *open = close ? memrchr(frame.data, '(', (size_t)(close - frame.data)) : NULL;
-    struct buffer path SCOPED(buffer_free) = {0};
-    uint64_t number;
-
-    if (!open)
-        return (struct source_line){0};
-
-    struct source_line source = {
-        .file = {frame.data, (size_t)(open - frame.data)},
-        .line = {open + 1, (size_t)(close - open) - 1},
-        .function = span_after(frame, (size_t)(close - frame.data) + strlen("): "))};
-
-    buffer_append_char(&path, '/');
-    buffer_append_span(&path, source.file);
-    if (text_to_unsigned(source.line, &number))
-        source.author = name_look_up(buffer_string(&path), authors, 0);
-    return source;
-}
-
 struct source_line torch_stack_source(const struct event *event)
 {
     msgpack_object stack = event_attribute(event, span_from("Call stack"));
     struct source_line best = {0};
 
     for (struct span rest = value_text(&stack); rest.data && best.author != AUTHOR_USER;) {
-        struct source_line source = read_frame(span_split(&rest, ';'));
+        struct source_line source = frame_read(span_split(&rest, ';'));
 
         best = source.author > best.author ? source : best;
     }
@@ -238,7 +177,7 @@ static struct torch_frame read_function(const char *name)
     if (string_starts_with(name, MODULE_PREFIX))
         return (struct torch_frame){.scope = span_from(name + strlen(MODULE_PREFIX)),
                                     .pass = PASS_FORWARD};
-    return (struct torch_frame){.source = read_frame(span_from(name)),
+    return (struct torch_frame){.source = frame_read(span_from(name)),
                                 .pass = name_fits_any(name, of_optimiser, 0) ? PASS_OPTIMISER
                                                                              : PASS_OTHER};
 }
@@ -282,9 +221,4 @@ uint64_t torch_graph_node(const struct event *kernel)
 
     value_to_id(&id, &node);
     return node;
-}
-
-bool op_joins_streams(const struct op *op)
-{
-    return strstr(op->name, "StreamWaitEvent");
 }

@@ -1,6 +1,7 @@
 /* What PyTorch's profiler says of its ops, of their inputs, and of the frames around them. */
 #pragma once
 
+#include "dialect/frames.h"
 #include "dialect/pass.h"
 #include "stream/record.h"
 
@@ -36,20 +37,6 @@ struct span torch_type_by_code(int64_t code);
 /* XLA's name for the type that a kernel over a list works on. Some give only its width. */
 struct span torch_kernel_type(const char *kernel, uint64_t *bytes);
 
-/* Whose code a Python frame is. The last is the one to name. */
-enum author {
-    AUTHOR_NONE, /* PyTorch, Python or a compiler; or it is no frame */
-    AUTHOR_LIBRARY,
-    AUTHOR_USER,
-};
-
-struct source_line {
-    enum author author;
-    struct span file;
-    struct span line;
-    struct span function;
-};
-
 /* What a slice on a host's thread means for the launches within it. */
 struct torch_frame {
     bool is_op;
@@ -73,6 +60,3 @@ bool torch_flow_is_gradient(const char *name);
 /* Of a launch: the kernel, which only ROCm names. Of a kernel: the node of its graph, or 0. */
 struct span torch_launched_kernel(const struct op *launch);
 uint64_t torch_graph_node(const struct event *kernel);
-
-/* Whether the runtime's call makes a stream wait for another, which in a capture is a branch. */
-bool op_joins_streams(const struct op *op);

@@ -69,6 +69,9 @@ struct task {
 
     /* It applies if one of these tables, its own or an earlier task's, has rows: "a b". */
     const char *evidence;
+
+    /* An earlier task's table. If that has rows, this one's findings are left out. May be NULL. */
+    const char *superseded_by;
 };
 
 /* Keeps the tables and notes of those that apply, and passes on no events. */

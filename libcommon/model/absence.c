@@ -3,13 +3,6 @@
 #define BEFORE_ALL (INT64_MIN / 2)
 #define AFTER_ALL (INT64_MAX / 2)
 
-/* A whole gap, in ticks. It may be the endless one before or after all work. */
-struct absence {
-    int64_t start;
-    int64_t end;
-    enum absence_kind kind;
-};
-
 /* Some drivers give kernels a start and no duration. A few so short are only the clock's doing. */
 static bool lacks_durations(const struct device_view *view)
 {

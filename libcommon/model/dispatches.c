@@ -7,20 +7,11 @@
 /* The host's, of a function. */
 struct call {
     uint64_t function;
-    int64_t start;
+    const struct slice *slice;
 };
 
 struct calls {
     VECTOR(struct call) list;
-};
-
-/* A run of a module. */
-struct dispatch {
-    uint64_t function; /* a hash of its name */
-    int64_t start;
-    int64_t key;  /* the link of its ops on a CPU; on a TPU, its start */
-    int64_t call; /* when it was dispatched: INT64_MIN if that was before the profile began */
-    bool has_call;
 };
 
 static void add_run(struct dispatches *runs, int64_t key, int64_t start, const char *module)
@@ -62,7 +53,7 @@ static void list_calls(struct calls *calls, const struct timeline *timeline,
 
     for (size_t i = 0; i < thread->list.count; i++) {
         const struct slice *slice = &thread->list.items[i];
-        struct call call = {.start = slice->start};
+        struct call call = {.slice = slice};
 
         if (slice->start >= end && op_dispatches(timeline_op(timeline, slice), &call.function)) {
             VECTOR_PUSH(&calls->list, call);
@@ -71,7 +62,7 @@ static void list_calls(struct calls *calls, const struct timeline *timeline,
     }
 }
 
-ORDER(compare_calls, struct call, RISING(function), RISING(start));
+ORDER(compare_calls, struct call, RISING(function), RISING(slice->start));
 
 ORDER(compare_keys, struct dispatch, RISING(key));
 
@@ -86,17 +77,17 @@ static void pair(struct dispatch *runs, size_t run_count, const struct call *cal
 {
     size_t early = run_count - MIN(run_count, call_count);
 
-    if (!call_count || (early && runs[0].start >= calls[0].start))
+    if (!call_count || (early && runs[0].start >= calls[0].slice->start))
         return;
     for (size_t i = 0; i < call_count && i + early < run_count;) {
-        if (runs[i + early].start < calls[i].start)
+        if (runs[i + early].start < calls[i].slice->start)
             early++;
         else
             i++;
     }
     for (size_t i = 0; i < run_count; i++) {
         runs[i].has_call = true;
-        runs[i].call = i < early ? INT64_MIN : calls[i - early].start;
+        runs[i].call = i < early ? NULL : calls[i - early].slice;
     }
 }
 
@@ -143,18 +134,22 @@ static int compare_past_key(const void *key, const void *run)
     return *(const int64_t *)key < ((const struct dispatch *)run)->key ? -1 : 1;
 }
 
-bool dispatches_find_call(const struct dispatches *runs, const struct device_view *view,
-                          const struct slice *work, int64_t *time)
+const struct dispatch *dispatches_find_run(const struct dispatches *runs, const struct device_view *view, const struct slice *work)
 {
     int64_t key = view->device.kind == KIND_CPU ? work->link : work->start;
     size_t place = sorted_place(&key, runs->list.items, runs->list.count, sizeof(struct dispatch),
                                 compare_past_key);
 
-    if (!place)
+    return place ? &runs->list.items[place - 1] : NULL;
+}
+
+bool dispatches_find_call(const struct dispatches *runs, const struct device_view *view,
+                          const struct slice *work, int64_t *time)
+{
+    const struct dispatch *run = dispatches_find_run(runs, view, work);
+
+    if (!run)
         return false;
-
-    const struct dispatch *run = &runs->list.items[place - 1];
-
-    *time = run->has_call ? run->call : run->start;
+    *time = !run->has_call ? run->start : run->call ? run->call->start : INT64_MIN;
     return run->has_call;
 }

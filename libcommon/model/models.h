@@ -32,17 +32,22 @@ struct models {
     struct memory memory;
     struct calls calls;
     struct short_names short_names;
+    struct collectives *collectives; /* once collectives_of() has been called */
 
     struct module_cache modules;
     struct totals totals;
     struct work_table instructions; /* the timeline's work, unless that of the kernels will do */
 };
 
-/* For a program's option, which points to a string. */
+/* For a program's options, which point to strings. */
 /* clang-format off */
 #define ROWS_OPTION(rows)                                                                          \
     {"rows", OPTION_CHOICE, &(rows), "op|kernel",                                                  \
      "give PyTorch's work a row for each op (default), or kernel"}
+
+#define COSTS_OPTION(costs)                                                                        \
+    {"costs", OPTION_TEXT, &(costs), "FILE",                                                       \
+     "read the FLOPs and bytes of custom ops or kernels from a table"}
 /* clang-format on */
 
 void models_start(struct models *models, const struct profile *profile, unsigned needs);

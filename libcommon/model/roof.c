@@ -172,3 +172,32 @@ struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
     time.bound = time.call_us < roofs->settings->latency_us ? BOUND_LATENCY : time.side;
     return time;
 }
+
+struct peak roofs_peak(const struct roofs *roofs, const struct work *work)
+{
+    return roofs_ceiling(roofs, work, choose_ceiling(roofs_model(roofs, work), work));
+}
+
+enum ceiling roofs_half_precision(const struct roofs *roofs, const struct work *work)
+{
+    return isnan(roofs_ceiling(roofs, work, CEILING_BF16).rate) ? CEILING_FP16 : CEILING_BF16;
+}
+
+double roofs_half_precision_ratio(const struct roofs *roofs, const struct work *work)
+{
+    if (!work->cost.is_matrix_work || work->cost.precision != PRECISION_FP32 ||
+        roofs_model(roofs, work)->has_one_rate)
+        return NAN;
+
+    struct work narrow = *work;
+    struct roof_time now = roofs_time(roofs, work);
+
+    narrow.cost.precision =
+        roofs_half_precision(roofs, work) == CEILING_BF16 ? PRECISION_BF16 : PRECISION_FP16;
+    narrow.cost.bytes = count_divide(work->cost.bytes, 2);
+
+    /* A CPU's roofs say nothing of bf16, which it may well run slower. */
+    if (work->device_kind == KIND_CPU || now.bound == BOUND_LATENCY)
+        return NAN;
+    return roofs_time(roofs, &narrow).call_us / now.call_us;
+}

@@ -86,3 +86,12 @@ struct roof_time {
 };
 
 struct roof_time roofs_time(const struct roofs *roofs, const struct work *work);
+
+/* The ceiling that applies to the work. */
+struct peak roofs_peak(const struct roofs *roofs, const struct work *work);
+
+/* The device's type of 16 bits. */
+enum ceiling roofs_half_precision(const struct roofs *roofs, const struct work *work);
+
+/* Of its roof time in that type to that now; NAN unless it is matrix work in f32. */
+double roofs_half_precision_ratio(const struct roofs *roofs, const struct work *work);

@@ -165,7 +165,7 @@ const struct steps *view_steps(const struct device_view *view)
 
     struct steps *steps = xcalloc(1, sizeof *steps);
 
-    view->timeline->devices.items[view - view->timeline->devices.items].steps = steps;
+    ((struct device_view *)view)->steps = steps; /* a cache, and no view is constant */
     steps_find_bounds(steps, view);
 
     size_t count = steps->list.count;

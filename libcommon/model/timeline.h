@@ -40,6 +40,19 @@ struct host_view {
     bool has_chores;
 };
 
+/* Why the profile cannot show the device to be idle in a gap between its work. */
+enum absence_kind {
+    ABSENCE_UNSEEN, /* work was launched that is missing, or has no duration */
+    ABSENCE_PAUSE,  /* the profiler was between two cycles */
+};
+
+/* A whole gap, in ticks. It may be the endless one before or after all work. */
+struct absence {
+    int64_t start;
+    int64_t end;
+    enum absence_kind kind;
+};
+
 /* A device that did some work. */
 struct device_view {
     struct timeline *timeline;
@@ -144,12 +157,6 @@ static inline const struct activity *view_activity(const struct device_view *vie
 {
     return timeline_activity(view->timeline, view->recording, work);
 }
-
-/* Why the profile cannot show the device to be idle in a gap between its work. */
-enum absence_kind {
-    ABSENCE_UNSEEN, /* work was launched that is missing, or has no duration */
-    ABSENCE_PAUSE,  /* the profiler was between two cycles */
-};
 
 void absences_find(struct device_view *view);
 

@@ -14,7 +14,15 @@ static int compare_stakes(double a, double b)
     return COMPARE(isnan(b) ? -INFINITY : b, isnan(a) ? -INFINITY : a);
 }
 
-ORDER_POINTERS(compare_remarks, struct remark, FALLING(is_summary), FALLING(severity),
+/* What is doubtful about the stream itself goes before an opening. */
+static int compare_openings(const struct remark *a, const struct remark *b)
+{
+    if (!a->opens || !b->opens)
+        return COMPARE(b->opens, a->opens);
+    return a->is_verdict == b->is_verdict ? COMPARE(a->place, b->place) : COMPARE(b->is_verdict, a->is_verdict);
+}
+
+ORDER_POINTERS(compare_remarks, struct remark, compare_openings(a, b), FALLING(is_summary), FALLING(severity),
                FALLING(is_verdict), BY(compare_stakes, time_us), BY(compare_stakes, bytes),
                RISING(place));
 
@@ -24,7 +32,9 @@ static void sort_and_trim(struct remark_list *list)
     while (list->held.count > HELD_REMARKS) {
         struct remark *last = list->held.items[--list->held.count];
 
+        list->opening_count -= last->opens;
         free(last->text);
+        free(last->action);
         free(last->table);
         free(last->origin);
         free(last->chart);
@@ -51,16 +61,20 @@ static void hold(struct remark_list *list, enum severity severity, struct span t
         .severity = severity,
         .is_summary = value_is_true(value_get(record, "summary")),
         .is_verdict = !record,
+        .opens = record ? value_is_true(value_get(record, "opens")) : list->opening_count > 0,
         .time_us = cell_number(value_get(record, "time_us")),
         .bytes = cell_number(value_get(record, "bytes")),
         .x = cell_number(value_get(record, "x")),
         .place = list->count++,
         .text = copy_readable(text, TEXT_BYTES),
+        .action = copy_readable(value_text(value_get(record, "action")), TEXT_BYTES),
         .table = copy_readable(table, NAME_BYTES),
         .origin = copy_readable(table.size ? table : value_text(value_get(record, "program")),
                                 NAME_BYTES),
         .chart = copy_readable(value_text(value_get(record, "chart")), NAME_BYTES),
     };
+    value_to_unsigned(value_get(record, "number"), &remark->number);
+    list->opening_count += remark->opens;
     remark->label = remark->is_summary ? "summary" : severity_name(severity);
     remark->stake = isnan(remark->time_us) ? readable_amount(remark->bytes, "bytes")
                                            : readable_amount(remark->time_us, "us");

@@ -10,6 +10,8 @@ struct remark {
     enum severity severity;
     bool is_summary;
     bool is_verdict; /* on the stream itself, and so first among its equals */
+    bool opens;      /* the report, before all others */
+    uint64_t number; /* of an entry among those; or 0 */
     double time_us;  /* at stake; NAN if there is none */
     double bytes;
     double x; /* its place on the chart */
@@ -19,6 +21,7 @@ struct remark {
 
     /* Readable, and "" if absent. */
     char *text;
+    char *action;
     char *table;
     char *origin; /* its table, or else its program */
     char *chart;
@@ -27,10 +30,11 @@ struct remark {
 struct remark_list {
     VECTOR(struct remark *) held;
     uint64_t count; /* held or not */
+    size_t opening_count;
 };
 
 struct remarks {
-    struct remark_list findings; /* summaries, then by severity, time and bytes */
+    struct remark_list findings; /* the opening; summaries; then by severity, time and bytes */
     struct remark_list notes;    /* warnings first */
     struct buffer commands;      /* the pipe that made the stream; readable */
 };

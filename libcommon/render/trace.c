@@ -114,8 +114,7 @@ static void print_source(struct printer *printer, const struct source *source)
 
     printer->first_pid += printer->source ? printer->source->processes.count : 1;
     printer->source = source;
-    printer->offset_ps =
-        source->origin_ns ? (picoseconds)(source->origin_ns - printer->base_ns) * 1000 : 0;
+    printer->offset_ps = profile_offset_ps(printer->base_ns, source);
     printer->latest.track = NULL;
     detect(&printer->detection, source);
     assign_ranges(printer, source);
@@ -236,11 +235,10 @@ static void print_header(struct printer *printer, const struct profile *profile)
     struct json *json = &printer->json;
     const char *host = NULL;
 
+    printer->base_ns = profile_first_origin_ns(profile);
     for (size_t i = 0; i < profile->sources.count; i++) {
         const struct source *source = profile->sources.items[i];
 
-        if (source->origin_ns && (!printer->base_ns || source->origin_ns < printer->base_ns))
-            printer->base_ns = source->origin_ns;
         printer->has_many_hosts |= host && source->host && source->host != host;
         host = source->host ? source->host : host;
     }

@@ -233,3 +233,15 @@ bool profile_add_module(struct profile *profile, struct source *source,
     VECTOR_PUSH(&source->modules, module);
     return true;
 }
+
+uint64_t profile_first_origin_ns(const struct profile *profile)
+{
+    uint64_t first_ns = 0;
+
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        uint64_t origin_ns = profile->sources.items[i]->origin_ns;
+
+        first_ns = origin_ns && (!first_ns || origin_ns < first_ns) ? origin_ns : first_ns;
+    }
+    return first_ns;
+}

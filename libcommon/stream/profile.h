@@ -172,6 +172,15 @@ struct profile {
 void profile_start(struct profile *profile);
 void profile_free(struct profile *profile);
 
+/* The earliest of its sources' origins; 0 if none is known. */
+uint64_t profile_first_origin_ns(const struct profile *profile);
+
+/* Where a source's times begin, on a clock that begins then. */
+static inline picoseconds profile_offset_ps(uint64_t first_origin_ns, const struct source *source)
+{
+    return source->origin_ns ? (picoseconds)(source->origin_ns - first_origin_ns) * 1000 : 0;
+}
+
 /* The interned copy of a string, or NULL if the stream has not had it. */
 const char *profile_find_string(const struct profile *profile, const char *string);
 

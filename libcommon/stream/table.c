@@ -133,6 +133,9 @@ struct table table_write(struct stream_writer *writer, const struct table_spec *
 
 void table_finding(const struct table *table, const struct finding *finding)
 {
+    if (table->writer->omits_findings)
+        return;
+
     struct draft draft = open_record(table, "finding");
 
     draft_string(&draft, "severity", severity_names[finding->severity]);
@@ -143,6 +146,11 @@ void table_finding(const struct table *table, const struct finding *finding)
         pack_unsigned(draft_field(&draft, "bytes"), finding->bytes);
     if (finding->is_summary)
         pack_boolean(draft_field(&draft, "summary"), true);
+    if (finding->opens)
+        pack_boolean(draft_field(&draft, "opens"), true);
+    if (finding->number)
+        pack_unsigned(draft_field(&draft, "number"), finding->number);
+    draft_string(&draft, "action", finding->action);
     if (finding->chart && isfinite(finding->x)) {
         draft_string(&draft, "chart", finding->chart);
         pack_real(draft_field(&draft, "x"), finding->x);

@@ -94,6 +94,11 @@ struct finding {
     bool is_summary;   /* it describes the whole, and is no fault */
     const char *chart; /* a table on whose chart it has a place, at `x`; or NULL */
     double x;
+
+    /* Those that open a report come first, in their own order. An entry has a number and a cure. */
+    bool opens;
+    uint64_t number;
+    const char *action;
 };
 
 void table_finding(const struct table *table, const struct finding *finding);

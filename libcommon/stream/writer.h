@@ -16,6 +16,7 @@ struct stream_writer {
     bool gate_tripped; /* by a table that has been written */
 
     bool is_quiet;      /* notes go into the stream alone */
+    bool omits_findings;
     struct map *filled; /* if not NULL, gets the name of each table that has rows */
 
     struct spool *spool; /* if not NULL, the stream goes here and `output` is only its buffer */

@@ -66,6 +66,17 @@ RARE static uint32_t find_run_link(struct store *store, const struct event *even
     return number_link(store, SPAN_OF(key));
 }
 
+uint32_t store_small_link(uint64_t correlation_id)
+{
+    return correlation_id < FIRST_LARGE_LINK - 1 ? (uint32_t)correlation_id + 1 : 0;
+}
+
+bool store_small_id(uint32_t link, uint64_t *correlation_id)
+{
+    *correlation_id = link - (uint64_t)1;
+    return link && link < FIRST_LARGE_LINK;
+}
+
 static uint32_t find_link(struct store *store, const struct event *event)
 {
     if (!event->has_correlation_id && event->op->kind & OP_CPU)

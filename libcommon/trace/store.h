@@ -117,6 +117,12 @@ static inline bool event_is_slice(const struct event *event)
 MUST_CHECK const struct slice *store_add(struct store *store, const struct event *event,
                                          struct error *error);
 
+/* The link of a correlation id that a slice's arguments name; 0 for one that is too large to tell. */
+uint32_t store_small_link(uint64_t correlation_id);
+
+/* The other way. */
+bool store_small_id(uint32_t link, uint64_t *correlation_id);
+
 /* Returns one more than its place. */
 uint32_t store_add_op(struct store *store, const struct op *op);
 

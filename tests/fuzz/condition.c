@@ -1,7 +1,7 @@
 /* Each line of the input is a word for event-filter: a condition, or an option with its value. */
 #include "fuzz.h"
 
-#include "analysis/select/condition.h"
+#include "device/condition.h"
 #include "base/text.h"
 
 #define MOST_REPEATS 3

@@ -90,7 +90,7 @@ VOCABULARY = {
         "dialect",
         "model",
         "device",
-        "analysis/collectives",
+        "model/collectives",
         "analysis/transfers",
     ],
     "xplane": ["import/xplane", "model", "device", "stream/profile.c"],

@@ -180,9 +180,6 @@ static inline const char *precision_action(const struct op *op)
 typedef struct hint op_rule(const struct advise *advise, const struct work *work);
 typedef struct hint kernel_rule(const struct advise *advise, const struct kernel *kernel);
 
-/* Of its roof time in 16 bits to that now; NAN unless it is matrix work in f32. */
-double half_precision_ratio(const struct advise *advise, const struct work *work);
-
 /* Each list ends in NULL. */
 extern op_rule *const op_rules[];
 extern kernel_rule *const kernel_rules[];
@@ -193,12 +190,6 @@ extern kernel_rule *const pooled_rules[];
 /* access.c */
 kernel_rule coalescing_rule, bank_conflicts_rule;
 void advise_write_access(const struct advise *advise);
-
-static inline enum ceiling half_precision(const struct advise *advise, const struct work *work)
-{
-    return isnan(roofs_ceiling(advise->roofs, work, CEILING_BF16).rate) ? CEILING_FP16
-                                                                        : CEILING_BF16;
-}
 
 /* rules.c. The claims of one piece of advice are made together. */
 void advice_claim(struct advise *advise, struct advice *advice, const struct work *work,

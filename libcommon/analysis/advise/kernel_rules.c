@@ -32,7 +32,7 @@ static struct hint precision(const struct advise *advise, const struct kernel *k
     enum ceiling mode = classify_matrix_mode(kernel->op);
 
     if (work->key.call && work->cost.matrix)
-        return (struct hint){ADVICE_PRECISION, 1 - half_precision_ratio(advise, work),
+        return (struct hint){ADVICE_PRECISION, 1 - roofs_half_precision_ratio(advise->roofs, work),
                              phrase_of("multiply f32 matrices"), precision_action(kernel->op)};
     if ((work->cost.precision && !work->key.call) || !category_is_matrix_work(work->category) ||
         kernel_is_short(advise, kernel) ||
@@ -40,7 +40,7 @@ static struct hint precision(const struct advise *advise, const struct kernel *k
         return NO_HINT;
 
     double ratio = roofs_ceiling(advise->roofs, work, mode).rate /
-                   roofs_ceiling(advise->roofs, work, half_precision(advise, work)).rate;
+                   roofs_ceiling(advise->roofs, work, roofs_half_precision(advise->roofs, work)).rate;
 
     return (struct hint){ADVICE_PRECISION, 1 - ratio,
                          phrase_of("have the names of f32 matrix kernels"),

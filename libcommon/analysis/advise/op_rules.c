@@ -36,29 +36,10 @@ static struct hint layout(const struct advise *advise, const struct work *work)
               "into an einsum"};
 }
 
-double half_precision_ratio(const struct advise *advise, const struct work *work)
-{
-    if (!work->cost.is_matrix_work || work->cost.precision != PRECISION_FP32 ||
-        roofs_model(advise->roofs, work)->has_one_rate)
-        return NAN;
-
-    struct work narrow = *work;
-    struct roof_time now = roofs_time(advise->roofs, work);
-
-    narrow.cost.precision =
-        half_precision(advise, work) == CEILING_BF16 ? PRECISION_BF16 : PRECISION_FP16;
-    narrow.cost.bytes = count_divide(work->cost.bytes, 2);
-
-    /* A CPU's roofs say nothing of bf16, which it may well run slower. */
-    if (work->device_kind == KIND_CPU || now.bound == BOUND_LATENCY)
-        return NAN;
-    return roofs_time(advise->roofs, &narrow).call_us / now.call_us;
-}
-
 /* In PyTorch one change does it for all ops, so there the advice is pooled. */
 static struct hint precision(const struct advise *advise, const struct work *work)
 {
-    double ratio = half_precision_ratio(advise, work);
+    double ratio = roofs_half_precision_ratio(advise->roofs, work);
 
     if (work->key.call || !(ratio < 1))
         return NO_HINT;

@@ -1,5 +1,5 @@
 /* Table fit: time = latency + size / bandwidth, for each collective and size of group. */
-#include "analysis/collectives/shared.h"
+#include "analysis/collectives/tables.h"
 
 #include <gsl/gsl_fit.h>
 #include <gsl/gsl_statistics_double.h>
@@ -125,23 +125,23 @@ static double error_pct(const struct points *points, struct fit fit)
     return rint(1000 * sqrt(sum / (double)points->count)) / 10;
 }
 
-static const char *advice_for(const struct collectives *collectives, const struct row *row)
+static const char *advice_for(const struct study *study, const struct row *row)
 {
-    if (row->basis == BASIS_PYTORCH || is_only_pytorch(collectives->profile->frameworks))
+    if (row->basis == BASIS_PYTORCH || is_only_pytorch(study->collectives->profile->frameworks))
         return "Combine small tensors: flatten them into one, or raise the size of buckets.";
     return "Combine small messages: pass many arrays to one collective, or raise "
            "--xla_gpu_*_combine_threshold_bytes.";
 }
 
-static void write_kind(const struct collectives *collectives, struct table *table,
+static void write_kind(const struct study *study, struct table *table,
                        struct points *points, struct row *const *rows, size_t count)
 {
     find_points(points, rows, count);
 
-    struct fit fit = fit_line(points, collectives->settings->small_bytes);
+    struct fit fit = fit_line(points, study->settings->small_bytes);
     /* Waiting would pass for latency. */
     double crossover = points->has_waiting ? NAN : fit.latency_us / fit.us_per_byte;
-    double small_bytes = isnan(crossover) ? collectives->settings->small_bytes : crossover;
+    double small_bytes = isnan(crossover) ? study->settings->small_bytes : crossover;
     struct share small = {0};
     double stake = 0;
     uint64_t calls = 0;
@@ -155,10 +155,10 @@ static void write_kind(const struct collectives *collectives, struct table *tabl
         stake += rows[i]->call_time - rows[i]->wait;
     }
 
-    double small_pct = 100 * small.time / collectives->transfer;
+    double small_pct = 100 * small.time / study->collectives->transfer;
     bool costs_much = small.count > 1 && !points->has_waiting &&
-                      small_pct >= collectives->settings->small_pct &&
-                      stake >= LEAST_STAKE * collectives->run_time;
+                      small_pct >= study->settings->small_pct &&
+                      stake >= LEAST_STAKE * study->collectives->run_time;
     struct fit_row shown = {
         .collective = collective_name(rows[0]->key.kind),
         .group_size = rows[0]->group_size,
@@ -172,7 +172,7 @@ static void write_kind(const struct collectives *collectives, struct table *tabl
         .small_calls = small.count,
         .small_us = small.time / PS_PER_US,
         .small_pct = small_pct,
-        .advice = costs_much ? advice_for(collectives, rows[0]) : NULL,
+        .advice = costs_much ? advice_for(study, rows[0]) : NULL,
         .note = points->has_waiting && !isnan(fit.us_per_byte)
                     ? "by the quickest calls, which may include waiting"
                     : fit.note,
@@ -186,18 +186,18 @@ static void write_kind(const struct collectives *collectives, struct table *tabl
                     small.count, shown.collective, bytes_phrase(small_bytes).text, small_pct);
 }
 
-void fit_write(struct collectives *collectives)
+void fit_write(struct study *study)
 {
-    struct table table = table_open(collectives->writer, &fit_spec);
-    struct row *const *rows = (struct row *const *)collectives->rows.values.items;
-    size_t count = collectives->rows.values.count;
-    double *room = ARENA_NEW(&collectives->arena, double, 3 * count);
+    struct table table = table_open(study->writer, &fit_spec);
+    struct row *const *rows = (struct row *const *)study->collectives->rows.values.items;
+    size_t count = study->collectives->rows.values.count;
+    double *room = ARENA_NEW(&study->collectives->arena, double, 3 * count);
 
-    VECTOR_SORT(&collectives->rows.values, compare_rows);
+    VECTOR_SORT(&study->collectives->rows.values, compare_rows);
     for (size_t first = 0, end = 0; first < count && rows[first]->rates.count > 0; first = end) {
         while (end < count && !compare_kinds(rows[first], rows[end]))
             end++;
-        write_kind(collectives, &table, &(struct points){room, room + count, room + 2 * count},
+        write_kind(study, &table, &(struct points){room, room + count, room + 2 * count},
                    rows + first, end - first);
     }
     table_close(&table);

@@ -1,5 +1,5 @@
 /* Table collectives. */
-#include "analysis/collectives/shared.h"
+#include "analysis/collectives/tables.h"
 #include "base/text.h"
 
 /* Of a longer list of groups, only the start is shown. */
@@ -111,11 +111,11 @@ static const char *list_remarks(struct buffer *text, const struct row *row)
     return buffer_string(text);
 }
 
-static void write_row(const struct collectives *collectives, struct table *table,
+static void write_row(const struct study *study, struct table *table,
                       const struct row *row)
 {
     struct buffer note SCOPED(buffer_free) = {0};
-    bool has_events = collectives->ranks.count > 0;
+    bool has_events = study->collectives->ranks.count > 0;
     double per_us = has_events ? 1.0 / PS_PER_US : NAN;
     double transfer_us = row->calls ? row->transfer * per_us : NAN;
     double gbytes_per_s =
@@ -142,8 +142,8 @@ static void write_row(const struct collectives *collectives, struct table *table
                   .wait_pct = wait_pct(row),
                   .last_rank = id_if(row->last_rank, row->last_rank ? row->last_rank->number : 0),
                   .time_us = row->time * per_us,
-                  .predicted_us = predicted_us(collectives->settings, row),
-                  .efficiency_pct = 100 * predicted_us(collectives->settings, row) / transfer_us,
+                  .predicted_us = predicted_us(study->settings, row),
+                  .efficiency_pct = 100 * predicted_us(study->settings, row) / transfer_us,
                   .ranks = count_if(has_events, (row->family ? row->family : row)->runs.count),
                   .unpaired = count_if(has_events, row->unpaired),
                   .group = group_phrase(row->key.peers).text,
@@ -154,17 +154,17 @@ static void write_row(const struct collectives *collectives, struct table *table
 }
 
 /* Of the rows that are mostly waiting, the one with the most. */
-static void remark_on_wait(const struct collectives *collectives, const struct table *table)
+static void remark_on_wait(const struct study *study, const struct table *table)
 {
     const struct row *worst = NULL;
 
-    for (size_t i = 0; i < collectives->rows.values.count; i++) {
-        const struct row *row = row_at(collectives, i);
+    for (size_t i = 0; i < study->collectives->rows.values.count; i++) {
+        const struct row *row = row_at(study->collectives, i);
 
         if (row->last_rank && wait_pct(row) > 50 && (!worst || row->wait > worst->wait))
             worst = row;
     }
-    if (!worst || 100 * worst->wait < collectives->settings->wait_pct * collectives->call_time)
+    if (!worst || 100 * worst->wait < study->settings->wait_pct * study->collectives->call_time)
         return;
 
     struct phrase size = bytes_phrase(count_to_real(worst->bytes));
@@ -181,21 +181,21 @@ static void remark_on_wait(const struct collectives *collectives, const struct t
         rank_inherits_lateness(worst->last_rank) ? ", which is itself kept waiting" : "");
 }
 
-static void note_remarks(const struct collectives *collectives)
+static void note_remarks(const struct study *study)
 {
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
         const struct row *first = NULL;
         size_t count = 0;
 
-        for (size_t i = 0; remarks[remark].remedy && i < collectives->rows.values.count; i++) {
-            if (row_at(collectives, i)->remarks[remark] && !count++)
-                first = row_at(collectives, i);
+        for (size_t i = 0; remarks[remark].remedy && i < study->collectives->rows.values.count; i++) {
+            if (row_at(study->collectives, i)->remarks[remark] && !count++)
+                first = row_at(study->collectives, i);
         }
         if (first)
-            stream_note(collectives->writer, remarks[remark].level, collectives_spec.name,
-                        "%zu of %zu rows, first %s: %s; %s", count, collectives->rows.values.count,
+            stream_note(study->writer, remarks[remark].level, collectives_spec.name,
+                        "%zu of %zu rows, first %s: %s; %s", count, study->collectives->rows.values.count,
                         row_name(first), remarks[remark].text,
-                        is_only_pytorch(collectives->profile->frameworks) &&
+                        is_only_pytorch(study->collectives->profile->frameworks) &&
                                 remarks[remark].pytorchs_remedy
                             ? remarks[remark].pytorchs_remedy
                             : remarks[remark].remedy);
@@ -210,17 +210,17 @@ static double volume(const struct row *row)
 ORDER_POINTERS(compare_rows, struct row, FALLING(time), COMPARE(volume(b), volume(a)),
                BY(string_compare, key.module), BY(string_compare_naturally, key.op), RISING(order));
 
-void collectives_write(struct collectives *collectives)
+void collectives_write(struct study *study)
 {
-    struct table table = table_open(collectives->writer, &collectives_spec);
+    struct table table = table_open(study->writer, &collectives_spec);
 
-    VECTOR_SORT(&collectives->rows.values, compare_rows);
-    for (size_t i = 0; i < collectives->rows.values.count; i++)
-        write_row(collectives, &table, row_at(collectives, i));
-    remark_on_wait(collectives, &table);
-    note_remarks(collectives);
+    VECTOR_SORT(&study->collectives->rows.values, compare_rows);
+    for (size_t i = 0; i < study->collectives->rows.values.count; i++)
+        write_row(study, &table, row_at(study->collectives, i));
+    remark_on_wait(study, &table);
+    note_remarks(study);
     if (!table.row_count)
-        stream_note(collectives->writer, NOTE_INFO, collectives_spec.name,
+        stream_note(study->writer, NOTE_INFO, collectives_spec.name,
                     "the input has no collectives");
     table_close(&table);
 }

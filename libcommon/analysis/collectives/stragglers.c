@@ -1,5 +1,5 @@
 /* Table stragglers. */
-#include "analysis/collectives/shared.h"
+#include "analysis/collectives/tables.h"
 
 /* A straggler causes twice its share of the waiting, or this much of it. */
 #define CLEAR_SHARE 0.75
@@ -36,14 +36,14 @@ static void write_rank(struct table *table, const struct rank *rank, double wait
                      });
 }
 
-static void remark_on(const struct collectives *collectives, const struct table *table,
+static void remark_on(const struct study *study, const struct table *table,
                       const struct rank *rank, double wait)
 {
     const char *host = rank->source->host;
 
     if (!rank->worst_row || rank_inherits_lateness(rank) ||
-        100 * rank->caused < collectives->settings->wait_pct * collectives->call_time ||
-        rank->caused < wait * fmin(CLEAR_SHARE, 2 / (double)collectives->ranks.count))
+        100 * rank->caused < study->settings->wait_pct * study->collectives->call_time ||
+        rank->caused < wait * fmin(CLEAR_SHARE, 2 / (double)study->collectives->ranks.count))
         return;
     add_finding(table, SEVERITY_WARNING, rank->caused / PS_PER_US, 0,
                 "%srank %" PRIu64 "%s%s came last to %" PRIu64 " of %" PRIu64
@@ -51,31 +51,31 @@ static void remark_on(const struct collectives *collectives, const struct table 
                 "collectives",
                 row_proviso(rank->worst_row), rank->number, host ? " on " : "", host ? host : "",
                 rank->last_count, rank->paired, microseconds_phrase(rank->caused / PS_PER_US).text,
-                100 * rank->caused / collectives->call_time);
+                100 * rank->caused / study->collectives->call_time);
 }
 
-void stragglers_write(struct collectives *collectives)
+void stragglers_write(struct study *study)
 {
-    struct table table = table_open(collectives->writer, &stragglers_spec);
+    struct table table = table_open(study->writer, &stragglers_spec);
     bool has_pairs = false;
     double wait = 0;
 
-    VECTOR_SORT(&collectives->ranks, compare_ranks);
-    for (size_t i = 0; i < collectives->ranks.count; i++) {
-        wait += collectives->ranks.items[i]->waited;
-        has_pairs |= collectives->ranks.items[i]->paired > 0;
+    VECTOR_SORT(&study->collectives->ranks, compare_ranks);
+    for (size_t i = 0; i < study->collectives->ranks.count; i++) {
+        wait += study->collectives->ranks.items[i]->waited;
+        has_pairs |= study->collectives->ranks.items[i]->paired > 0;
     }
-    for (size_t i = 0; i < collectives->ranks.count; i++) {
-        write_rank(&table, collectives->ranks.items[i], wait);
-        remark_on(collectives, &table, collectives->ranks.items[i], wait);
+    for (size_t i = 0; i < study->collectives->ranks.count; i++) {
+        write_rank(&table, study->collectives->ranks.items[i], wait);
+        remark_on(study, &table, study->collectives->ranks.items[i], wait);
     }
-    if (collectives->ranks.count && !has_pairs)
-        stream_note(collectives->writer, NOTE_DETAIL, stragglers_spec.name,
+    if (study->collectives->ranks.count && !has_pairs)
+        stream_note(study->writer, NOTE_DETAIL, stragglers_spec.name,
                     "no execution is seen on two ranks, so nobody can be called late");
-    if (collectives->ranks.count < collectives->world_size)
-        stream_note(collectives->writer, NOTE_WARNING, stragglers_spec.name,
+    if (study->collectives->ranks.count < study->collectives->world_size)
+        stream_note(study->writer, NOTE_WARNING, stragglers_spec.name,
                     "the input lacks %" PRIu64 " of the job's %" PRIu64
                     " ranks; the one that comes last may be among them",
-                    collectives->world_size - collectives->ranks.count, collectives->world_size);
+                    study->collectives->world_size - study->collectives->ranks.count, study->collectives->world_size);
     table_close(&table);
 }

@@ -1,13 +1,10 @@
 /* Table families, and the finding about the one that has the most to win. */
 #include "analysis/roofline/sums.h"
 #include "base/text.h"
-#include "dialect/names.h"
+#include "model/families.h"
 
 /* A family with less than this share of the time to win is not worth a finding. */
 #define FINDING_PCT 1
-
-/* Of a scope in a finding, whose end says the most. */
-#define LONGEST_SCOPE 70
 
 ROW(family_row, (TEXT, module), (TEXT, op), (TEXT, scope), (TEXT, category), SUM_COLUMNS,
     (TEXT, bound), (TEXT, source), (TEXT, longest_op), (TEXT, shapes));
@@ -28,52 +25,13 @@ struct family {
     bool has_many_shapes;
 };
 
-struct families {
-    struct map by_key;
-    struct map strings;
-    struct buffer text;
-};
-
-static const char *keep(struct families *families)
+static struct family *find_family(struct map *by_key, struct family_key key, const struct work *work)
 {
-    struct span text = buffer_span(&families->text);
-
-    families->text.size = 0;
-    return text.size ? map_intern(&families->strings, text) : NULL;
-}
-
-/* PyTorch has one op for them all, so the kernel says more. */
-static bool is_collective_op(const struct work *work)
-{
-    return work->key.call && work->category == CATEGORY_COMMUNICATION;
-}
-
-/* Instructions with no scope are all called "fusion", and only their costs tell them apart. */
-static struct family *find_family(struct families *families, const struct work *work)
-{
-    bool is_bare = work->key.is_instruction && !work->scope;
-    struct {
-        const char *texts[3];
-        uint64_t figures[3];
-    } key = {.figures = {work->category, is_bare ? work->cost.flops : 0,
-                         is_bare ? work->cost.bytes : 0}};
     bool fresh = false;
-
-    if (work->key.is_instruction)
-        instruction_append_family(&families->text, work->key.name);
-    else if (is_collective_op(work))
-        buffer_append_string(&families->text, function_phrase(work->op->name).text);
-    else
-        buffer_append_span(&families->text, kernel_stem(work->key.name, work->key.module));
-    key.texts[0] = keep(families);
-    name_append_folded(&families->text, span_from(work->scope));
-    key.texts[1] = keep(families);
-    key.texts[2] = work->key.module;
-
-    struct family *family = map_insert(&families->by_key, SPAN_OF(key), sizeof *family, &fresh);
+    struct family *family = map_insert(by_key, SPAN_OF(key), sizeof *family, &fresh);
 
     if (fresh)
-        *family = (struct family){empty_sum(key.texts[0]), key.texts[1], work};
+        *family = (struct family){empty_sum(key.name), key.scope, work};
     return family;
 }
 
@@ -90,16 +48,12 @@ static struct phrase family_phrase(const struct family *family, bool wants_scope
 {
     bool is_alone = family->sum.ops == 1;
     const char *scope = is_alone ? family->longest->scope : family->scope;
-    const char *end = scope && (wants_scope || !is_alone || family->longest->key.call) ? scope : "";
+    struct phrase place = scope_phrase(wants_scope || !is_alone || family->longest->key.call ? scope : NULL);
     struct phrase count = phrase_of(" (%" PRIu64 " ops)", family->sum.ops);
 
-    while (strlen(end) > LONGEST_SCOPE && strchr(end + 1, '/'))
-        end = strchr(end + 1, '/');
-    return phrase_of("%.100s%s%s%s%s",
-                     is_alone && !is_collective_op(family->longest) ? family->longest->key.name
-                                                                    : family->sum.name,
-                     is_alone ? "" : count.text, *end ? " in " : "",
-                     *end && end != scope ? "..." : "", end);
+    return phrase_of("%.100s%s%s%s",
+                     is_alone && !work_is_collective_op(family->longest) ? family->longest->key.name : family->sum.name,
+                     is_alone ? "" : count.text, *place.text ? " in " : "", place.text);
 }
 
 static void write_finding(const struct roofline *roofline, struct family *const *list, size_t count)
@@ -146,16 +100,17 @@ void roofline_write_families(const struct roofline *roofline)
 {
     const struct work_table *work = roofline->work;
     struct table table = table_open(roofline->writer, &families_spec);
-    struct families families = {0};
+    struct families families SCOPED(families_free) = {0};
+    struct map by_key SCOPED(map_free) = {0};
 
     for (size_t i = 0; i < work->rows.count; i++) {
         const struct work *row = work->rows.items[i];
 
-        add_member(find_family(&families, row), row, roofline_figures(roofline, row));
+        add_member(find_family(&by_key, family_of(&families, row), row), row, roofline_figures(roofline, row));
     }
-    VECTOR_SORT(&families.by_key.values, compare_families);
-    for (size_t i = 0; i < families.by_key.values.count; i++) {
-        const struct family *family = families.by_key.values.items[i];
+    VECTOR_SORT(&by_key.values, compare_families);
+    for (size_t i = 0; i < by_key.values.count; i++) {
+        const struct family *family = by_key.values.items[i];
 
         TABLE_ADD(&table, (struct family_row){
                               .module = family->longest->key.module,
@@ -170,10 +125,7 @@ void roofline_write_families(const struct roofline *roofline)
                           });
     }
     if (work->rows.count)
-        write_finding(roofline, (struct family **)families.by_key.values.items,
-                      families.by_key.values.count);
+        write_finding(roofline, (struct family **)by_key.values.items,
+                      by_key.values.count);
     table_close(&table);
-    map_free(&families.by_key);
-    map_free(&families.strings);
-    buffer_free(&families.text);
 }

@@ -13,10 +13,4 @@ struct roofline_settings {
     uint64_t units; /* 0 for the model's */
 };
 
-/* clang-format off */
-#define ROOFLINE_COSTS_OPTION(settings)                                                            \
-    {"costs", OPTION_TEXT, &(settings).costs, "FILE",                                              \
-     "read the FLOPs and bytes of custom ops or kernels from a table"}
-/* clang-format on */
-
 extern const struct analysis roofline_analysis;

@@ -1,6 +1,6 @@
 #include "analysis/select/select.h"
 
-#include "analysis/select/condition.h"
+#include "device/condition.h"
 #include "analysis/select/windows.h"
 #include "base/text.h"
 #include "device/event_fields.h"

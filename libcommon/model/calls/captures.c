@@ -1,5 +1,6 @@
 /* Finding the graphs that were captured, and the inputs that are there only to show that. */
 #include "dialect/copies.h"
+#include "dialect/waits.h"
 #include "model/calls/parts.h"
 
 struct runtime_call {
@@ -62,7 +63,7 @@ static void find_graphs(struct captures *captures, const struct store *store,
         else if (open && (call->op->launch_role == LAUNCH_KERNEL || op_calls_for_copy(call->op)))
             VECTOR_PUSH(&open->nodes.list, call->slice);
         else if (open)
-            open->has_branches |= op_joins_streams(call->op);
+            open->has_branches |= deed_of_call(call->op->name) == DEED_JOIN;
     }
 }
 

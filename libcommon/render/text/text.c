@@ -44,6 +44,28 @@ static void print_remark(struct printer *printer, const struct remark *remark)
     screen_wrap(&printer->screen, STYLE_PLAIN, buffer_span(text), LABEL_WIDTH);
 }
 
+/* Doubts, the summary and the entries are a paragraph each. */
+static void print_opening(struct printer *printer, const struct remark *remark, const struct remark *before)
+{
+    struct screen *screen = &printer->screen;
+
+    if (before && (!before->number != !remark->number || before->is_summary != remark->is_summary))
+        screen_end_line(screen);
+    if (remark->is_summary) {
+        screen_wrap(screen, before && before->is_summary ? STYLE_PLAIN : STYLE_BOLD, span_from(remark->text), 0);
+    } else if (remark->number) {
+        printer->text.size = 0;
+        buffer_printf(&printer->text, "%" PRIu64 ". ", remark->number);
+        screen_print(screen, STYLE_BOLD, buffer_span(&printer->text));
+        screen_wrap(screen, STYLE_BOLD, span_from(remark->text), printer->text.size);
+        screen_pad(screen, printer->text.size);
+        screen_wrap(screen, STYLE_PLAIN, span_from(remark->action), printer->text.size);
+    } else {
+        screen_print(screen, STYLE_YELLOW, span_from("Note: "));
+        screen_wrap(screen, STYLE_PLAIN, span_from(remark->text), strlen("Note: "));
+    }
+}
+
 /* `option` is how to see the rest. */
 static void print_rest(struct printer *printer, uint64_t count, const char *noun,
                        const char *option)
@@ -58,12 +80,16 @@ static void print_rest(struct printer *printer, uint64_t count, const char *noun
 static void print_list(struct printer *printer, const struct remark_list *list, const char *noun,
                        uint64_t most, const char *option)
 {
-    size_t count = MIN(list->held.count, most);
+    size_t count = MIN(list->held.count, MAX(most, list->opening_count));
 
-    if (list->count)
-        begin_part(printer);
-    for (size_t i = 0; i < count; i++)
-        print_remark(printer, list->held.items[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!i || i == list->opening_count)
+            begin_part(printer);
+        if (i < list->opening_count)
+            print_opening(printer, list->held.items[i], i ? list->held.items[i - 1] : NULL);
+        else
+            print_remark(printer, list->held.items[i]);
+    }
     print_rest(printer, list->count - count, noun,
                count < list->held.count ? option : "report-csv");
 }

@@ -1,5 +1,5 @@
 /* Describing work as rows: by its instruction, or else by its name and a buffer assignment. */
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 #include "base/text.h"
 #include "model/short_name.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/collectives/ring.h"
+#include "model/collectives/ring.h"
 
 #include "base/limits.h"
 #include "base/text.h"

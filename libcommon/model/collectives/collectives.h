@@ -1,16 +1,19 @@
 /*
- * What the parts of collective-bw share. Work is described as rows; each device's executions are
- * gathered into runs; and the runs of a group are paired. From there on, times are picoseconds.
+ * Which collective on one rank is which on another. Work is described as rows; each device's
+ * executions are gathered into runs; and the runs of a group are paired. From there on, times are
+ * picoseconds.
  */
 #pragma once
 
-#include "analysis/collectives/collectives.h"
-#include "analysis/collectives/ring.h"
+#include "model/collectives/ring.h"
 #include "model/columns.h"
+#include "model/models.h"
 #include "model/spread.h"
 #include "model/steps.h"
 
 #define RANGE_COUNT 6
+
+extern const double range_floors[RANGE_COUNT];
 
 /* Runs are short and lie far apart, which defeats the processor's own fetching. */
 #define FETCHED_AHEAD 64
@@ -22,7 +25,16 @@ struct clock {
     bool is_assumed; /* from equal counts alone */
 };
 
+/* The event that completes an execution. */
+struct attendance {
+    const struct slice *slice;
+    const struct row *row;
+    uint64_t call; /* equal on the ranks that meet in it; 0 if it is not paired */
+};
+
 struct rank {
+    const struct device_view *view;
+    VECTOR(struct attendance) attendances; /* in order, if the calls are kept */
     const struct source *source;
     struct device device;
     uint64_t number;
@@ -67,6 +79,7 @@ struct run {
     struct execution *items;
     uint32_t *steps;      /* as steps_position() has them; or NULL */
     struct piece *pieces; /* in a family; else NULL */
+    uint32_t *events;     /* the places among its rank's attendances; or NULL */
     size_t count;
 
     size_t place;  /* among the row's, by host and device */
@@ -173,11 +186,12 @@ struct part {
 };
 
 struct collectives {
-    const struct collective_settings *settings;
     const struct profile *profile;
-    struct stream_writer *writer;
-    struct mesh mesh;
     struct timeline *timeline;
+    struct mesh mesh;
+    bool keeps_calls; /* of each rank, as its attendances */
+    bool is_measured;
+    uint64_t call_count;
 
     struct map rows;
     VECTOR(struct rank *) ranks;
@@ -230,6 +244,15 @@ static inline double row_bus_factor(const struct row *row)
     return collective_bus_factor(row->key.kind, row->group_size);
 }
 
+/* The models' own, which is made when it is first asked for. */
+struct collectives *collectives_of(struct models *models);
+
+/* Once the models are resolved. It uses the rows' extras, and does its work only once. */
+void collectives_measure(struct collectives *collectives);
+
+/* The rank against which its clock is then given; itself if that is known against no other. */
+struct rank *rank_find_root(struct rank *rank);
+
 /* rows.c */
 
 /* NULL if the text is empty. */
@@ -270,22 +293,10 @@ void gather_runs(struct collectives *collectives);
 /* Takes each execution for a whole call, with its waiting. */
 void pairing_add_alone(struct row *row, const struct run *run);
 
-/* The runs are those of one group. `is_apart` if the input has more ranks. */
-void pairing_add_group(struct row *row, const struct run *runs, size_t count, bool is_apart);
+/* The runs are those of one group. */
+void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs, size_t count);
 
 /* groups.c */
 
 /* Settles each row's group, its ring model and its times. */
 void groups_measure(struct collectives *collectives);
-
-/* The tables, in the order in which they must be made. */
-
-extern const struct table_spec fit_spec, by_size_spec, ranges_spec, collectives_spec,
-    stragglers_spec;
-
-extern const double range_floors[RANGE_COUNT];
-
-void fit_write(struct collectives *collectives);
-void sizes_write(struct collectives *collectives);
-void collectives_write(struct collectives *collectives);
-void stragglers_write(struct collectives *collectives);

@@ -1,5 +1,5 @@
 /* Which ranks of a row take part in one execution. */
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 #include "base/limits.h"
 
 /* Early versions record no group. Most collectives are of the whole job. */
@@ -127,7 +127,7 @@ static void add_group(struct collectives *collectives, struct row *row, const st
         return;
     }
     row->remarks[REMARK_MISSING] |= count < size;
-    pairing_add_group(row, runs, count, count < collectives->ranks.count);
+    pairing_add_group(collectives, row, runs, count);
 }
 
 static void measure(struct collectives *collectives, struct row *row)

@@ -1,4 +1,4 @@
-#include "analysis/select/condition.h"
+#include "device/condition.h"
 
 #include "base/text.h"
 

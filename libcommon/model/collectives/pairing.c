@@ -1,5 +1,5 @@
 /* Splitting the durations of a group's ranks into transfer and waiting. */
-#include "analysis/collectives/align.h"
+#include "model/collectives/align.h"
 
 #include <assert.h>
 
@@ -15,6 +15,7 @@ struct slot {
 
 struct pairing {
     bool is_apart;                    /* the group has only some of the ranks */
+    uint64_t first_call;              /* the number of its first slot */
     VECTOR(struct run_pair) partners; /* the runs that could be aligned */
     VECTOR(struct slot) slots;
     VECTOR(uint32_t) places;
@@ -182,6 +183,16 @@ static void settle_pieces(const struct pairing *pairing, const struct run *run,
     }
 }
 
+static void keep_calls(const struct pairing *pairing, const struct run *run, const uint32_t *places)
+{
+    for (size_t i = 0; run->events && i < run->count; i++) {
+        size_t place = places ? places[i] : i;
+
+        if (place != NO_PLACE && pairing->slots.items[place].is_call)
+            run->rank->attendances.items[run->events[i]].call = pairing->first_call + place;
+    }
+}
+
 static void settle_partner(const struct pairing *pairing, struct row *row,
                            const struct run_pair *partner)
 {
@@ -189,6 +200,7 @@ static void settle_partner(const struct pairing *pairing, struct row *row,
 
     if (places)
         align_by_end(partner, places);
+    keep_calls(pairing, partner->run, places);
     if (row->key.is_family)
         settle_pieces(pairing, partner->run, places);
     else
@@ -305,12 +317,13 @@ static void settle_all(const struct pairing *pairing, struct row *row, const str
     }
 }
 
-void pairing_add_group(struct row *row, const struct run *runs, size_t count, bool is_apart)
+void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs, size_t count)
 {
-    struct pairing pairing = {is_apart};
+    struct pairing pairing = {count < collectives->ranks.count, collectives->call_count + 1};
     const struct run *reference = choose_reference(runs, count);
 
     assert(reference->count); /* no run is empty */
+    collectives->call_count += reference->count;
     VECTOR_EXTEND(&pairing.slots, reference->count);
     for (size_t i = 0; i < reference->count; i++)
         pairing.slots.items[i].shortest = INFINITY;

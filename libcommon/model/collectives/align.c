@@ -1,4 +1,4 @@
-#include "analysis/collectives/align.h"
+#include "model/collectives/align.h"
 
 /* Any two devices' times may be off by so much, and drift apart at this rate. */
 #define SLACK (20.0 * PS_PER_US)

@@ -1,5 +1,5 @@
 /* Describing work as rows, by what PyTorch says on its kernel or on the host's calls. */
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 #include "dialect/collectives.h"
 
 static uint64_t count_elements(const struct collective_call *call, const struct row_key *key)

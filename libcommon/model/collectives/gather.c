@@ -1,5 +1,5 @@
 /* Turning each device's events into runs of executions. */
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 #include "trace/intervals.h"
 
 struct interval {
@@ -178,6 +178,10 @@ HOT static void add_executions(struct gathering *gathering)
             continue;
         if (row->run.steps)
             add_step(gathering, &row->run, slice);
+        if (row->run.events) {
+            row->run.events[row->run.count] = (uint32_t)gathering->rank->attendances.count;
+            VECTOR_PUSH(&gathering->rank->attendances, (struct attendance){slice, shown});
+        }
         if (row->run.pieces)
             row->run.pieces[row->run.count] = (struct piece){shown, exposed};
         row->run.items[row->run.count++] =
@@ -191,6 +195,7 @@ static void add_runs(struct gathering *gathering)
     /* Its rows share each of these, which are then large enough to be paged. They last. */
     VECTOR(struct execution) executions = {0};
     VECTOR(uint32_t) steps = {0};
+    VECTOR(uint32_t) events = {0};
     VECTOR(struct piece) pieces = {0};
     size_t place = 0;
 
@@ -202,6 +207,11 @@ static void add_runs(struct gathering *gathering)
         row->run.items = executions.items + place;
         if (gathering->rank->has_steps)
             row->run.steps = steps.items + place;
+        /* The end of an async one does not show when its rank arrived. */
+        if (gathering->collectives->keeps_calls && !row->is_async) {
+            VECTOR_RESERVE(&events, gathering->events.count);
+            row->run.events = events.items + place;
+        }
         if (row->key.is_family) {
             VECTOR_RESERVE(&pieces, gathering->events.count);
             row->run.pieces = pieces.items + place;
@@ -244,7 +254,7 @@ static void visit(struct gathering *gathering, const struct device_view *view)
 {
     struct rank *rank = ARENA_NEW(&gathering->collectives->arena, struct rank, 1);
 
-    *rank = (struct rank){view->recording->source, view->device};
+    *rank = (struct rank){view, .source = view->recording->source, .device = view->device};
     rank->is_given = detect_rank(view->process, &rank->number);
     rank->number = view->rank;
     gathering->view = view;

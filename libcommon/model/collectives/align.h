@@ -1,7 +1,7 @@
 /* Which execution on one rank is which on another: those that end together. */
 #pragma once
 
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 
 #define NO_PLACE UINT32_MAX
 

@@ -1,5 +1,5 @@
 /* How one rank's clock stands to another's. collective-bw(1) gives the method. */
-#include "analysis/collectives/align.h"
+#include "model/collectives/align.h"
 
 /* Guesses are made at so many places in a run, so that a lost event spoils only some. */
 #define GUESSES 8
@@ -199,7 +199,7 @@ static struct clock combine(struct clock a, double sign, struct clock b)
 }
 
 /* Ranks whose clocks are known against each other make a tree. This hangs one from its root. */
-static struct rank *find_root(struct rank *rank)
+struct rank *rank_find_root(struct rank *rank)
 {
     while (rank->parent && rank->parent->parent) {
         rank->clock = combine(rank->clock, 1, rank->parent->clock);
@@ -210,8 +210,8 @@ static struct rank *find_root(struct rank *rank)
 
 void clock_settle(struct run_pair *pair, bool keeps, uint32_t *places)
 {
-    struct rank *root = find_root(pair->run->rank);
-    struct rank *their_root = find_root(pair->reference->rank);
+    struct rank *root = rank_find_root(pair->run->rank);
+    struct rank *their_root = rank_find_root(pair->reference->rank);
     struct clock known = combine(pair->run->rank->clock, -1, pair->reference->rank->clock);
 
     pair->clock = root == their_root ? known : find_clock(pair, places);

@@ -1,5 +1,5 @@
 /* Sizes from a buffer assignment, for collectives whose HLO is not at hand. */
-#include "analysis/collectives/shared.h"
+#include "model/collectives/collectives.h"
 #include "base/text.h"
 #include "hlo/assignment.h"
 #include "model/modules.h"

@@ -1,0 +1,90 @@
+/* The critical path through a graph, and what its steps would take if something were changed. */
+#pragma once
+
+#include "model/path/graph.h"
+
+/* What becomes of a subject's time. */
+struct change {
+    float saved;       /* the share of it that goes */
+    bool is_unblocked; /* its calls no longer wait */
+};
+
+/* All zeros changes nothing. */
+struct scenario {
+    VECTOR(struct change) changes; /* by subject; it may end early */
+};
+
+struct segment {
+    double length;
+    uint32_t node;
+    uint32_t subject : 31;
+    uint32_t is_sync : 1;
+};
+
+/* A subject's part in the path. */
+struct tally {
+    double time_us;
+
+    /* Of a call that blocks: the host's time after it, until the path is on a device again. */
+    double exposed_launch_us;
+    double exposed_work_us;
+};
+
+/* Set up by path_find(). Its sums are over the whole window. */
+struct path {
+    struct path_graph *graph;
+    VECTOR(struct segment) segments; /* in order */
+    double window_us;
+    double by_cause[CAUSE_COUNT];
+    VECTOR(struct tally) tallies; /* by subject */
+
+    double sync_share;     /* of the time in and between ops */
+    double sync_saving_us; /* a step */
+    VECTOR(double) gains;  /* of the latest replay, by node */
+};
+
+void path_find(struct path *path, struct path_graph *graph);
+void path_free(struct path *path);
+
+static inline double path_step_us(const struct path *path)
+{
+    return path->window_us / (double)path->graph->step_count;
+}
+
+static inline enum cause segment_cause(const struct path *path, const struct segment *segment)
+{
+    return segment->is_sync ? CAUSE_SYNC : graph_subject(path->graph, segment->subject)->cause;
+}
+
+/* Going through the segments, with their places in time. */
+struct path_cursor {
+    const struct segment *segment; /* NULL at first */
+    const struct lane *lane;
+    double start_us; /* since the path's own */
+    double paused_us; /* by then, which that leaves out */
+    uint64_t step;   /* its number; unknown if there are no steps */
+    size_t step_place;
+};
+
+bool path_next(const struct path *path, struct path_cursor *cursor);
+
+/* Where the path starts on the clock that msgpack2trace gives the events. */
+double path_origin_us(const struct path *path);
+
+/* The subject's share of its time that goes, on top of what has gone already. */
+void scenario_save(struct scenario *scenario, const struct subject *subject, double saved);
+
+/* As critical-path(1) has it for each cause. */
+void scenario_remove(struct scenario *scenario, const struct path *path, enum cause cause);
+
+void scenario_free(struct scenario *scenario);
+
+/* What a step would gain: at most all of it, and less than nothing if it is slowed. */
+double path_replay(struct path *path, const struct scenario *scenario);
+
+/* The same, for a scenario with only that cause removed. */
+double path_saving_us(struct path *path, enum cause cause);
+
+/* After a replay of that scenario: the time of each cause on the path that it leaves. */
+void path_replayed_budget(const struct path *path, const struct scenario *scenario,
+                          double by_cause[CAUSE_COUNT]);
