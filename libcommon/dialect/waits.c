@@ -10,6 +10,7 @@ enum host_deed deed_of_call(const char *name)
         {"hip*Synchronize*", DEED_WAIT},
         {"*(jax.Array)", DEED_WAIT},
         {"*block_until_ready*", DEED_WAIT},
+        {"*Buffer::Await", DEED_WAIT},
         {"*BlockHostUntil*", DEED_WAIT},
         {"*BlockUntilReady*", DEED_WAIT},
         {"*StreamWaitEvent*", DEED_JOIN},
@@ -73,6 +74,7 @@ const char *blocking_call_spelling(const char *name)
         {"__repr__", "printing an array"},
         {"__array__", "np.asarray(array)"},
         {"_item", ".item()"},
+        {"CommonPjRtBuffer::Await", "block_until_ready()"},
         {"np.asarray(jax.Array)", "float(array) or np.asarray(array)"},
     };
 

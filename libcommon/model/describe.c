@@ -93,8 +93,8 @@ void describe_costed(struct work_table *table, struct work *work,
     if (cost->algorithm && work->device_kind != KIND_CPU)
         work->cost.precision = cost->algorithm->precision;
     work->cost.scaled_flops = hlo_cost_real_flops(cost);
-    work->cost.reaches_host =
-        work->device_kind != KIND_CPU && cost->bytes && hlo_reaches_host(instruction);
+    work->touches_host = work->device_kind != KIND_CPU && hlo_reaches_host(instruction);
+    work->cost.reaches_host = work->touches_host && cost->bytes;
     work->cost.is_matrix_work = cost->matrix != NULL;
     work->cost.wants_full_precision = cost->wants_full_precision;
     work->is_async = is_done || (work->device_kind == KIND_TPU &&

@@ -1,5 +1,6 @@
 #include "model/families.h"
 
+#include "base/text.h"
 #include "dialect/names.h"
 #include "model/short_name.h"
 
@@ -40,12 +41,18 @@ void families_free(struct families *families)
     buffer_free(&families->text);
 }
 
-/* Its end says the most. */
+/* Its end says the most; but old ones end in the "[parameters]" of a primitive, which say little. */
 struct phrase scope_phrase(const char *scope)
 {
-    const char *end = scope ? scope : "";
+    struct span whole = span_from(scope ? scope : "");
+    const char *slash = strrchr(whole.data, '/');
+    const char *bracket = slash && span_ends_with(whole, "]") ? strchr(slash, '[') : NULL;
 
-    while (strlen(end) > LONGEST_SCOPE && strchr(end + 1, '/'))
-        end = strchr(end + 1, '/');
-    return phrase_of("%s%.*s", *end && end != scope ? "..." : "", 2 * LONGEST_SCOPE, end);
+    whole.size = bracket ? (size_t)(bracket - whole.data) : whole.size;
+
+    struct span end = whole;
+
+    while (end.size > LONGEST_SCOPE && (slash = memchr(end.data + 1, '/', end.size - 1)))
+        end = span_after(end, (size_t)(slash - end.data));
+    return phrase_of("%s%.*s", end.size < whole.size ? "..." : "", (int)MIN(end.size, 2 * LONGEST_SCOPE), end.data);
 }

@@ -92,7 +92,7 @@ static const struct work *find_busiest(const struct device_view *view)
         const struct slice *slice = view->work.list.items[i];
         const struct work *work = view_activity(view, slice)->work;
 
-        if (work->key.module || work->key.has_program_id)
+        if (work && (work->key.module || work->key.has_program_id))
             add_time(&times, work->key.module, work->key.program_id, slice);
     }
     map_free(&times.by_key);

@@ -71,6 +71,7 @@ struct work {
     const char *target;
     const char *scope;
     const char *source; /* "file:line" */
+    bool touches_host;  /* its memory, though it may only wait for a copy */
     bool is_async;      /* its event only starts the work, or waits for it */
     struct cost cost;
     const char *note;

@@ -172,3 +172,10 @@ struct remarks remarks_gather(struct report *report, const char *table)
     sort_and_trim(&remarks.notes);
     return remarks;
 }
+
+bool remarks_open_with(const struct remarks *remarks, const char *table)
+{
+    const struct remark_list *findings = &remarks->findings;
+
+    return findings->opening_count && strcmp(findings->held.items[findings->opening_count - 1]->table, table) == 0;
+}

@@ -41,3 +41,6 @@ struct remarks {
 
 /* Those of one table and of none, or all if `table` is NULL. */
 struct remarks remarks_gather(struct report *report, const char *table);
+
+/* Whether that table is told in full by the findings that open the report. */
+bool remarks_open_with(const struct remarks *remarks, const char *table);

@@ -5,6 +5,9 @@
 /* A fault is one rank's if that has so many times as much of it as any other. */
 #define LONE_RANK_RATIO 2
 
+/* Launching is one op's doing if that has so much of it. */
+#define LONE_OP_SHARE 0.33
+
 /* Removing a blocking call is a second cure if it wins so much of what the first does. */
 #define SECOND_CURE_SHARE 0.25
 
@@ -150,6 +153,15 @@ static void describe_input(struct diagnosis *diagnosis, struct cure *cure)
     add_second_cure(diagnosis, cure);
 }
 
+static bool has_other_names(const struct cure *cure)
+{
+    for (size_t i = 0; i < cure->claims.count; i++) {
+        if (strcmp(cure->claims.items[i].subject->name, cure->heaviest->name) != 0)
+            return true;
+    }
+    return false;
+}
+
 static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
 {
     cure->subject = span_phrase(cure->heaviest);
@@ -160,7 +172,8 @@ static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
                     "Record with Python's tracer on, or mark the loop's parts with TraceAnnotation, to see what it is.");
     } else {
         buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text, place_phrase(&cure->origin, cure->subject.text).text);
-        buffer_append_string(&cure->action, "Do it less often, or in another thread or process.");
+        buffer_append_string(&cure->evidence, has_other_names(cure) ? ", and in other ops" : "");
+        buffer_append_string(&cure->action, cure->heaviest->is_in_op ? "If an op runs on the CPU, move its data to the device. A first call loads or tunes kernels: profile later steps." : "Make it faster, do it less often, or move it to another thread or process.");
     }
     add_second_cure(diagnosis, cure);
 }
@@ -227,7 +240,6 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
             work_us += subject->total_us;
         }
     }
-    cure->origin = (struct origin){0};
     if (!count) {
         cure->subject = phrase_of("Python");
         buffer_append_string(&cure->evidence, "the host spends that in Python and the framework, between the work of ops");
@@ -236,6 +248,10 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
         buffer_printf(&cure->evidence, "%s for the host to launch work: %s%s, of %s on average", waiting_phrase(diagnosis).text,
                       cure->subject.text, graph->last->members.items->step_count ? " a step" : "", microseconds_phrase(work_us / (double)count).text);
     }
+    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us && strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
+        buffer_printf(&cure->evidence, "; it takes longest in %.100s%s", cure->heaviest->name, place_phrase(&cure->origin, NULL).text);
+    else
+        cure->origin = (struct origin){0};
     cure_advise(diagnosis, cure,
                 count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA graphs, a fused optimiser, a larger batch."
                       : "Use torch.compile, or a larger batch.",
@@ -259,6 +275,7 @@ void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
         cure_claim(diagnosis, kind, (struct span){0}, subject, 1 - sync_share);
         cure_claim(diagnosis, &kinds[CAUSE_SYNC], (struct span){0}, subject, 1);
     } else if (kind->describe) {
-        cure_claim(diagnosis, kind, kind->is_whole ? (struct span){0} : span_from(subject->name), subject, 1);
+        /* Ops that take the host long have one cure. */
+        cure_claim(diagnosis, kind, span_from(kind->is_whole || subject->is_in_op ? NULL : subject->name), subject, 1);
     }
 }

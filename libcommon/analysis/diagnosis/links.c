@@ -99,7 +99,7 @@ static void describe_communication(struct diagnosis *diagnosis, struct cure *cur
     buffer_printf(&cure->evidence, "no compute hides the %s%s; it runs %s", cure->subject.text, place_phrase(&cure->origin, NULL).text,
                   frequency_phrase(diagnosis, (double)count / (double)MAX(diagnosis->graph.device_count, 1)).text);
     if (row && row_has_rates(row) && row->rates.count > 0 && !row_may_hide_waiting(row))
-        buffer_printf(&cure->evidence, ", and the longest moves %s at %.3g GB/s of bus bandwidth", bytes_phrase((double)row->bytes).text, row->rates.mean * row_bus_factor(row));
+        buffer_printf(&cure->evidence, ", and the costliest moves %s at %.3g GB/s of bus bandwidth", bytes_phrase((double)row->bytes).text, row->rates.mean * row_bus_factor(row));
     else if (!row || row_may_hide_waiting(row))
         buffer_append_string(&cure->evidence, ", and may include waiting for other ranks");
     if (is_of_activations)

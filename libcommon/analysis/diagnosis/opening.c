@@ -69,7 +69,7 @@ static struct phrase devices_phrase(const struct diagnosis *diagnosis)
 
     if (!count)
         return phrase_of("the host");
-    if (name)
+    if (name && kind != KIND_CPU)
         return count > 1 ? phrase_of("%zu x %.100s", count, name) : phrase_of("one %.100s", name);
     name = kind == KIND_GPU ? "GPU" : kind == KIND_TPU ? "TPU" : "CPU device";
     return count > 1 ? phrase_of("%zu %ss", count, name) : phrase_of("one %s", name);
@@ -109,7 +109,7 @@ void opening_write(const struct diagnosis *diagnosis, const struct table *table)
 {
     if (!doubt_work(diagnosis, table) && share_pct(diagnosis, CAUSE_UNSEEN) >= DOUBTFUL_PCT)
         doubt(table, phrase_of("For %.0f%% of the time, the step waits for something that the profile does not hold. "
-                               "Record the host and every device together, and for whole steps.", share_pct(diagnosis, CAUSE_UNSEEN)).text);
+                               "%s", share_pct(diagnosis, CAUSE_UNSEEN), diagnosis->graph.last->members.items->view->device.kind == KIND_CPU ? "On a CPU that is most often a free core: record on a quieter machine." : "Record the host and every device together, and for whole steps.").text);
     doubt_ranks(diagnosis, table);
     doubt_roofs(diagnosis, table);
     write_headline(diagnosis, table);
@@ -118,9 +118,11 @@ void opening_write(const struct diagnosis *diagnosis, const struct table *table)
 
 void opening_write_health(const struct diagnosis *diagnosis, const struct table *table)
 {
-    bool is_judged = diagnosis->overview.roofed_pct >= JUDGED_PCT && share_pct(diagnosis, CAUSE_UNSEEN) < DOUBTFUL_PCT;
+    const char *verdict = "The run is healthy: no one change that is known";
 
-    table_finding(table, &(struct finding){.text = phrase_of("%s would save %d%% of a step.", is_judged ? "The run is healthy: no one change that is known"
-                                                                                       : "As far as the profile shows, the run is healthy: nothing in it", LEAST_SAVING_PCT).text,
-                                           .is_summary = true, .opens = true});
+    if (share_pct(diagnosis, CAUSE_UNSEEN) >= DOUBTFUL_PCT)
+        verdict = "Nothing that the profile shows";
+    else if (!(diagnosis->overview.roofed_pct >= JUDGED_PCT))
+        verdict = "As far as the profile shows, the run is healthy: no one change";
+    table_finding(table, &(struct finding){.text = phrase_of("%s would save %d%% of a step.", verdict, LEAST_SAVING_PCT).text, .is_summary = true, .opens = true});
 }

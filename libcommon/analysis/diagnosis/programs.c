@@ -8,7 +8,10 @@
 /* Less is not worth a finding. */
 #define LEAST_UNDONATED_BYTES MIB
 
-/* Of the instructions through which an all-gather's operand is followed back. */
+/* One byte in so many of them must be seen to be updated. */
+#define LEAST_UPDATED_PART 3
+
+/* Of the instructions through which an array is followed back. */
 #define MOST_FOLLOWED 64
 
 /* Whether it comes from a product, and not only from weights. An update's gradients are no activations. */
@@ -77,16 +80,40 @@ static void compare_versions(struct programs *programs, const struct hlo_module 
     }
 }
 
-/* A program that runs once has no old state to give up. */
-static bool runs_again(const struct diagnosis *diagnosis, const struct module_rows *rows)
+/* Whether the result is made from an argument of its shape, and not by a product or a collective. */
+static bool is_update(const struct hlo_costs *costs, const struct hlo_instruction *result)
 {
-    uint64_t fewest = UINT64_MAX;
+    const struct hlo_instruction *queue[MOST_FOLLOWED] = {result};
 
-    for (size_t i = 0; i < rows->list.count; i++) {
-        if (!rows->list.items[i]->is_dropped)
-            fewest = MIN(fewest, rows->list.items[i]->calls);
+    for (size_t i = 0, count = 1; i < count; i++) {
+        if (hlo_is_kept_argument(queue[i]) && queue[i]->shape.bytes == result->shape.bytes)
+            return true;
+
+        bool leads_on = hlo_has_rule(queue[i], RULE_WHILE) || hlo_cost_of(costs, queue[i]).category < CATEGORY_UNCATEGORIZED;
+
+        for (size_t j = 0; leads_on && j < queue[i]->operand_count && count < MOST_FOLLOWED; j++) {
+            const struct hlo_shape *shape = &queue[i]->operands[j]->shape;
+
+            if (shape->is_tuple || shape->elements == result->shape.elements)
+                queue[count++] = queue[i]->operands[j];
+        }
     }
-    return diagnosis->models->timeline.work->is_listing || (fewest != UINT64_MAX && fewest > 0);
+    return false;
+}
+
+/* A product of square matrices, or a gradient, has its arguments' shapes too, but replaces none. */
+static bool updates_state(const struct hlo_costs *costs, uint64_t undonated_bytes)
+{
+    const struct hlo_instruction *root = costs->module->entry->root;
+    bool is_tuple = hlo_has_rule(root, RULE_TUPLE);
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < (is_tuple ? root->operand_count : 1); i++) {
+        const struct hlo_instruction *result = is_tuple ? root->operands[i] : root;
+
+        bytes = count_add(bytes, is_update(costs, result) ? result->shape.bytes : 0);
+    }
+    return bytes >= undonated_bytes / LEAST_UPDATED_PART;
 }
 
 static void see_module(void *context, const struct hlo_costs *costs, const struct module_rows *rows)
@@ -101,7 +128,7 @@ static void see_module(void *context, const struct hlo_costs *costs, const struc
 
     struct undonated undonated = hlo_find_undonated(costs->module);
 
-    if (undonated.bytes >= LEAST_UNDONATED_BYTES && undonated.bytes > programs->undonated_bytes && runs_again(diagnosis, rows)) {
+    if (undonated.bytes >= LEAST_UNDONATED_BYTES && undonated.bytes > programs->undonated_bytes && updates_state(costs, undonated.bytes)) {
         programs->undonated_bytes = undonated.bytes;
         programs->undonated_count = undonated.count;
         programs->undonated_module = rows->key.module ? rows->key.module : "A program";

@@ -4,6 +4,9 @@
 /* So long with no launch, a thread is doing something else. */
 #define LEAST_STRETCH_US 1000
 
+/* Nor is it launching if an op stalls for so long, as while it loads or tunes its kernels. */
+#define LEAST_STALL_US 10000
+
 /*
  * XLA's profiler shows no call for some waits. A stretch is one if it is so long, and the device
  * finishes in its last part: a smaller one if the stretch is known as the host's work.
@@ -15,11 +18,11 @@
 /* A wait that goes on for longer after the device has finished is for something else. */
 #define LONGEST_WAKING_US 1000
 
+/* Of a wait: work may seem to end so much after it, as an op that cleans up on a CPU does. */
+#define OVERRUN_SHARE 0.1
+
 /* A queue is not full if new work starts so soon. */
 #define LEAST_BACKLOG_US 100
-
-/* What a call that waits takes to hand its work over. */
-#define HANDING_US 5
 
 /* Which of a stream's work a thread can be waiting for. */
 enum awaits {
@@ -42,25 +45,23 @@ static void add_own(struct sweep *sweep, double to, uint32_t subject)
     sweep->now = to;
 }
 
-struct awaited {
-    uint32_t node; /* NO_NODE if there is none */
-    bool is_all;   /* that the stream had been asked for */
-};
-
-static struct awaited find_awaited(const struct sweep *sweep, const struct lane *stream, double to,
+/* NO_NODE if the stream has no such work. */
+static uint32_t find_awaited(const struct sweep *sweep, const struct lane *stream, double to,
                                    enum awaits awaits)
 {
     const struct builder *builder = sweep->builder;
     uint32_t node = ties_last_ended(builder, stream, to + CLOCK_SLACK_US);
 
-    if (node != stream->first && ties_asked_at(builder, node) >= to)
-        node = ties_last_ended(builder, stream, MIN(to, builder->graph->nodes.items[node].start));
+    if (node != stream->first && MAX(ties_asked_at(builder, node), builder->graph->nodes.items[node].start) >= to)
+        node = ties_last_ended(builder, stream, nextafter(to, -INFINITY));
 
-    bool is_all = ties_is_drained(builder, stream, node, sweep->now);
+    double overrun = OVERRUN_SHARE * (to - sweep->now);
+    bool is_all = ties_is_drained(builder, stream, node, sweep->now) ||
+                  (awaits != AWAITS_ANY && ties_is_drained(builder, stream, ties_last_ended(builder, stream, to + overrun), sweep->now));
 
     if (!is_all && awaits != AWAITS_ANY)
         node = awaits == AWAITS_RUNS ? ties_last_run(builder, stream, node) : stream->first;
-    return (struct awaited){node == stream->first ? NO_NODE : node, is_all};
+    return node == stream->first ? NO_NODE : node;
 }
 
 /* The work that ended last by then, of that kind. */
@@ -71,7 +72,7 @@ static uint32_t find_holder(const struct sweep *sweep, double to, enum awaits aw
     uint32_t holder = NO_NODE;
 
     for (size_t i = builder->first_stream; i < builder->stream_end; i++) {
-        uint32_t node = find_awaited(sweep, &builder->graph->lanes.items[i], to, awaits).node;
+        uint32_t node = find_awaited(sweep, &builder->graph->lanes.items[i], to, awaits);
 
         if (node != NO_NODE && (holder == NO_NODE || nodes[node].end > nodes[holder].end))
             holder = node;
@@ -122,7 +123,7 @@ static void add_full_wait(struct sweep *sweep, uint32_t holder, double to, enum 
     uint32_t node = add_wait(sweep, holder, to, blocking);
 
     for (size_t i = builder->first_stream; i < builder->stream_end; i++) {
-        uint32_t other = find_awaited(&before, &builder->graph->lanes.items[i], to, AWAITS_ALL).node;
+        uint32_t other = find_awaited(&before, &builder->graph->lanes.items[i], to, AWAITS_ALL);
 
         if (other != NO_NODE && other != holder)
             graph_add_edge(builder->graph, other, node, sweep->now - end_of(sweep, other));
@@ -151,7 +152,15 @@ static uint32_t find_variant(struct sweep *sweep, enum cause cause, const char *
 
     subject.cause = cause;
     subject.name = name;
+    subject.is_in_op = sweep_context(sweep)->is_in_op;
     return graph_find_subject(sweep->builder->graph, &subject);
+}
+
+/* PyTorch's ops leave a copy to the runtime's call, whereas JAX's make it themselves. */
+static bool is_only_overhead(const struct context *context)
+{
+    return context->key.cause == CAUSE_LAUNCH ||
+           (context->key.cause == CAUSE_TRANSFER && context->entry && context->entry->deed != DEED_UPLOAD && !context->slice->link);
 }
 
 RARE static void spend_long(struct sweep *sweep, double to)
@@ -164,14 +173,14 @@ RARE static void spend_long(struct sweep *sweep, double to)
         return;
     }
     infer_wait(sweep, to);
+    if (context->is_in_op && to - sweep->now >= LEAST_STALL_US && is_only_overhead(context))
+        add_own(sweep, to, find_variant(sweep, CAUSE_HOST, context->key.name));
     if (to - sweep->now < LEAST_STRETCH_US || context->is_settled || context->is_launching)
         return;
-    add_own(sweep, to,
-            find_variant(sweep, CAUSE_HOST,
-                         context->is_in_op  ? context->key.name
-                         : origin->function ? origin->function
-                         : origin->scope    ? origin->scope
-                                            : UNNAMED_WORK));
+
+    const char *place = origin->function ? origin->function : origin->scope;
+
+    add_own(sweep, to, find_variant(sweep, CAUSE_HOST, context->is_in_op ? context->key.name : place ? place : UNNAMED_WORK));
 }
 
 HOT void sweep_spend(struct sweep *sweep, double to)
@@ -198,16 +207,23 @@ void sweep_wait(struct sweep *sweep, double to, enum host_deed deed)
     add_own(sweep, to, context_subject(sweep, context));
 }
 
-/* A copy that is over when its call returns has been waited for, as has the work before it. */
+/* Whether the call lasts until its copy has begun, as one does that blocks. */
+static bool copies_at_once(const struct sweep *sweep, double to, const struct request *request)
+{
+    return !request->has_kernel && request->work_start > sweep->now && request->work_start < to + CLOCK_SLACK_US &&
+           (request->is_pageable || to - sweep->now > sweep->held_up_us || span_of(sweep->builder, request->call)->is_synchronous);
+}
+
+/* It waits for the work before the copy, stages the copy, and may wait for that. */
 RARE static void copy_at_once(struct sweep *sweep, double to, struct request *request)
 {
-    uint32_t subject = context_subject(sweep, sweep_context(sweep));
-    uint32_t before = find_holder(sweep, request->work_start - CLOCK_SLACK_US, AWAITS_ALL);
-    bool was_queued = end_of(sweep, before) > sweep->now;
+    bool is_queued = end_of(sweep, request->last - 1) > sweep->now;
 
-    add_own(sweep, was_queued ? MIN(sweep->now + HANDING_US, request->work_start) : request->work_start, subject);
+    if (is_queued)
+        add_wait(sweep, request->last - 1, to, BLOCKS_BY_CHOICE);
+    add_own(sweep, MIN(to, request->work_start), context_subject(sweep, sweep_context(sweep)));
     request->point = sweep_seal(sweep);
-    if (request->last > 0 && end_of(sweep, request->last) > sweep->now)
+    if ((!is_queued || request->is_bulky) && end_of(sweep, request->last) <= to + CLOCK_SLACK_US)
         add_wait(sweep, request->last, to, BLOCKS_BY_CHOICE);
 }
 
@@ -215,8 +231,7 @@ HOT void sweep_launch(struct sweep *sweep, double to, struct request *request)
 {
     uint32_t subject = context_subject(sweep, sweep_context(sweep));
 
-    if (!request->has_kernel && request->work_start > sweep->now && end_of(sweep, request->last) <= to + CLOCK_SLACK_US &&
-        (request->is_pageable || request->work_start < to - CLOCK_SLACK_US)) {
+    if (copies_at_once(sweep, to, request)) {
         copy_at_once(sweep, to, request);
     } else {
         uint32_t holder = to - sweep->now > sweep->held_up_us && request->work_start > to + LEAST_BACKLOG_US
@@ -225,7 +240,7 @@ HOT void sweep_launch(struct sweep *sweep, double to, struct request *request)
 
         if (end_of(sweep, holder) > sweep->now)
             add_wait(sweep, holder, to, BLOCKS_PERFORCE);
-        add_own(sweep, MIN(to, request->work_start), subject);
+        sweep_spend(sweep, MIN(to, request->work_start));
         request->point = sweep_seal(sweep);
     }
     add_own(sweep, to, subject);

@@ -4,6 +4,9 @@
 /* After a shorter rest, a thread goes on with the same errand. */
 #define LONGEST_REST_US 50
 
+/* One that starts so little before an event of the main thread may have started after it. */
+#define JITTER_US 1
+
 static bool launches_work(struct builder *builder, const struct slices *slices)
 {
     for (size_t i = 0; i < slices->list.count; i++) {
@@ -79,7 +82,7 @@ static struct errand *next_before(const struct sweep *sweep, double time)
 {
     struct errand *next = sweep->next_errand < sweep->errands.count ? &sweep->errands.items[sweep->next_errand] : NULL;
 
-    return next && next->start < time ? next : NULL;
+    return next && next->start < time - JITTER_US ? next : NULL;
 }
 
 void errands_release(struct sweep *sweep, double to)

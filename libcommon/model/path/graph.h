@@ -16,7 +16,7 @@
 /* The names of what the profile gives none. */
 #define BETWEEN_OPS "(between ops)"
 #define UNNAMED_WORK "(outside any span)"
-#define UNNAMED_WAIT "a wait for an array"
+#define UNNAMED_WAIT "block_until_ready() or the like"
 
 enum cause {
     CAUSE_COMPUTE,
@@ -60,7 +60,8 @@ struct subject {
     double speed_up;                 /* that the graph's maker was asked for; else 1 */
     uint32_t cause;
     uint16_t blocking;
-    uint16_t is_outer_named; /* its name is of a span around its origin's function */
+    bool is_outer_named; /* its name is of a span around its origin's function */
+    bool is_in_op;       /* of the host's work */
 
     uint32_t index;
     uint64_t count; /* of its nodes that last, or block */

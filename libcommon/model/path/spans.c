@@ -1,5 +1,6 @@
 /* The cause of the time in each slice of a host's thread. */
 #include "base/text.h"
+#include "dialect/copies.h"
 #include "dialect/torch.h"
 #include "model/path/sweep.h"
 
@@ -31,6 +32,7 @@ RARE void spans_learn(struct builder *builder, struct span_facts *facts, const s
 
     *facts = (struct span_facts){kind_of(op, &frame), op_chore(op), .name = op->name};
     facts->is_dispatch = op_dispatches(op, &function);
+    facts->is_synchronous = transfer_of_op(op, false).is_synchronous;
     if (facts->kind == SPAN_OP || facts->kind == SPAN_ANNOTATION)
         facts->deed = deed_of_call(op->name);
     if (facts->kind == SPAN_ANNOTATION && facts->deed != DEED_EXCHANGE)
@@ -74,8 +76,11 @@ static unsigned holding_of(struct sweep *sweep, const struct slice *slice)
     const struct request *request =
         slice->link || facts->is_dispatch ? request_of_call(builder, slice) : NULL;
     enum launch_role role = timeline_op(builder->timeline, slice)->launch_role;
+
+    /* XLA's threads do nothing but launch, even where the launches are on tracks of their own. */
+    bool ops_are_work = !builder->graph->device_count || (!sweep->is_main && builder->timeline->work->frameworks & FRAMEWORK_XLA);
     bool is_work = facts->is_dispatch || role == LAUNCH_KERNEL || role == LAUNCH_GRAPH ||
-                   (facts->kind == SPAN_OP && !builder->graph->device_count);
+                   (facts->kind == SPAN_OP && ops_are_work);
 
     sweep->has_loader |= facts->chore == CHORE_INPUT;
     return by_deed[facts->deed] | (is_work ? HOLDS_WORK : 0) |
@@ -188,7 +193,9 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
         bool is_input = holds & HOLDS_UPLOAD && !sweep->has_loader;
 
         settle(context, is_input ? CAUSE_INPUT : CAUSE_HOST, facts->name);
-        sweep->has_input |= is_input;
+        /* A library's function only moves what another has loaded. */
+        sweep->has_input |= is_input && facts->author != AUTHOR_LIBRARY;
+        context->key.is_in_op = facts->kind == SPAN_OP;
     } else if (facts->deed == DEED_UPLOAD && !context->is_settled && !context->is_in_op) {
         settle(context, CAUSE_TRANSFER, facts->name);
     }

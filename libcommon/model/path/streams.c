@@ -39,11 +39,9 @@ struct stream {
 
 static bool crosses_link(const struct activity *activity, struct transfer transfer)
 {
-    if (activity->use != USE_COPY)
-        return false;
     if (activity->work->device_kind == KIND_TPU)
-        return activity->work->cost.reaches_host;
-    return transfer.direction == DIRECTION_H2D || transfer.direction == DIRECTION_D2H;
+        return activity->work->touches_host;
+    return activity->use == USE_COPY && (transfer.direction == DIRECTION_H2D || transfer.direction == DIRECTION_D2H);
 }
 
 static struct subject subject_of(struct builder *builder, const struct activity *activity)
@@ -117,14 +115,15 @@ static void answer(struct stream *stream, struct request *request, const struct 
     double start = worker_time(worker, slice->start);
     const struct path_graph *graph = stream->builder->graph;
     uint32_t node = (uint32_t)graph->nodes.count - 1;
+    bool is_copy = facts->crosses_link && !stream->runs.list.count;
 
     request->work_start = request->is_used ? MIN(request->work_start, start) : start;
     request->own_start = request->work_start;
     if (!request->is_used || graph->nodes.items[node].end > graph->nodes.items[request->last].end)
         request->last = node;
     request->is_used = true;
-    request->has_kernel |= !facts->crosses_link;
-    if (facts->crosses_link)
+    request->has_kernel |= !is_copy;
+    if (is_copy)
         describe_copy(stream, request, slice, facts->transfer);
     if (request->call && slice->start < request->call->start &&
         worker_time(worker, request->call->start) - start < LONGEST_SKEW_US)

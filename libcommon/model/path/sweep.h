@@ -21,6 +21,7 @@ struct span_facts {
     enum author author;
     bool is_dispatch;
     bool is_built_in;
+    bool is_synchronous; /* a call for a copy */
     const char *name;
     const char *source;
     const char *scope; /* if it is a module of PyTorch's */

@@ -70,7 +70,7 @@ static bool enter(struct sweep *sweep, const struct slice *slice, unsigned holds
     if (!spans_enter(sweep, &context, slice, holds))
         return true;
     advance(sweep, MIN(sweep_time(sweep, slice->start), context.end));
-    if (holds & HOLDS_UPLOAD && (request || facts->deed == DEED_UPLOAD || facts->is_dispatch))
+    if (holds & HOLDS_UPLOAD && (facts->kind == SPAN_OP || facts->deed == DEED_UPLOAD))
         spans_blame_input(sweep);
     if (holds & HOLDS_WORK && (request || facts->is_dispatch)) {
         sweep->unlaunched = (uint32_t)sweep->builder->graph->nodes.count;
@@ -94,6 +94,7 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
     const struct slices *slices = view_thread(sweep->view, thread);
     const struct slice *items = slices->list.items;
     const struct worker *worker = sweep->builder->worker;
+    bool is_gradient = !sweep->is_main && sweep->errands.items[sweep->next_errand].is_gradient;
     const struct slice *skipped = NULL; /* with all that is within it */
 
     sweep->thread = thread;
@@ -103,7 +104,7 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
     sweep->has_input = false;
     sweep->unlaunched = sweep_seal(sweep) + 1;
     sweep->stack.count = 0;
-    VECTOR_PUSH(&sweep->stack, (struct context){{BETWEEN_OPS, .speed_up = 1, .cause = CAUSE_LAUNCH}, .end = sweep->end});
+    VECTOR_PUSH(&sweep->stack, (struct context){{BETWEEN_OPS, {is_gradient ? "the backward pass" : NULL}, .speed_up = 1, .cause = CAUSE_LAUNCH}, .end = sweep->end});
     for (size_t i = 0; i < slices->list.count && items[i].start <= worker->end; i++) {
         const struct slice *parent = slice_parent(&items[i]);
 
@@ -119,6 +120,7 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
     while (sweep->stack.count > 1)
         leave(sweep);
     advance(sweep, sweep->end);
+    errands_release(sweep, INFINITY);
 }
 
 /* The one that marks steps; else the one with the most ops that are not autograd's. */

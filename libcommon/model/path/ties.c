@@ -256,6 +256,9 @@ static enum gap gap_before(const struct tier *tier, uint32_t node, uint32_t hold
     }
     if (delay > longest && view->device.kind != KIND_CPU && !is_of_same_run)
         return GAP_UNSEEN;
+    /* The devices of a CPU take turns on its cores. */
+    if (view->device.kind == KIND_CPU && builder->worker->members.count > 1 && delay > HANDOVER_US)
+        return GAP_QUEUED;
     return is_launch ? GAP_LAUNCH : GAP_QUEUED;
 }
 

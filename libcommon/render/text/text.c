@@ -189,7 +189,8 @@ static void print_chosen(struct printer *printer, struct report_table *table)
     if (!options->table)
         print_list(printer, &printer->remarks.findings, "finding", FIRST_FINDINGS,
                    "--table " FINDINGS_TABLE);
-    print_table(printer, table, options->table ? UINT64_MAX : FIRST_ROWS);
+    if (report_picks_one(options) || !remarks_open_with(&printer->remarks, table->name))
+        print_table(printer, table, options->table ? UINT64_MAX : FIRST_ROWS);
     print_notes_on(printer, table->name);
 }
 
