@@ -13,21 +13,23 @@
 
 struct settings {
     struct diagnosis_settings diagnosis; /* whose roofs and rows serve the others too */
-    struct roofline_settings roofline; /* as do its costs */
+    struct roofline_settings roofline;   /* as do its costs */
     struct advise_settings advise;
     struct alloc_settings allocs;
 };
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.diagnosis.roofs = ROOF_DEFAULTS, .roofline = {.roofs = ROOF_DEFAULTS, .by = "model"},
+    struct settings settings = {.diagnosis.roofs = ROOF_DEFAULTS,
+                                .roofline = {.roofs = ROOF_DEFAULTS, .by = "model"},
                                 .advise = ADVISE_DEFAULTS,
                                 .allocs = ALLOC_DEFAULTS};
     const struct task tasks[] = {
         {"diagnose", &diagnosis_analysis, &settings.diagnosis, "budget diagnosis"},
         {"roofline", &roofline_analysis, &settings.roofline, "roofline", "budget"},
         {"kernel-advise", &advise_analysis, &settings.advise, "bottlenecks", "budget"},
-        {"gpu-summary", &summary_analysis, &(struct summary_settings)SUMMARY_DEFAULTS, "timeline", "budget"},
+        {"gpu-summary", &summary_analysis, &(struct summary_settings)SUMMARY_DEFAULTS, "timeline",
+         "budget"},
         {"calltree", &calltree_analysis, &(struct calltree_settings){.by = "auto"}, "tree"},
         {"collective-bw", &collective_analysis, &(struct collective_settings)COLLECTIVE_DEFAULTS,
          "collectives", "budget"},
@@ -41,8 +43,9 @@ int main(int argc, char **argv)
         {"memscore", &score_analysis, &(struct score_settings)SCORE_DEFAULTS, "leaks"},
     };
     const struct option_spec options[] = {
-        ROWS_OPTION(settings.diagnosis.rows), ROOF_OPTIONS(settings.diagnosis.roofs), COSTS_OPTION(settings.roofline.costs), ADVISE_INPUT_OPTIONS(settings.advise),
-        ALLOC_BUFFERS_OPTION(settings.allocs),    {0},
+        ROWS_OPTION(settings.diagnosis.rows),  ROOF_OPTIONS(settings.diagnosis.roofs),
+        COSTS_OPTION(settings.roofline.costs), ADVISE_INPUT_OPTIONS(settings.advise),
+        ALLOC_BUFFERS_OPTION(settings.allocs), {0},
     };
     const struct program program = {
         .name = "all-analyses",

@@ -1,5 +1,5 @@
-#include "device/condition.h"
 #include "analysis/select/select.h"
+#include "device/condition.h"
 
 int main(int argc, char **argv)
 {

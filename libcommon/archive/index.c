@@ -175,10 +175,12 @@ static void write_trend(struct index *index, const char *name, const char *title
         TABLE_WRITE(&index->writer, &spec, &points);
 }
 
-static bool make_stream(const struct history *history, struct buffer *stream, struct error *error)
+static bool make_stream(const struct site *site, const struct history *history,
+                        struct buffer *stream, struct error *error)
 {
     struct spool spool SCOPED(spool_free) = {0};
     struct index index = {history, site_writer(&spool)};
+    VECTOR(const struct entry *) latest SCOPED(vector_free) = {0};
 
     find_jobs(&index);
     stream_write_header(&index.writer, NULL, run_table.name);
@@ -187,6 +189,10 @@ static bool make_stream(const struct history *history, struct buffer *stream, st
 
     for (size_t i = 0; i < history->entries.count; i++)
         write_run(&table, history->entries.items[i]);
+    for (size_t i = 0; i < index.jobs.values.count; i++)
+        VECTOR_PUSH(&latest, ((const struct job *)index.jobs.values.items[i])->last);
+    if (!index_write_opening(site, &table, latest.items, latest.count, error))
+        return false;
     write_findings(&index, &table);
     table_close(&table);
     write_trend(&index, "step_trend", "Step time", METRIC_STEP);
@@ -223,7 +229,7 @@ bool index_write(const struct site *site, const struct history *history, struct 
     struct arena arena = {0};
     struct span earlier;
 
-    if (!make_stream(history, &stream, error) ||
+    if (!make_stream(site, history, &stream, error) ||
         !file_read(site_state(site, "index").text, SIZE_MAX, &arena, &earlier, error))
         return false;
     if (span_equal(earlier, buffer_span(&stream)) && file_exists(index_path(site, "csv").text) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "archive/entry.h"
+#include "stream/table.h"
 
 #define TASKS_REPORTS "reports"
 #define TASKS_COMPARISONS "comparisons"
@@ -13,6 +14,10 @@ MUST_CHECK bool pass_run(const struct site *site, enum exit_status *status, stru
 MUST_CHECK bool pass_finish(const struct site *site, enum exit_status *status, struct error *error);
 
 /* Fails if there is an index that is not ours. */
+/* The first findings of the index, from those runs. It reorders them. */
+MUST_CHECK bool index_write_opening(const struct site *site, const struct table *table,
+                                    const struct entry **latest, size_t count, struct error *error);
+
 MUST_CHECK bool index_check_ours(const struct site *site, struct error *error);
 
 /* It does nothing once the state of 0.1.0 has gone, and may be killed at any moment before. */

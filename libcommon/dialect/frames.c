@@ -74,15 +74,73 @@ static struct source_line read_pytorchs(struct span frame)
     return source;
 }
 
-/* XLA gives no directory, so these are the files of JAX, NumPy and Python that a loop goes through. */
-static const char *const known_files[] = {
-    "<*", "_*", "abc.py", "ad.py", "ad_checkpoint.py", "api.py", "api_util.py", "array.py",
-    "array_constructors.py", "array_methods.py", "arrayprint.py", "base_events.py", "batching.py", "cli.py", "compilation.py", "compiler.py", "config.py", "connection.py",
-    "contextlib.py", "copy.py", "core.py", "custom_derivatives.py", "dataclasses.py", "dispatch.py", "dtypes.py", "encoder.py", "enum.py", "fromnumeric.py",
-    "functools.py", "graph.py", "indexing.py", "inspect.py", "lax.py", "lax_numpy.py", "linear_util.py", "mesh.py", "mlir.py",
-    "multihost_utils.py", "numeric.py", "partial_eval.py", "pjit.py", "pmap.py", "profiler.py", "pxla.py", "queue.py", "queues.py", "random.py",
-    "reductions.py", "runpy.py", "selectors.py", "shape_base.py", "sharding.py", "sharding_impls.py", "source_info_util.py", "stages.py", "thread.py",
-    "threading.py", "traceback_util.py", "tree.py", "tree_util.py", "ufunc_api.py", "ufuncs.py", "util.py", "xla_bridge.py", NULL};
+/* XLA gives no directory, so these are the files of JAX, NumPy and Python that a loop goes through.
+ */
+static const char *const known_files[] = {"<*",
+                                          "_*",
+                                          "abc.py",
+                                          "ad.py",
+                                          "ad_checkpoint.py",
+                                          "api.py",
+                                          "api_util.py",
+                                          "array.py",
+                                          "array_constructors.py",
+                                          "array_methods.py",
+                                          "arrayprint.py",
+                                          "base_events.py",
+                                          "batching.py",
+                                          "cli.py",
+                                          "compilation.py",
+                                          "compiler.py",
+                                          "config.py",
+                                          "connection.py",
+                                          "contextlib.py",
+                                          "copy.py",
+                                          "core.py",
+                                          "custom_derivatives.py",
+                                          "dataclasses.py",
+                                          "dispatch.py",
+                                          "dtypes.py",
+                                          "encoder.py",
+                                          "enum.py",
+                                          "fromnumeric.py",
+                                          "functools.py",
+                                          "graph.py",
+                                          "indexing.py",
+                                          "inspect.py",
+                                          "lax.py",
+                                          "lax_numpy.py",
+                                          "linear_util.py",
+                                          "mesh.py",
+                                          "mlir.py",
+                                          "multihost_utils.py",
+                                          "numeric.py",
+                                          "partial_eval.py",
+                                          "pjit.py",
+                                          "pmap.py",
+                                          "profiler.py",
+                                          "pxla.py",
+                                          "queue.py",
+                                          "queues.py",
+                                          "random.py",
+                                          "reductions.py",
+                                          "runpy.py",
+                                          "selectors.py",
+                                          "shape_base.py",
+                                          "sharding.py",
+                                          "sharding_impls.py",
+                                          "source_info_util.py",
+                                          "stages.py",
+                                          "thread.py",
+                                          "threading.py",
+                                          "traceback_util.py",
+                                          "tree.py",
+                                          "tree_util.py",
+                                          "ufunc_api.py",
+                                          "ufuncs.py",
+                                          "util.py",
+                                          "xla_bridge.py",
+                                          NULL};
 
 /* "train.py:82 train_step", or "time sleep" */
 static struct source_line read_xlas(struct span frame)
@@ -94,7 +152,8 @@ static struct source_line read_xlas(struct span frame)
 
     source.line = place;
     buffer_append_span(&file, source.file);
-    if (text_to_unsigned(source.line, &number) && !name_fits_any(buffer_string(&file), known_files, 0))
+    if (text_to_unsigned(source.line, &number) &&
+        !name_fits_any(buffer_string(&file), known_files, 0))
         source.author = AUTHOR_USER;
     return source;
 }

@@ -12,6 +12,9 @@
 /* The category and the name of Kineto's flows from a launch to what it launched. */
 #define LAUNCH_FLOW "ac2g"
 
+/* Ours: the table of a critical path, and the category of the events that mark it in a trace. */
+#define PATH_CATEGORY "critical_path"
+
 /* Ours: it keeps the name of the command buffer, once that has been aligned. */
 #define COMMAND_BUFFER_KEY "command_buffer"
 

@@ -258,7 +258,8 @@ static bool run_jobs(struct loop *loop, struct error *error)
     if (is_alone(loop))
         return loop->jobs.items->task.analysis->run(loop->filter, error);
     for (struct job *job = loop->jobs.items; job < loop->jobs.items + loop->jobs.count; job++) {
-        job->writer.omits_findings = job->task.superseded_by && map_find(&loop->filled, span_from(job->task.superseded_by));
+        job->writer.omits_findings =
+            job->task.superseded_by && map_find(&loop->filled, span_from(job->task.superseded_by));
         if (!job->task.analysis->run(&job->filter, error))
             return false;
         stream_flush(&job->writer);

@@ -19,7 +19,8 @@ static struct arrays *find_arrays(struct map *by_shape, const struct hlo_shape *
 
     struct arrays *arrays = map_insert(by_shape, buffer_span(&text), sizeof *arrays, NULL);
 
-    arrays->bytes = shape->is_tuple || shape->memory_space || !count_is_known(shape->bytes) ? 0 : shape->bytes;
+    arrays->bytes =
+        shape->is_tuple || shape->memory_space || !count_is_known(shape->bytes) ? 0 : shape->bytes;
     return arrays;
 }
 
@@ -47,7 +48,10 @@ struct undonated hlo_find_undonated(const struct hlo_module *module)
     }
     for (size_t i = 0; i < by_shape.values.count; i++) {
         const struct arrays *arrays = by_shape.values.items[i];
-        uint64_t count = arrays->bytes ? MIN(arrays->kept, arrays->results - MIN(arrays->donated, arrays->results)) : 0;
+        uint64_t count =
+            arrays->bytes
+                ? MIN(arrays->kept, arrays->results - MIN(arrays->donated, arrays->results))
+                : 0;
 
         undonated.count += count;
         undonated.bytes = count_add(undonated.bytes, count_multiply(count, arrays->bytes));

@@ -134,7 +134,8 @@ static int compare_past_key(const void *key, const void *run)
     return *(const int64_t *)key < ((const struct dispatch *)run)->key ? -1 : 1;
 }
 
-const struct dispatch *dispatches_find_run(const struct dispatches *runs, const struct device_view *view, const struct slice *work)
+const struct dispatch *dispatches_find_run(const struct dispatches *runs,
+                                           const struct device_view *view, const struct slice *work)
 {
     int64_t key = view->device.kind == KIND_CPU ? work->link : work->start;
     size_t place = sorted_place(&key, runs->list.items, runs->list.count, sizeof(struct dispatch),

@@ -41,7 +41,8 @@ void families_free(struct families *families)
     buffer_free(&families->text);
 }
 
-/* Its end says the most; but old ones end in the "[parameters]" of a primitive, which say little. */
+/* Its end says the most; but old ones end in the "[parameters]" of a primitive, which say little.
+ */
 struct phrase scope_phrase(const char *scope)
 {
     struct span whole = span_from(scope ? scope : "");
@@ -54,5 +55,6 @@ struct phrase scope_phrase(const char *scope)
 
     while (end.size > LONGEST_SCOPE && (slash = memchr(end.data + 1, '/', end.size - 1)))
         end = span_after(end, (size_t)(slash - end.data));
-    return phrase_of("%s%.*s", end.size < whole.size ? "..." : "", (int)MIN(end.size, 2 * LONGEST_SCOPE), end.data);
+    return phrase_of("%s%.*s", end.size < whole.size ? "..." : "",
+                     (int)MIN(end.size, 2 * LONGEST_SCOPE), end.data);
 }

@@ -1,4 +1,5 @@
-/* The same op of every layer is one family: its name and its scope, with their numbers folded out. */
+/* The same op of every layer is one family: its name and its scope, with their numbers folded out.
+ */
 #pragma once
 
 #include "model/phrase.h"

@@ -42,7 +42,7 @@ struct step {
 struct dispatch {
     uint64_t function; /* a hash of its name */
     int64_t start;
-    int64_t key;  /* the link of its ops on a CPU; on a TPU, its start */
+    int64_t key;              /* the link of its ops on a CPU; on a TPU, its start */
     const struct slice *call; /* NULL if that was before the profile began */
     bool has_call;
 };
@@ -68,7 +68,9 @@ void steps_find_bounds(struct steps *steps, const struct device_view *view);
 void dispatches_find(struct dispatches *runs, const struct device_view *view);
 
 /* The run that the work is in, or NULL. */
-const struct dispatch *dispatches_find_run(const struct dispatches *runs, const struct device_view *view, const struct slice *work);
+const struct dispatch *dispatches_find_run(const struct dispatches *runs,
+                                           const struct device_view *view,
+                                           const struct slice *work);
 
 /*
  * Whether the work's dispatch is known, and when it was. If not, the time may still be moved to the

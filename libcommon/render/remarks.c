@@ -19,12 +19,13 @@ static int compare_openings(const struct remark *a, const struct remark *b)
 {
     if (!a->opens || !b->opens)
         return COMPARE(b->opens, a->opens);
-    return a->is_verdict == b->is_verdict ? COMPARE(a->place, b->place) : COMPARE(b->is_verdict, a->is_verdict);
+    return a->is_verdict == b->is_verdict ? COMPARE(a->place, b->place)
+                                          : COMPARE(b->is_verdict, a->is_verdict);
 }
 
-ORDER_POINTERS(compare_remarks, struct remark, compare_openings(a, b), FALLING(is_summary), FALLING(severity),
-               FALLING(is_verdict), BY(compare_stakes, time_us), BY(compare_stakes, bytes),
-               RISING(place));
+ORDER_POINTERS(compare_remarks, struct remark, compare_openings(a, b), FALLING(is_summary),
+               FALLING(severity), FALLING(is_verdict), BY(compare_stakes, time_us),
+               BY(compare_stakes, bytes), RISING(place));
 
 static void sort_and_trim(struct remark_list *list)
 {
@@ -177,5 +178,6 @@ bool remarks_open_with(const struct remarks *remarks, const char *table)
 {
     const struct remark_list *findings = &remarks->findings;
 
-    return findings->opening_count && strcmp(findings->held.items[findings->opening_count - 1]->table, table) == 0;
+    return findings->opening_count &&
+           strcmp(findings->held.items[findings->opening_count - 1]->table, table) == 0;
 }

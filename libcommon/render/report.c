@@ -50,7 +50,8 @@ static struct report_table make_up(struct arena *arena, const char *name, const 
 static void make_up_tables(struct report *report)
 {
     static const char *const notes[] = {"program", "level", "table", "text"};
-    static const char *const findings[] = {"severity", "text", "time_us", "bytes", "table", "action"};
+    static const char *const findings[] = {"severity", "text",  "time_us",
+                                           "bytes",    "table", "action"};
     static const char *const list[] = {"table", "rows", "program", "title"};
     struct arena *arena = &report->tables.arena;
 

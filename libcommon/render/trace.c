@@ -5,8 +5,13 @@
 #include "render/report.h"
 #include "stream/flow.h"
 
+#include <math.h>
+
 /* Sources and ranks number their flows alike, so each gets a range of ids to itself. */
 #define FLOW_ID_BITS 36
+
+/* The sources' pids begin at 1. */
+#define PATH_PID 0
 
 /* A viewer's pids and tids must be small and unique, which a profiler's are not. */
 struct printer {
@@ -26,6 +31,7 @@ struct printer {
     uint64_t flow_range;            /* the current source's first */
     uint64_t range_count;
     struct event latest;
+    picoseconds path_end_ps;
 };
 
 static void begin_event(struct printer *printer, struct span phase, struct span name,
@@ -38,7 +44,7 @@ static void begin_event(struct printer *printer, struct span phase, struct span 
     json_begin_object(json);
     json_text(json_field(json, "ph"), phase);
     json_text(json_field(json, "name"), name);
-    json_unsigned(json_field(json, "pid"), printer->first_pid + process->id);
+    json_unsigned(json_field(json, "pid"), process ? printer->first_pid + process->id : PATH_PID);
     if (track)
         json_unsigned(json_field(json, "tid"), track->id + 1);
 }
@@ -230,6 +236,72 @@ static void print_event(struct printer *printer, const struct event *event)
     printer->latest = *event;
 }
 
+/* Table critical_path, as a process of its own with one track. */
+
+static void begin_path_event(struct printer *printer, const char *phase, struct span name)
+{
+    struct json *json = &printer->json;
+
+    begin_event(printer, span_from(phase), name, NULL, NULL);
+    json_unsigned(json_field(json, "tid"), 1);
+}
+
+static void name_path(struct printer *printer, const char *what, const char *name)
+{
+    begin_path_event(printer, "M", span_from(what));
+    json_begin_object(json_field(&printer->json, "args"));
+    json_string(json_field(&printer->json, "name"), name);
+    end_event(printer);
+}
+
+static void print_segment(struct printer *printer, const struct report_table *table,
+                          msgpack_object_array cells)
+{
+    static const char *const details[] = {"cause", "rank", "track", "step"};
+    struct json *json = &printer->json;
+    size_t name = report_find_column(table, span_from("name"));
+    size_t start = report_find_column(table, span_from("start_us"));
+    size_t length = report_find_column(table, span_from("time_us"));
+
+    if (MAX(name, MAX(start, length)) >= cells.size)
+        return;
+
+    double start_us = cell_number(&cells.ptr[start]);
+    double end_us = start_us + cell_number(&cells.ptr[length]);
+
+    if (!(fabs(start_us) + fabs(end_us) < (double)INT64_MAX / 2000))
+        return;
+
+    /* In whole nanoseconds, so that a viewer never takes one to overlap the next. */
+    picoseconds start_ps = MAX((picoseconds)llround(start_us * 1000) * 1000, printer->path_end_ps);
+
+    printer->path_end_ps = MAX((picoseconds)llround(end_us * 1000) * 1000, start_ps);
+    begin_path_event(printer, "X", value_text(&cells.ptr[name]));
+    json_string(json_field(json, "cat"), PATH_CATEGORY);
+    json_microseconds(json_field(json, "ts"), start_ps);
+    json_microseconds(json_field(json, "dur"), printer->path_end_ps - start_ps);
+    json_begin_object(json_field(json, "args"));
+    for (size_t i = 0; i < COUNT_OF(details); i++) {
+        size_t place = report_find_column(table, span_from(details[i]));
+
+        if (place < cells.size)
+            json_value(json_field(json, details[i]), &cells.ptr[place]);
+    }
+    end_event(printer);
+}
+
+static void print_path(struct printer *printer, const struct report_table *table,
+                       const struct record *record)
+{
+    if (record->type == RECORD_TABLE) {
+        printer->path_end_ps = -((picoseconds)1 << 100);
+        name_path(printer, "process_name", "Critical path");
+        name_path(printer, "thread_name", "what holds the step up");
+    } else if (record->type == RECORD_ROW) {
+        print_segment(printer, table, value_items(record_get(record, "cells")));
+    }
+}
+
 static void print_header(struct printer *printer, const struct profile *profile)
 {
     struct json *json = &printer->json;
@@ -255,6 +327,7 @@ static void print_header(struct printer *printer, const struct profile *profile)
 static bool write_report(struct report *report, struct error *error)
 {
     struct printer printer = {&report->output.buffer};
+    const struct report_table *path = map_find(&report->tables, span_from(PATH_CATEGORY));
     uint64_t untimed_count = 0;
     struct flow_point point;
 
@@ -273,6 +346,8 @@ static bool write_report(struct report *report, struct error *error)
             print_event(&printer, &record.event);
         if (flow_read(&record, &point) && has_slice(&printer, &point))
             print_point(&printer, &point, printer.flow_range);
+        if (path && path->row_count && !is_event && span_is(record_table(&record), path->name))
+            print_path(&printer, path, &record);
         output_flush_if_full(&report->output);
     }
     if (untimed_count)

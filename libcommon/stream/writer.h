@@ -15,7 +15,7 @@ struct stream_writer {
     const struct command *command;
     bool gate_tripped; /* by a table that has been written */
 
-    bool is_quiet;      /* notes go into the stream alone */
+    bool is_quiet; /* notes go into the stream alone */
     bool omits_findings;
     struct map *filled; /* if not NULL, gets the name of each table that has rows */
 

@@ -117,7 +117,8 @@ static inline bool event_is_slice(const struct event *event)
 MUST_CHECK const struct slice *store_add(struct store *store, const struct event *event,
                                          struct error *error);
 
-/* The link of a correlation id that a slice's arguments name; 0 for one that is too large to tell. */
+/* The link of a correlation id that a slice's arguments name; 0 for one that is too large to tell.
+ */
 uint32_t store_small_link(uint64_t correlation_id);
 
 /* The other way. */

@@ -1,8 +1,8 @@
 /* Each line of the input is a word for event-filter: a condition, or an option with its value. */
 #include "fuzz.h"
 
-#include "device/condition.h"
 #include "base/text.h"
+#include "device/condition.h"
 
 #define MOST_REPEATS 3
 

@@ -39,8 +39,9 @@ static struct hint precision(const struct advise *advise, const struct kernel *k
         !(mode == CEILING_TF32 || mode == CEILING_FP32_MATRIX || mode == CEILING_FP32_VECTOR))
         return NO_HINT;
 
-    double ratio = roofs_ceiling(advise->roofs, work, mode).rate /
-                   roofs_ceiling(advise->roofs, work, roofs_half_precision(advise->roofs, work)).rate;
+    double ratio =
+        roofs_ceiling(advise->roofs, work, mode).rate /
+        roofs_ceiling(advise->roofs, work, roofs_half_precision(advise->roofs, work)).rate;
 
     return (struct hint){ADVICE_PRECISION, 1 - ratio,
                          phrase_of("have the names of f32 matrix kernels"),

@@ -133,8 +133,8 @@ static const char *advice_for(const struct study *study, const struct row *row)
            "--xla_gpu_*_combine_threshold_bytes.";
 }
 
-static void write_kind(const struct study *study, struct table *table,
-                       struct points *points, struct row *const *rows, size_t count)
+static void write_kind(const struct study *study, struct table *table, struct points *points,
+                       struct row *const *rows, size_t count)
 {
     find_points(points, rows, count);
 

@@ -111,8 +111,7 @@ static const char *list_remarks(struct buffer *text, const struct row *row)
     return buffer_string(text);
 }
 
-static void write_row(const struct study *study, struct table *table,
-                      const struct row *row)
+static void write_row(const struct study *study, struct table *table, const struct row *row)
 {
     struct buffer note SCOPED(buffer_free) = {0};
     bool has_events = study->collectives->ranks.count > 0;
@@ -187,14 +186,16 @@ static void note_remarks(const struct study *study)
         const struct row *first = NULL;
         size_t count = 0;
 
-        for (size_t i = 0; remarks[remark].remedy && i < study->collectives->rows.values.count; i++) {
+        for (size_t i = 0; remarks[remark].remedy && i < study->collectives->rows.values.count;
+             i++) {
             if (row_at(study->collectives, i)->remarks[remark] && !count++)
                 first = row_at(study->collectives, i);
         }
         if (first)
             stream_note(study->writer, remarks[remark].level, collectives_spec.name,
-                        "%zu of %zu rows, first %s: %s; %s", count, study->collectives->rows.values.count,
-                        row_name(first), remarks[remark].text,
+                        "%zu of %zu rows, first %s: %s; %s", count,
+                        study->collectives->rows.values.count, row_name(first),
+                        remarks[remark].text,
                         is_only_pytorch(study->collectives->profile->frameworks) &&
                                 remarks[remark].pytorchs_remedy
                             ? remarks[remark].pytorchs_remedy

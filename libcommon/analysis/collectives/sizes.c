@@ -55,8 +55,8 @@ static void write_size(const struct study *study, struct table *table, size_t *p
 }
 
 /* A range with no floor is that of the calls whose bandwidth is unknown. */
-static void write_range(const struct study *study, struct table *table, double from,
-                        double to, struct share share)
+static void write_range(const struct study *study, struct table *table, double from, double to,
+                        struct share share)
 {
     struct phrase name = isnan(to) ? phrase_of("%.0f+", from) : phrase_of("%.0f-%.0f", from, to);
 
@@ -76,7 +76,8 @@ static void write_ranges(const struct study *study)
     struct share shares[RANGE_COUNT] = {0};
     struct share unknown = {0};
 
-    for (size_t i = 0; study->collectives->ranks.count && i < study->collectives->rows.values.count; i++) {
+    for (size_t i = 0; study->collectives->ranks.count && i < study->collectives->rows.values.count;
+         i++) {
         const struct row *row = row_at(study->collectives, i);
 
         unknown.count += row->calls - (uint64_t)row->rates.count;
@@ -86,8 +87,8 @@ static void write_ranges(const struct study *study)
                                        shares[j].time + row->ranges[j].time};
     }
     for (size_t j = 0; study->collectives->ranks.count && j < RANGE_COUNT; j++)
-        write_range(study, &table, range_floors[j],
-                    j + 1 < RANGE_COUNT ? range_floors[j + 1] : NAN, shares[j]);
+        write_range(study, &table, range_floors[j], j + 1 < RANGE_COUNT ? range_floors[j + 1] : NAN,
+                    shares[j]);
     if (unknown.count)
         write_range(study, &table, NAN, NAN, unknown);
     table_close(&table);

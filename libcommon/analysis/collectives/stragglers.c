@@ -36,8 +36,8 @@ static void write_rank(struct table *table, const struct rank *rank, double wait
                      });
 }
 
-static void remark_on(const struct study *study, const struct table *table,
-                      const struct rank *rank, double wait)
+static void remark_on(const struct study *study, const struct table *table, const struct rank *rank,
+                      double wait)
 {
     const char *host = rank->source->host;
 
@@ -76,6 +76,7 @@ void stragglers_write(struct study *study)
         stream_note(study->writer, NOTE_WARNING, stragglers_spec.name,
                     "the input lacks %" PRIu64 " of the job's %" PRIu64
                     " ranks; the one that comes last may be among them",
-                    study->collectives->world_size - study->collectives->ranks.count, study->collectives->world_size);
+                    study->collectives->world_size - study->collectives->ranks.count,
+                    study->collectives->world_size);
     table_close(&table);
 }

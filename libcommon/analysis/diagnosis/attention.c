@@ -1,4 +1,5 @@
-/* Attention that runs as a batched product, a softmax and another product, with its scores in memory. */
+/* Attention that runs as a batched product, a softmax and another product, with its scores in
+ * memory. */
 #include "analysis/diagnosis/cures.h"
 #include "base/text.h"
 #include "dialect/names.h"
@@ -26,7 +27,8 @@ struct search {
 
 static const struct gemm *gemm_of(const struct work *work)
 {
-    return work->cost.matrix && work->cost.matrix->kind == MATRIX_GEMM ? &work->cost.matrix->gemm : NULL;
+    return work->cost.matrix && work->cost.matrix->kind == MATRIX_GEMM ? &work->cost.matrix->gemm
+                                                                       : NULL;
 }
 
 /* XLA's softmax has no name, but it has a reduction, and its products have shapes. */
@@ -39,18 +41,21 @@ static enum part part_of(const struct subject *subject)
 
     const struct gemm *gemm = gemm_of(work);
 
-    if (gemm ? gemm->batch > 1 && MIN(gemm->k, MIN(gemm->m, gemm->n)) <= LARGEST_HEAD : op_is_batched_product(work->key.name))
+    if (gemm ? gemm->batch > 1 && MIN(gemm->k, MIN(gemm->m, gemm->n)) <= LARGEST_HEAD
+             : op_is_batched_product(work->key.name))
         return PART_PRODUCT;
     if (work->category >= CATEGORY_GEMM)
         return PART_MATRIX;
-    if (work->key.is_instruction ? work->category == CATEGORY_REDUCTION : name_is_of_softmax(work->key.name))
+    if (work->key.is_instruction ? work->category == CATEGORY_REDUCTION
+                                 : name_is_of_softmax(work->key.name))
         return PART_SOFTMAX;
     return PART_OTHER;
 }
 
 static const struct subject *subject_at(const struct search *search, uint32_t node)
 {
-    return graph_subject(&search->diagnosis->graph, search->diagnosis->graph.nodes.items[node].subject);
+    return graph_subject(&search->diagnosis->graph,
+                         search->diagnosis->graph.nodes.items[node].subject);
 }
 
 static enum part part_at(const struct search *search, uint32_t node)
@@ -69,8 +74,8 @@ static bool scores_fit(const struct work *first, const struct work *second)
 
     uint64_t scores = gemm_flops(a->batch, a->m, a->n, 1);
 
-    return scores == gemm_flops(b->batch, b->m, b->k, 1) || scores == gemm_flops(b->batch, b->n, b->k, 1) ||
-           !first->key.is_instruction;
+    return scores == gemm_flops(b->batch, b->m, b->k, 1) ||
+           scores == gemm_flops(b->batch, b->n, b->k, 1) || !first->key.is_instruction;
 }
 
 /* A fused kernel does the products' FLOPs, and moves the smaller arrays that they do. */
@@ -83,10 +88,13 @@ static double fused_share(const struct search *search, const struct work *row)
         return NAN;
 
     struct roof_time roof = roofs_time(&search->diagnosis->models->roofs, &work);
-    double sides[] = {(double)gemm->m * (double)gemm->n, (double)gemm->m * (double)gemm->k, (double)gemm->n * (double)gemm->k};
+    double sides[] = {(double)gemm->m * (double)gemm->n, (double)gemm->m * (double)gemm->k,
+                      (double)gemm->n * (double)gemm->k};
 
-    roof.memory_us *= 1 - fmax(sides[0], fmax(sides[1], sides[2])) / (sides[0] + sides[1] + sides[2]);
-    return good_call_us(CATEGORY_ATTENTION_BACKWARD, roof) * (double)work.calls / work_time_us(&work);
+    roof.memory_us *=
+        1 - fmax(sides[0], fmax(sides[1], sides[2])) / (sides[0] + sides[1] + sides[2]);
+    return good_call_us(CATEGORY_ATTENTION_BACKWARD, roof) * (double)work.calls /
+           work_time_us(&work);
 }
 
 static void add_run(struct search *search, uint32_t first, uint32_t last)
@@ -111,7 +119,10 @@ static uint32_t find_partner(const struct search *search, uint32_t first, uint32
         enum part part = part_at(search, i);
 
         if (part == PART_PRODUCT || part == PART_MATRIX)
-            return part == PART_PRODUCT && has_softmax && scores_fit(subject_at(search, first)->work, subject_at(search, i)->work) ? i : NO_NODE;
+            return part == PART_PRODUCT && has_softmax &&
+                           scores_fit(subject_at(search, first)->work, subject_at(search, i)->work)
+                       ? i
+                       : NO_NODE;
         has_softmax |= part == PART_SOFTMAX;
     }
     return NO_NODE;
@@ -120,13 +131,19 @@ static uint32_t find_partner(const struct search *search, uint32_t first, uint32
 static void search_lane(struct search *search, const struct lane *lane)
 {
     for (uint32_t first = lane->first + 1, taken = lane->first; first < lane->end; first++) {
-        uint32_t last = part_at(search, first) == PART_PRODUCT ? find_partner(search, first, lane->end) : NO_NODE;
+        uint32_t last = part_at(search, first) == PART_PRODUCT
+                            ? find_partner(search, first, lane->end)
+                            : NO_NODE;
 
         if (last == NO_NODE)
             continue;
-        for (size_t i = 1; i < MOST_ON_A_SIDE && first - 1 > taken && part_at(search, first - 1) == PART_PRODUCT; i++)
+        for (size_t i = 1;
+             i < MOST_ON_A_SIDE && first - 1 > taken && part_at(search, first - 1) == PART_PRODUCT;
+             i++)
             first--;
-        for (size_t i = 1; i < MOST_ON_A_SIDE && last + 1 < lane->end && part_at(search, last + 1) == PART_PRODUCT; i++)
+        for (size_t i = 1; i < MOST_ON_A_SIDE && last + 1 < lane->end &&
+                           part_at(search, last + 1) == PART_PRODUCT;
+             i++)
             last++;
         add_run(search, first, last);
         first = taken = last;
@@ -140,16 +157,22 @@ static void describe(struct diagnosis *diagnosis, struct cure *cure)
     for (size_t i = 0; i < cure->claims.count; i++) {
         const struct subject *subject = cure->claims.items[i].subject;
 
-        cure->time_us += time_on_path_us(diagnosis, subject) * diagnosis->in_attention.items[subject->index];
+        cure->time_us +=
+            time_on_path_us(diagnosis, subject) * diagnosis->in_attention.items[subject->index];
     }
     if (cure->heaviest->work->scope)
         cure->origin.scope = family_of(&diagnosis->families, cure->heaviest->work).scope;
-    buffer_printf(&cure->evidence, "attention runs unfused, as %s, %s%s", diagnosis->is_pytorch ? "bmm, softmax and bmm" : "a dot, a softmax and a dot",
-                  frequency_phrase(diagnosis, (double)diagnosis->attention_count / (double)diagnosis->graph.device_count).text,
+    buffer_printf(&cure->evidence, "attention runs unfused, as %s, %s%s",
+                  diagnosis->is_pytorch ? "bmm, softmax and bmm" : "a dot, a softmax and a dot",
+                  frequency_phrase(diagnosis, (double)diagnosis->attention_count /
+                                                  (double)diagnosis->graph.device_count)
+                      .text,
                   place_phrase(&cure->origin, NULL).text);
     cure_advise(diagnosis, cure, "Call torch.nn.functional.scaled_dot_product_attention.",
-                cure->heaviest->work->device_kind == KIND_TPU ? "Use a fused kernel, such as Pallas's splash attention."
-                                                              : "Call jax.nn.dot_product_attention with implementation=\"cudnn\", or use a Pallas kernel.");
+                cure->heaviest->work->device_kind == KIND_TPU
+                    ? "Use a fused kernel, such as Pallas's splash attention."
+                    : "Call jax.nn.dot_product_attention with implementation=\"cudnn\", or use a "
+                      "Pallas kernel.");
 }
 
 void attention_claim(struct diagnosis *diagnosis)
@@ -166,7 +189,8 @@ void attention_claim(struct diagnosis *diagnosis)
     }
     /* A CPU has no fused kernel that XLA could call. */
     for (size_t i = 0; has_products && i < graph->lanes.count; i++) {
-        if (!graph->lanes.items[i].is_thread && device_kind_is_accelerator(graph->lanes.items[i].view->device.kind))
+        if (!graph->lanes.items[i].is_thread &&
+            device_kind_is_accelerator(graph->lanes.items[i].view->device.kind))
             search_lane(&search, &graph->lanes.items[i]);
     }
     for (size_t i = 0; i < graph->subjects.values.count; i++) {
@@ -179,7 +203,9 @@ void attention_claim(struct diagnosis *diagnosis)
 
         /* A product may come out slower: it stands for the whole of the fused kernel. */
         cure_claim(diagnosis, &kind, (struct span){0}, subject,
-                   *share * (search.parts.items[i] == PART_PRODUCT ? 1 - fused_share(&search, subject->work) : 1));
+                   *share * (search.parts.items[i] == PART_PRODUCT
+                                 ? 1 - fused_share(&search, subject->work)
+                                 : 1));
     }
     vector_free(&search.parts);
 }

@@ -44,8 +44,8 @@ struct cure {
 
 /* What the modules' HLO shows. */
 struct programs {
-    struct map gathers;  /* the rows that gather activations */
-    struct map versions; /* by a module's name */
+    struct map gathers;   /* the rows that gather activations */
+    struct map versions;  /* by a module's name */
     struct phrase change; /* between two versions of one; or empty */
     uint64_t undonated_bytes;
     uint64_t undonated_count;
@@ -75,7 +75,8 @@ struct diagnosis {
     uint64_t attention_count;
 };
 
-static inline double time_on_path_us(const struct diagnosis *diagnosis, const struct subject *subject)
+static inline double time_on_path_us(const struct diagnosis *diagnosis,
+                                     const struct subject *subject)
 {
     return path_per_step(&diagnosis->path, diagnosis->path.tallies.items[subject->index].time_us);
 }
@@ -98,7 +99,8 @@ struct phrase waiting_phrase(const struct diagnosis *diagnosis);
 struct phrase frequency_phrase(const struct diagnosis *diagnosis, double count);
 
 /* Appends the action in the words of the user's framework. */
-void cure_advise(const struct diagnosis *diagnosis, struct cure *cure, const char *pytorch, const char *jax);
+void cure_advise(const struct diagnosis *diagnosis, struct cure *cure, const char *pytorch,
+                 const char *jax);
 
 /* Each claims what it can of a subject. */
 void host_claim(struct diagnosis *diagnosis, const struct subject *subject);

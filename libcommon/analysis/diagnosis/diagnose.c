@@ -10,8 +10,9 @@
 /* Of the step: a saving from which an entry is a warning. */
 #define WARNING_PCT 10
 
-ROW(diagnosis_row, (TEXT, cause), (TEXT, subject), (COUNT, rank), (TEXT, source), (REAL, time_us, "us"),
-    (REAL, saving_us, "us"), (REAL, saving_pct, "%"), (TEXT, evidence), (TEXT, action), (TEXT, scope));
+ROW(diagnosis_row, (TEXT, cause), (TEXT, subject), (COUNT, rank), (TEXT, source),
+    (REAL, time_us, "us"), (REAL, saving_us, "us"), (REAL, saving_pct, "%"), (TEXT, evidence),
+    (TEXT, action), (TEXT, scope));
 
 static const struct table_spec diagnosis_spec = {
     .name = "diagnosis",
@@ -33,7 +34,8 @@ struct cure *cure_claim(struct diagnosis *diagnosis, const struct cure_kind *kin
     struct cure *cure = map_insert(&diagnosis->cures, buffer_span(&whole), sizeof *cure, &fresh);
 
     if (fresh)
-        *cure = (struct cure){kind, diagnosis->cures.values.count, .heaviest = subject, .rank = COUNT_UNKNOWN};
+        *cure = (struct cure){kind, diagnosis->cures.values.count, .heaviest = subject,
+                              .rank = COUNT_UNKNOWN};
     if (time_us > time_on_path_us(diagnosis, cure->heaviest))
         cure->heaviest = subject;
     VECTOR_PUSH(&cure->claims, (struct claim){subject, saved});
@@ -44,7 +46,8 @@ struct cure *cure_claim(struct diagnosis *diagnosis, const struct cure_kind *kin
     if (subject->blocking && kind->is_whole) {
         const struct tally *tally = &diagnosis->path.tallies.items[subject->index];
 
-        cure->hope_us += path_per_step(&diagnosis->path, tally->exposed_launch_us + tally->exposed_work_us);
+        cure->hope_us +=
+            path_per_step(&diagnosis->path, tally->exposed_launch_us + tally->exposed_work_us);
     }
     return cure;
 }
@@ -112,20 +115,32 @@ static void write_entry(struct table *table, struct diagnosis *diagnosis, struct
 
     cure->origin = cure->heaviest->origin;
     if (cure->kind->is_whole)
-        cure->time_us = path_per_step(&diagnosis->path, diagnosis->path.by_cause[cure->kind->cause]);
+        cure->time_us =
+            path_per_step(&diagnosis->path, diagnosis->path.by_cause[cure->kind->cause]);
     cure->kind->describe(diagnosis, cure);
 
-    struct diagnosis_row row = {cause_names[cure->kind->cause], cure->subject.text, cure->rank, cure->origin.source, cure->time_us,
-                                cure->saving_us, 100 * cure->saving_us / step_us, buffer_string(&cure->evidence),
-                                buffer_string(&cure->action), cure->origin.scope};
+    struct diagnosis_row row = {cause_names[cure->kind->cause],
+                                cure->subject.text,
+                                cure->rank,
+                                cure->origin.source,
+                                cure->time_us,
+                                cure->saving_us,
+                                100 * cure->saving_us / step_us,
+                                buffer_string(&cure->evidence),
+                                buffer_string(&cure->action),
+                                cure->origin.scope};
 
     TABLE_ADD(table, row);
     if (isnan(row.saving_us))
-        buffer_printf(&text, "Save part of %s (%.0f%%): %s.", microseconds_phrase(row.time_us).text, 100 * row.time_us / step_us, row.evidence);
+        buffer_printf(&text, "Save part of %s (%.0f%%): %s.", microseconds_phrase(row.time_us).text,
+                      100 * row.time_us / step_us, row.evidence);
     else
-        buffer_printf(&text, "Save %s (%.0f%%): %s.", microseconds_phrase(row.saving_us).text, row.saving_pct, row.evidence);
-    table_finding(table, &(struct finding){row.saving_pct >= WARNING_PCT ? SEVERITY_WARNING : SEVERITY_INFO, buffer_string(&text),
-                                           weight_of(cure), .opens = true, .number = table->row_count, .action = row.action});
+        buffer_printf(&text, "Save %s (%.0f%%): %s.", microseconds_phrase(row.saving_us).text,
+                      row.saving_pct, row.evidence);
+    table_finding(
+        table, &(struct finding){row.saving_pct >= WARNING_PCT ? SEVERITY_WARNING : SEVERITY_INFO,
+                                 buffer_string(&text), weight_of(cure), .opens = true,
+                                 .number = table->row_count, .action = row.action});
 }
 
 static void write_entries(struct table *table, struct diagnosis *diagnosis)
@@ -154,9 +169,12 @@ static void write_donation(const struct table *table, const struct diagnosis *di
 
     if (programs->undonated_bytes)
         add_finding(table, SEVERITY_WARNING, 0, (double)programs->undonated_bytes,
-                    "%.100s holds %s twice: it returns arrays like %" PRIu64 " of its inputs, which it may not overwrite. "
+                    "%.100s holds %s twice: it returns arrays like %" PRIu64
+                    " of its inputs, which it may not overwrite. "
                     "If the old ones are not used again, donate them (donate_argnums of jax.jit).",
-                    programs->undonated_module, bytes_phrase((double)programs->undonated_bytes).text, programs->undonated_count);
+                    programs->undonated_module,
+                    bytes_phrase((double)programs->undonated_bytes).text,
+                    programs->undonated_count);
 }
 
 static bool start(struct filter *filter, struct error *error)
@@ -167,13 +185,15 @@ static bool start(struct filter *filter, struct error *error)
     diagnosis->models = filter->models;
     graph_start(&diagnosis->graph, filter->models, settings->rows);
     return roofs_start(&filter->models->roofs, &settings->roofs, error) &&
-           (!settings->costs || cost_overrides_load(&filter->models->modules.overrides, settings->costs, error));
+           (!settings->costs ||
+            cost_overrides_load(&filter->models->modules.overrides, settings->costs, error));
 }
 
 static bool run(struct filter *filter, struct error *error)
 {
     struct diagnosis *diagnosis = filter->state;
-    bool has_path = path_prepare(&diagnosis->path, &diagnosis->graph, filter->writer, diagnosis_spec.name);
+    bool has_path =
+        path_prepare(&diagnosis->path, &diagnosis->graph, filter->writer, diagnosis_spec.name);
 
     (void)error;
     diagnosis->is_pytorch = is_only_pytorch(filter->profile->frameworks);
@@ -197,7 +217,8 @@ static bool run(struct filter *filter, struct error *error)
     return true;
 }
 
-static const struct table_spec *const tables[] = {&diagnosis_spec, &overview_spec, &budget_spec, &typical_step_spec, &critical_ops_spec, NULL};
+static const struct table_spec *const tables[] = {
+    &diagnosis_spec, &overview_spec, &budget_spec, &typical_step_spec, &critical_ops_spec, NULL};
 
 const struct analysis diagnosis_analysis = {
     .tables = tables,

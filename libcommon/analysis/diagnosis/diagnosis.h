@@ -1,4 +1,5 @@
-/* critical-path(1), what-if(1) and diagnose(1): what holds a step up, and what a change would win. */
+/* critical-path(1), what-if(1) and diagnose(1): what holds a step up, and what a change would win.
+ */
 #pragma once
 
 #include "engine/engine.h"

@@ -25,7 +25,8 @@ static size_t survey_workers(const struct diagnosis *diagnosis, struct cure *cur
     VECTOR_EXTEND(&times, graph->workers.count);
     for (size_t i = 0; i < cure->claims.count; i++)
         is_claimed.items[cure->claims.items[i].subject->index] = true;
-    for (const struct lane *lane = graph->lanes.items; lane < graph->lanes.items + graph->lanes.count; lane++) {
+    for (const struct lane *lane = graph->lanes.items;
+         lane < graph->lanes.items + graph->lanes.count; lane++) {
         for (uint32_t i = lane->first; lane->is_thread && i < lane->end; i++) {
             const struct node *node = &graph->nodes.items[i];
 
@@ -48,14 +49,16 @@ static void begin_waiting(const struct diagnosis *diagnosis, struct cure *cure, 
 {
     survey_workers(diagnosis, cure);
     if (count_is_known(cure->rank))
-        buffer_printf(&cure->evidence, "rank %" PRIu64 " is late, as it waits for %s", cure->rank, what);
+        buffer_printf(&cure->evidence, "rank %" PRIu64 " is late, as it waits for %s", cure->rank,
+                      what);
     else
         buffer_printf(&cure->evidence, "%s for %s", waiting_phrase(diagnosis).text, what);
 }
 
 /* Calls that block. */
 
-static double exposed_us(const struct diagnosis *diagnosis, const struct subject *subject, bool is_launch)
+static double exposed_us(const struct diagnosis *diagnosis, const struct subject *subject,
+                         bool is_launch)
 {
     const struct tally *tally = &diagnosis->path.tallies.items[subject->index];
 
@@ -108,11 +111,16 @@ static void add_second_cure(struct diagnosis *diagnosis, struct cure *cure)
     for (size_t i = 0; i < cure->claims.count; i++)
         scenario_save(&scenario, cure->claims.items[i].subject, 1);
 
-    double hidden_us = MIN(cure->saving_us - (path_replay(&diagnosis->path, &scenario) - unblocked_us), cure->saving_us);
+    double hidden_us =
+        MIN(cure->saving_us - (path_replay(&diagnosis->path, &scenario) - unblocked_us),
+            cure->saving_us);
 
     if (hidden_us >= SECOND_CURE_SHARE * cure->saving_us)
-        buffer_printf(&cure->action, " Or do not block on %s%s: without that sync, %s of it would overlap the device's work.",
-                      blocker.subject->name, place_phrase(&blocker.subject->origin, NULL).text, microseconds_phrase(hidden_us).text);
+        buffer_printf(&cure->action,
+                      " Or do not block on %s%s: without that sync, %s of it would overlap the "
+                      "device's work.",
+                      blocker.subject->name, place_phrase(&blocker.subject->origin, NULL).text,
+                      microseconds_phrase(hidden_us).text);
 }
 
 static void describe_sync(struct diagnosis *diagnosis, struct cure *cure)
@@ -122,12 +130,16 @@ static void describe_sync(struct diagnosis *diagnosis, struct cure *cure)
     const char *within = call->origin.function ? call->origin.function : call->origin.scope;
 
     cure->origin = call->origin;
-    cure->subject = phrase_of("%.100s%s%.100s", call->name, within ? " in " : "", within ? within : "");
-    buffer_printf(&cure->evidence, "the host blocks %s on %s%s, and %s while it launches the next work",
-                  frequency_phrase(diagnosis, (double)blocker.count / (double)diagnosis->graph.workers.count).text, call->name,
-                  place_phrase(&call->origin, NULL).text, waiting_phrase(diagnosis).text);
+    cure->subject =
+        phrase_of("%.100s%s%.100s", call->name, within ? " in " : "", within ? within : "");
+    buffer_printf(
+        &cure->evidence, "the host blocks %s on %s%s, and %s while it launches the next work",
+        frequency_phrase(diagnosis, (double)blocker.count / (double)diagnosis->graph.workers.count)
+            .text,
+        call->name, place_phrase(&call->origin, NULL).text, waiting_phrase(diagnosis).text);
     cure_advise(diagnosis, cure,
-                "Keep such values on the device, and read them every few steps; copy with non_blocking=True.",
+                "Keep such values on the device, and read them every few steps; copy with "
+                "non_blocking=True.",
                 "Keep such values on the device, and read them every few steps, or one step late.");
 }
 
@@ -139,17 +151,21 @@ static struct phrase span_phrase(const struct subject *subject)
     const char *function = subject->origin.function;
     bool is_inner = function && subject->is_outer_named && strcmp(function, subject->name) != 0;
 
-    return phrase_of("%.100s%s%.140s", is_inner ? function : "", is_inner ? " in " : "", subject->name);
+    return phrase_of("%.100s%s%.140s", is_inner ? function : "", is_inner ? " in " : "",
+                     subject->name);
 }
 
 static void describe_input(struct diagnosis *diagnosis, struct cure *cure)
 {
     cure->subject = span_phrase(cure->heaviest);
     begin_waiting(diagnosis, cure, "input");
-    buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text, place_phrase(&cure->origin, cure->subject.text).text);
+    buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text,
+                  place_phrase(&cure->origin, cure->subject.text).text);
     cure_advise(diagnosis, cure,
-                "Load ahead in other processes: the DataLoader's num_workers, prefetch_factor and pin_memory.",
-                "Load ahead in another thread or process (Grain, or prefetch of tf.data), and call jax.device_put there.");
+                "Load ahead in other processes: the DataLoader's num_workers, prefetch_factor and "
+                "pin_memory.",
+                "Load ahead in another thread or process (Grain, or prefetch of tf.data), and call "
+                "jax.device_put there.");
     add_second_cure(diagnosis, cure);
 }
 
@@ -168,12 +184,21 @@ static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
     begin_waiting(diagnosis, cure, "work on the host");
     if (strcmp(cure->heaviest->name, UNNAMED_WORK) == 0) {
         buffer_append_string(&cure->evidence, " that is in no span or function");
-        cure_advise(diagnosis, cure, "Record with with_stack=True, or mark the loop's parts with record_function, to see what it is.",
-                    "Record with Python's tracer on, or mark the loop's parts with TraceAnnotation, to see what it is.");
+        cure_advise(diagnosis, cure,
+                    "Record with with_stack=True, or mark the loop's parts with record_function, "
+                    "to see what it is.",
+                    "Record with Python's tracer on, or mark the loop's parts with "
+                    "TraceAnnotation, to see what it is.");
     } else {
-        buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text, place_phrase(&cure->origin, cure->subject.text).text);
+        buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text,
+                      place_phrase(&cure->origin, cure->subject.text).text);
         buffer_append_string(&cure->evidence, has_other_names(cure) ? ", and in other ops" : "");
-        buffer_append_string(&cure->action, cure->heaviest->is_in_op ? "If an op runs on the CPU, move its data to the device. A first call loads or tunes kernels: profile later steps." : "Make it faster, do it less often, or move it to another thread or process.");
+        buffer_append_string(
+            &cure->action,
+            cure->heaviest->is_in_op
+                ? "If an op runs on the CPU, move its data to the device. A first call loads or "
+                  "tunes kernels: profile later steps."
+                : "Make it faster, do it less often, or move it to another thread or process.");
     }
     add_second_cure(diagnosis, cure);
 }
@@ -188,16 +213,19 @@ static void describe_compile(struct diagnosis *diagnosis, struct cure *cure)
         count = MAX(count, graph->workers.items[i].compile_count);
     survey_workers(diagnosis, cure);
     cure->subject = phrase_of("%s", cure->heaviest->name);
-    buffer_printf(&cure->evidence, "%s compiles %s, in %s%s%s%s",
-                  count_is_known(cure->rank) ? phrase_of("rank %" PRIu64, cure->rank).text : "the program",
-                  frequency_phrase(diagnosis, (double)count).text, cure->subject.text, place_phrase(&cure->origin, cure->subject.text).text,
-                  *change ? "; " : "", change);
+    buffer_printf(
+        &cure->evidence, "%s compiles %s, in %s%s%s%s",
+        count_is_known(cure->rank) ? phrase_of("rank %" PRIu64, cure->rank).text : "the program",
+        frequency_phrase(diagnosis, (double)count).text, cure->subject.text,
+        place_phrase(&cure->origin, cure->subject.text).text, *change ? "; " : "", change);
     if (count == 1 && graph->step_count == 1)
         buffer_append_string(&cure->action, "If that is only its first run, profile later steps.");
     else
         cure_advise(diagnosis, cure,
-                    "Run with TORCH_LOGS=recompiles to see why; pad inputs to a few shapes, or compile with dynamic=True.",
-                    "Pad inputs to a few shapes, keep static arguments constant, and call jax.jit once, outside the loop; "
+                    "Run with TORCH_LOGS=recompiles to see why; pad inputs to a few shapes, or "
+                    "compile with dynamic=True.",
+                    "Pad inputs to a few shapes, keep static arguments constant, and call jax.jit "
+                    "once, outside the loop; "
                     "JAX_EXPLAIN_CACHE_MISSES=1 says what changes.");
 }
 
@@ -219,11 +247,13 @@ static void describe_allocator(struct diagnosis *diagnosis, struct cure *cure)
     }
     cure->subject = phrase_of("%s", buffer_string(&names));
     buffer_printf(&cure->evidence, "the allocator goes to the driver (%s) %s%s", cure->subject.text,
-                  frequency_phrase(diagnosis, (double)count / (double)MAX(worker_count, 1)).text, place_phrase(&cure->origin, NULL).text);
-    cure_advise(diagnosis, cure,
-                "Do not call torch.cuda.empty_cache() in the loop; if memory is short or sizes vary, set "
-                "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
-                "Leave XLA_PYTHON_CLIENT_PREALLOCATE on, and XLA_PYTHON_CLIENT_ALLOCATOR unset.");
+                  frequency_phrase(diagnosis, (double)count / (double)MAX(worker_count, 1)).text,
+                  place_phrase(&cure->origin, NULL).text);
+    cure_advise(
+        diagnosis, cure,
+        "Do not call torch.cuda.empty_cache() in the loop; if memory is short or sizes vary, set "
+        "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+        "Leave XLA_PYTHON_CLIENT_PREALLOCATE on, and XLA_PYTHON_CLIENT_ALLOCATOR unset.");
 }
 
 static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
@@ -242,20 +272,30 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
     }
     if (!count) {
         cure->subject = phrase_of("Python");
-        buffer_append_string(&cure->evidence, "the host spends that in Python and the framework, between the work of ops");
+        buffer_append_string(
+            &cure->evidence,
+            "the host spends that in Python and the framework, between the work of ops");
     } else {
-        cure->subject = phrase_of("%.0f ops or kernels", path_per_step(&diagnosis->path, (double)count / (double)graph->device_count));
-        buffer_printf(&cure->evidence, "%s for the host to launch work: %s%s, of %s on average", waiting_phrase(diagnosis).text,
-                      cure->subject.text, graph->last->members.items->step_count ? " a step" : "", microseconds_phrase(work_us / (double)count).text);
+        cure->subject =
+            phrase_of("%.0f ops or kernels",
+                      path_per_step(&diagnosis->path, (double)count / (double)graph->device_count));
+        buffer_printf(&cure->evidence, "%s for the host to launch work: %s%s, of %s on average",
+                      waiting_phrase(diagnosis).text, cure->subject.text,
+                      graph->last->members.items->step_count ? " a step" : "",
+                      microseconds_phrase(work_us / (double)count).text);
     }
-    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us && strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
-        buffer_printf(&cure->evidence, "; it takes longest in %.100s%s", cure->heaviest->name, place_phrase(&cure->origin, NULL).text);
+    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us &&
+        strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
+        buffer_printf(&cure->evidence, "; it takes longest in %.100s%s", cure->heaviest->name,
+                      place_phrase(&cure->origin, NULL).text);
     else
         cure->origin = (struct origin){0};
     cure_advise(diagnosis, cure,
-                count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA graphs, a fused optimiser, a larger batch."
+                count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
+                        "graphs, a fused optimiser, a larger batch."
                       : "Use torch.compile, or a larger batch.",
-                "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a larger batch.");
+                "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a "
+                "larger batch.");
 }
 
 void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
@@ -276,6 +316,8 @@ void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
         cure_claim(diagnosis, &kinds[CAUSE_SYNC], (struct span){0}, subject, 1);
     } else if (kind->describe) {
         /* Ops that take the host long have one cure. */
-        cure_claim(diagnosis, kind, span_from(kind->is_whole || subject->is_in_op ? NULL : subject->name), subject, 1);
+        cure_claim(diagnosis, kind,
+                   span_from(kind->is_whole || subject->is_in_op ? NULL : subject->name), subject,
+                   1);
     }
 }

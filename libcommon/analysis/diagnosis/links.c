@@ -25,9 +25,11 @@ static const struct subject *find_heaviest_copy(const struct cure *cure)
 static void describe_offload(struct diagnosis *diagnosis, struct cure *cure)
 {
     cure->subject = phrase_of("copies to and from the host's memory");
-    buffer_printf(&cure->evidence, "%s for %s, most in %.100s%s", waiting_phrase(diagnosis).text, cure->subject.text,
-                  cure->heaviest->name, place_phrase(&cure->origin, NULL).text);
-    buffer_append_string(&cure->action, "Offload less, and recompute or shard it instead (jax.checkpoint's policy); or give each copy more work to overlap.");
+    buffer_printf(&cure->evidence, "%s for %s, most in %.100s%s", waiting_phrase(diagnosis).text,
+                  cure->subject.text, cure->heaviest->name, place_phrase(&cure->origin, NULL).text);
+    buffer_append_string(&cure->action,
+                         "Offload less, and recompute or shard it instead (jax.checkpoint's "
+                         "policy); or give each copy more work to overlap.");
 }
 
 static void describe_transfer(struct diagnosis *diagnosis, struct cure *cure)
@@ -42,23 +44,31 @@ static void describe_transfer(struct diagnosis *diagnosis, struct cure *cure)
         return;
     }
     cure->subject = phrase_of("%s", copy ? copy->op->name : cure->heaviest->name);
-    buffer_printf(&cure->evidence, "%s for copies %s %s%s", waiting_phrase(diagnosis).text, is_download ? "to" : "from",
-                  is_pageable ? "pageable memory on the host" : "the host", place_phrase(&cure->origin, NULL).text);
+    buffer_printf(&cure->evidence, "%s for copies %s %s%s", waiting_phrase(diagnosis).text,
+                  is_download ? "to" : "from",
+                  is_pageable ? "pageable memory on the host" : "the host",
+                  place_phrase(&cure->origin, NULL).text);
     if (is_download)
-        cure_advise(diagnosis, cure, "Copy less back, or into pinned memory with non_blocking=True, and read it later.",
-                    "Fetch less, or call copy_to_host_async() and read it later.");
+        cure_advise(
+            diagnosis, cure,
+            "Copy less back, or into pinned memory with non_blocking=True, and read it later.",
+            "Fetch less, or call copy_to_host_async() and read it later.");
     else
         cure_advise(diagnosis, cure,
-                    is_pageable ? "Pin the batches (pin_memory=True), and copy them with non_blocking=True."
-                                : "Copy the next batch during this step, on a stream of its own; or send smaller types, and convert on the device.",
-                    "Call jax.device_put on the next batch during this step; or send smaller types, and convert on the device.");
+                    is_pageable
+                        ? "Pin the batches (pin_memory=True), and copy them with non_blocking=True."
+                        : "Copy the next batch during this step, on a stream of its own; or send "
+                          "smaller types, and convert on the device.",
+                    "Call jax.device_put on the next batch during this step; or send smaller "
+                    "types, and convert on the device.");
 }
 
 /* Collectives. */
 
 static enum collective kind_of(const struct subject *subject)
 {
-    const char *const names[] = {subject->work ? subject->work->opcode : NULL, subject->name, subject->op ? subject->op->name : NULL};
+    const char *const names[] = {subject->work ? subject->work->opcode : NULL, subject->name,
+                                 subject->op ? subject->op->name : NULL};
     enum collective kind = subject->row ? subject->row->key.kind : COLLECTIVE_UNKNOWN;
 
     for (size_t i = 0; !kind && i < COUNT_OF(names); i++)
@@ -71,18 +81,24 @@ static bool gathers_activations(const struct diagnosis *diagnosis, const struct 
     return subject->work && map_recall(&diagnosis->programs.gathers, (uintptr_t)subject->work);
 }
 
-static void advise_on_collective(const struct diagnosis *diagnosis, struct cure *cure, enum collective kind)
+static void advise_on_collective(const struct diagnosis *diagnosis, struct cure *cure,
+                                 enum collective kind)
 {
     if (kind == COLLECTIVE_ALL_REDUCE)
         cure_advise(diagnosis, cure,
-                    "Overlap it with compute, or send less: DDP's bucket_cap_mb and bf16_compress_hook, no_sync() while gradients accumulate, a larger batch.",
-                    "Send less for each step's work: reduce in bfloat16, accumulate gradients, use a larger batch, or split the model over fewer devices.");
+                    "Overlap it with compute, or send less: DDP's bucket_cap_mb and "
+                    "bf16_compress_hook, no_sync() while gradients accumulate, a larger batch.",
+                    "Send less for each step's work: reduce in bfloat16, accumulate gradients, use "
+                    "a larger batch, or split the model over fewer devices.");
     else if (kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_REDUCE_SCATTER)
         cure_advise(diagnosis, cure,
-                    "Overlap it with compute, or send less: FSDP's prefetching and MixedPrecision, sharding within a node only, a larger batch.",
-                    "Send less for each step's work: gather in bfloat16, shard over fewer devices or the faster links, or use a larger batch.");
+                    "Overlap it with compute, or send less: FSDP's prefetching and MixedPrecision, "
+                    "sharding within a node only, a larger batch.",
+                    "Send less for each step's work: gather in bfloat16, shard over fewer devices "
+                    "or the faster links, or use a larger batch.");
     else
-        buffer_append_string(&cure->action, "Overlap it with other work, send smaller types, or keep its group on the faster links.");
+        buffer_append_string(&cure->action, "Overlap it with other work, send smaller types, or "
+                                            "keep its group on the faster links.");
 }
 
 static void describe_communication(struct diagnosis *diagnosis, struct cure *cure)
@@ -95,22 +111,29 @@ static void describe_communication(struct diagnosis *diagnosis, struct cure *cur
 
     for (size_t i = 0; i < cure->claims.count; i++)
         count += cure->claims.items[i].subject->count;
-    cure->subject = phrase_of("%.200s%s", kind ? collective_name(kind) : subject->name, is_of_activations ? " of activations" : "");
-    buffer_printf(&cure->evidence, "no compute hides the %s%s; it runs %s", cure->subject.text, place_phrase(&cure->origin, NULL).text,
-                  frequency_phrase(diagnosis, (double)count / (double)MAX(diagnosis->graph.device_count, 1)).text);
+    cure->subject = phrase_of("%.200s%s", kind ? collective_name(kind) : subject->name,
+                              is_of_activations ? " of activations" : "");
+    buffer_printf(
+        &cure->evidence, "no compute hides the %s%s; it runs %s", cure->subject.text,
+        place_phrase(&cure->origin, NULL).text,
+        frequency_phrase(diagnosis, (double)count / (double)MAX(diagnosis->graph.device_count, 1))
+            .text);
     if (row && row_has_rates(row) && row->rates.count > 0 && !row_may_hide_waiting(row))
-        buffer_printf(&cure->evidence, ", and the costliest moves %s at %.3g GB/s of bus bandwidth", bytes_phrase((double)row->bytes).text, row->rates.mean * row_bus_factor(row));
+        buffer_printf(&cure->evidence, ", and the costliest moves %s at %.3g GB/s of bus bandwidth",
+                      bytes_phrase((double)row->bytes).text, row->rates.mean * row_bus_factor(row));
     else if (!row || row_may_hide_waiting(row))
         buffer_append_string(&cure->evidence, ", and may include waiting for other ranks");
     if (is_of_activations)
-        buffer_append_string(&cure->action, "Keep them sharded: look at with_sharding_constraint there, and at the shardings of what goes in and out.");
+        buffer_append_string(&cure->action, "Keep them sharded: look at with_sharding_constraint "
+                                            "there, and at the shardings of what goes in and out.");
     else
         advise_on_collective(diagnosis, cure, kind);
 }
 
 /* Stragglers. */
 
-static const struct member *find_member(const struct path_graph *graph, const struct device_view *view, size_t *slow_count)
+static const struct member *find_member(const struct path_graph *graph,
+                                        const struct device_view *view, size_t *slow_count)
 {
     const struct member *found = NULL;
 
@@ -143,32 +166,44 @@ static void describe_straggler(struct diagnosis *diagnosis, struct cure *cure)
     }
 
     /* An op that is most of the work is no suspect, unless it is slower than the whole is. */
-    bool is_in_one_op = own_us >= LONE_OP_SHARE * cure->time_us && 100 * (1 / *pace - 1) > 2 * member->excess_pct;
+    bool is_in_one_op =
+        own_us >= LONE_OP_SHARE * cure->time_us && 100 * (1 / *pace - 1) > 2 * member->excess_pct;
 
     cure->rank = view->rank;
-    cure->subject = phrase_of("%s%s%.200s", device_name(view->device, device), host ? " on " : "", host ? host : "");
-    buffer_printf(&cure->evidence, "the others wait for rank %" PRIu64 " (%s), which computes %.0f%% longer, in %zu of %zu steps", view->rank,
-                  cure->subject.text, member->excess_pct, member->slow_steps, member->step_count);
+    cure->subject = phrase_of("%s%s%.200s", device_name(view->device, device), host ? " on " : "",
+                              host ? host : "");
+    buffer_printf(&cure->evidence,
+                  "the others wait for rank %" PRIu64
+                  " (%s), which computes %.0f%% longer, in %zu of %zu steps",
+                  view->rank, cure->subject.text, member->excess_pct, member->slow_steps,
+                  member->step_count);
     if (is_in_one_op) {
-        buffer_printf(&cure->evidence, ", mostly in %.100s%s", heaviest->name, place_phrase(&cure->origin, NULL).text);
-        buffer_append_string(&cure->action, "Its share of the work may be larger: even out the batches' lengths, or the experts' loads.");
+        buffer_printf(&cure->evidence, ", mostly in %.100s%s", heaviest->name,
+                      place_phrase(&cure->origin, NULL).text);
+        buffer_append_string(&cure->action, "Its share of the work may be larger: even out the "
+                                            "batches' lengths, or the experts' loads.");
     } else {
         cure->origin = (struct origin){0};
         buffer_append_string(&cure->evidence, ", across its ops");
-        buffer_append_string(&cure->action, "Check that device's clocks, temperature and power limit, and that nothing else runs on it; or whether its batches are larger.");
+        buffer_append_string(&cure->action,
+                             "Check that device's clocks, temperature and power limit, and that "
+                             "nothing else runs on it; or whether its batches are larger.");
     }
     if (slow_count > 1)
-        buffer_printf(&cure->evidence, "; %zu more %s slow too", slow_count - 1, slow_count > 2 ? "are" : "is");
+        buffer_printf(&cure->evidence, "; %zu more %s slow too", slow_count - 1,
+                      slow_count > 2 ? "are" : "is");
 }
 
 void links_claim(struct diagnosis *diagnosis, const struct subject *subject)
 {
     static const struct cure_kind transfer = {CAUSE_TRANSFER, true, describe_transfer};
     static const struct cure_kind straggler = {CAUSE_STRAGGLER, true, describe_straggler};
-    static const struct cure_kind communication = {CAUSE_COMMUNICATION, false, describe_communication};
+    static const struct cure_kind communication = {CAUSE_COMMUNICATION, false,
+                                                   describe_communication};
 
     if (subject->cause == CAUSE_TRANSFER || subject->cause == CAUSE_STRAGGLER) {
-        cure_claim(diagnosis, subject->cause == CAUSE_TRANSFER ? &transfer : &straggler, (struct span){0}, subject, 1);
+        cure_claim(diagnosis, subject->cause == CAUSE_TRANSFER ? &transfer : &straggler,
+                   (struct span){0}, subject, 1);
     } else if (subject->cause == CAUSE_COMMUNICATION) {
         const unsigned key[] = {kind_of(subject), gathers_activations(diagnosis, subject)};
 

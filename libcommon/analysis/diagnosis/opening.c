@@ -3,12 +3,14 @@
 #include "base/text.h"
 #include "model/coverage.h"
 
-/* Shares of the step: of a cause that is named, of unseen time that is a doubt, and of compute that needs roofs. */
+/* Shares of the step: of a cause that is named, of unseen time that is a doubt, and of compute that
+ * needs roofs. */
 #define NAMED_PCT 0.5
 #define DOUBTFUL_PCT 5
 #define COMPUTE_PCT 33
 
-/* Of the compute: with fewer roofs, the ops cannot be judged; with fewer costs, the FLOPs are a lower bound. */
+/* Of the compute: with fewer roofs, the ops cannot be judged; with fewer costs, the FLOPs are a
+ * lower bound. */
 #define JUDGED_PCT 50
 #define COSTED_PCT 95
 
@@ -28,7 +30,10 @@ static bool doubt_work(const struct diagnosis *diagnosis, const struct table *ta
     struct buffer text SCOPED(buffer_free) = {0};
 
     if (!diagnosis->graph.device_count)
-        buffer_printf(&text, "The profile has no device work, so this is of the host alone. If it uses a device: %s", no_work_remedy(work));
+        buffer_printf(
+            &text,
+            "The profile has no device work, so this is of the host alone. If it uses a device: %s",
+            no_work_remedy(work));
     else if (!work_describe_missing(work, &text))
         return false;
     buffer_append_char(&text, '.');
@@ -41,9 +46,13 @@ static void doubt_ranks(const struct diagnosis *diagnosis, const struct table *t
     const struct path_graph *graph = &diagnosis->graph;
     uint64_t world_size = graph->last->members.items->view->recording->source->world_size;
 
-    if (world_size > MAX(graph->workers.count, graph->device_count) && share_pct(diagnosis, CAUSE_COMMUNICATION) >= LEAST_SAVING_PCT)
-        doubt(table, phrase_of("The input has %zu of the job's %" PRIu64 " ranks, so waiting for the others counts as communication. "
-                               "Give the profiles of all ranks together.", graph->workers.count, world_size).text);
+    if (world_size > MAX(graph->workers.count, graph->device_count) &&
+        share_pct(diagnosis, CAUSE_COMMUNICATION) >= LEAST_SAVING_PCT)
+        doubt(table, phrase_of("The input has %zu of the job's %" PRIu64
+                               " ranks, so waiting for the others counts as communication. "
+                               "Give the profiles of all ranks together.",
+                               graph->workers.count, world_size)
+                         .text);
 }
 
 static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *table)
@@ -53,11 +62,18 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
     if (!(overview->roofed_pct < JUDGED_PCT) || share_pct(diagnosis, CAUSE_COMPUTE) < COMPUTE_PCT)
         return;
     if (overview->costed_pct >= JUDGED_PCT)
-        doubt(table, "The device's peaks are not known, so its ops are not judged. Give --device, or --peak-tflops and --peak-gbytes.");
+        doubt(table, "The device's peaks are not known, so its ops are not judged. Give --device, "
+                     "or --peak-tflops and --peak-gbytes.");
     else
-        doubt(table, phrase_of("%.0f%% of the compute has no known cost, and is not judged. %s", 100 - overview->costed_pct,
-                               diagnosis->is_pytorch ? "Record with record_shapes=True, and any graph's capture too; or give --costs."
-                                                     : "Add the HLO with hlo-resolve --dump, or give --costs for custom kernels.").text);
+        doubt(table,
+              phrase_of(
+                  "%.0f%% of the compute has no known cost, and is not judged. %s",
+                  100 - overview->costed_pct,
+                  diagnosis->is_pytorch
+                      ? "Record with record_shapes=True, and any graph's capture too; or give "
+                        "--costs."
+                      : "Add the HLO with hlo-resolve --dump, or give --costs for custom kernels.")
+                  .text);
 }
 
 static struct phrase devices_phrase(const struct diagnosis *diagnosis)
@@ -65,7 +81,8 @@ static struct phrase devices_phrase(const struct diagnosis *diagnosis)
     const struct overview *overview = &diagnosis->overview;
     size_t count = diagnosis->graph.device_count;
     enum device_kind kind = diagnosis->graph.last->members.items->view->device.kind;
-    const char *name = overview->model && !overview->has_other_models ? overview->model->name : NULL;
+    const char *name =
+        overview->model && !overview->has_other_models ? overview->model->name : NULL;
 
     if (!count)
         return phrase_of("the host");
@@ -83,15 +100,23 @@ static void write_headline(const struct diagnosis *diagnosis, const struct table
     struct buffer text SCOPED(buffer_free) = {0};
 
     if (!graph->last->members.items->step_count)
-        buffer_printf(&text, "The profile has no steps, and takes %s on %s", time.text, devices_phrase(diagnosis).text);
+        buffer_printf(&text, "The profile has no steps, and takes %s on %s", time.text,
+                      devices_phrase(diagnosis).text);
     else
-        buffer_printf(&text, "A step takes %s on %s (%zu step%s%s)", time.text, devices_phrase(diagnosis).text, graph->step_count, plural(graph->step_count),
-                      graph->warm_up_count ? phrase_of(", after %zu of warm-up", graph->warm_up_count).text : "");
+        buffer_printf(&text, "A step takes %s on %s (%zu step%s%s)", time.text,
+                      devices_phrase(diagnosis).text, graph->step_count, plural(graph->step_count),
+                      graph->warm_up_count
+                          ? phrase_of(", after %zu of warm-up", graph->warm_up_count).text
+                          : "");
     if (!isnan(overview->mfu_pct))
-        buffer_printf(&text, ", at %.*f%% of %s peak FLOP/s%s", overview->mfu_pct < 1 ? 2 : overview->mfu_pct < 10, overview->mfu_pct,
-                      graph->device_count > 1 ? "their" : "its", overview->costed_pct < COSTED_PCT ? " or more" : "");
+        buffer_printf(&text, ", at %.*f%% of %s peak FLOP/s%s",
+                      overview->mfu_pct < 1                                             ? 2
+                      : overview->mfu_pct<10, overview->mfu_pct, graph->device_count> 1 ? "their"
+                                                                                        : "its",
+                      overview->costed_pct < COSTED_PCT ? " or more" : "");
     buffer_append_char(&text, '.');
-    table_finding(table, &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true});
+    table_finding(
+        table, &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true});
 }
 
 static void write_budget(const struct diagnosis *diagnosis, const struct table *table)
@@ -101,15 +126,26 @@ static void write_budget(const struct diagnosis *diagnosis, const struct table *
     size_t count = causes_rank(diagnosis->path.by_cause, ranked);
 
     for (size_t i = 0; i < count && share_pct(diagnosis, ranked[i]) > NAMED_PCT; i++)
-        buffer_printf(&text, "%s%s %.0f%%", i ? "   " : "", cause_names[ranked[i]], share_pct(diagnosis, ranked[i]));
-    table_finding(&(struct table){table->writer, &budget_spec}, &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true});
+        buffer_printf(&text, "%s%s %.0f%%", i ? "   " : "", cause_names[ranked[i]],
+                      share_pct(diagnosis, ranked[i]));
+    table_finding(
+        &(struct table){table->writer, &budget_spec},
+        &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true});
 }
 
 void opening_write(const struct diagnosis *diagnosis, const struct table *table)
 {
     if (!doubt_work(diagnosis, table) && share_pct(diagnosis, CAUSE_UNSEEN) >= DOUBTFUL_PCT)
-        doubt(table, phrase_of("For %.0f%% of the time, the step waits for something that the profile does not hold. "
-                               "%s", share_pct(diagnosis, CAUSE_UNSEEN), diagnosis->graph.last->members.items->view->device.kind == KIND_CPU ? "On a CPU that is most often a free core: record on a quieter machine." : "Record the host and every device together, and for whole steps.").text);
+        doubt(
+            table,
+            phrase_of("For %.0f%% of the time, the step waits for something that the profile does "
+                      "not hold. "
+                      "%s",
+                      share_pct(diagnosis, CAUSE_UNSEEN),
+                      diagnosis->graph.last->members.items->view->device.kind == KIND_CPU
+                          ? "On a CPU that is most often a free core: record on a quieter machine."
+                          : "Record the host and every device together, and for whole steps.")
+                .text);
     doubt_ranks(diagnosis, table);
     doubt_roofs(diagnosis, table);
     write_headline(diagnosis, table);
@@ -124,5 +160,10 @@ void opening_write_health(const struct diagnosis *diagnosis, const struct table 
         verdict = "Nothing that the profile shows";
     else if (!(diagnosis->overview.roofed_pct >= JUDGED_PCT))
         verdict = "As far as the profile shows, the run is healthy: no one change";
-    table_finding(table, &(struct finding){.text = phrase_of("%s would save %d%% of a step.", verdict, LEAST_SAVING_PCT).text, .is_summary = true, .opens = true});
+    table_finding(
+        table,
+        &(struct finding){
+            .text = phrase_of("%s would save %d%% of a step.", verdict, LEAST_SAVING_PCT).text,
+            .is_summary = true,
+            .opens = true});
 }

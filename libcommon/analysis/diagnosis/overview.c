@@ -6,8 +6,9 @@
 /* With less of the compute's time costed, the FLOPs are unknown; and not just too few. */
 #define LEAST_COSTED_PCT 50
 
-ROW(overview_row, (COUNT, steps), (COUNT, warm_up_steps), (REAL, step_us, "us"), (COUNT, devices), (TEXT, model),
-    (REAL, tflops_per_s, "TFLOP/s"), (REAL, mfu_pct, "%"), (REAL, hfu_pct, "%"), (REAL, costed_pct, "%"));
+ROW(overview_row, (COUNT, steps), (COUNT, warm_up_steps), (REAL, step_us, "us"), (COUNT, devices),
+    (TEXT, model), (REAL, tflops_per_s, "TFLOP/s"), (REAL, mfu_pct, "%"), (REAL, hfu_pct, "%"),
+    (REAL, costed_pct, "%"));
 
 const struct table_spec overview_spec = {
     .name = "overview",
@@ -41,14 +42,16 @@ static void add_usage(struct sums *sums, const struct diagnosis *diagnosis, stru
     struct work work = work_with_model(diagnosis, usage->work);
     const struct call_site *site = usage->activity->op->site;
     struct roof_time roof = roofs_time(&diagnosis->models->roofs, &work);
-    double flops = count_to_real(work.cost.flops) * count_to_real(work.calls) * (double)usage->kernels / (double)work.kernels;
+    double flops = count_to_real(work.cost.flops) * count_to_real(work.calls) *
+                   (double)usage->kernels / (double)work.kernels;
 
     sums->time_us += usage->time_us;
     sums->roofed_us += isnan(roof.call_us) ? 0 : usage->time_us;
     if (!isnan(flops)) {
         sums->costed_us += usage->time_us;
         sums->flops += flops;
-        sums->recomputed_flops += (site ? site->pass : scope_pass(work.scope)) == PASS_RECOMPUTATION ? flops : 0;
+        sums->recomputed_flops +=
+            (site ? site->pass : scope_pass(work.scope)) == PASS_RECOMPUTATION ? flops : 0;
     }
     if (work.cost.is_matrix_work && flops > sums->most_flops) {
         sums->most_flops = flops;
@@ -57,15 +60,17 @@ static void add_usage(struct sums *sums, const struct diagnosis *diagnosis, stru
     *usage = (struct usage){0};
 }
 
-static void add_member(struct sums *sums, const struct diagnosis *diagnosis, const struct worker *worker,
-                       const struct device_view *view, struct usage *usages)
+static void add_member(struct sums *sums, const struct diagnosis *diagnosis,
+                       const struct worker *worker, const struct device_view *view,
+                       struct usage *usages)
 {
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct slice *slice = view->work.list.items[i];
         const struct activity *activity = view_activity(view, slice);
         struct usage *usage = &usages[slice->op];
 
-        if (activity->use != USE_COMPUTE || slice->start < worker->start || slice->start >= worker->end)
+        if (activity->use != USE_COMPUTE || slice->start < worker->start ||
+            slice->start >= worker->end)
             continue;
         if (usage->work != activity->work) {
             add_usage(sums, diagnosis, usage);
@@ -76,11 +81,13 @@ static void add_member(struct sums *sums, const struct diagnosis *diagnosis, con
     }
 }
 
-static const struct device_model *model_of(struct diagnosis *diagnosis, const struct device_view *view)
+static const struct device_model *model_of(struct diagnosis *diagnosis,
+                                           const struct device_view *view)
 {
     struct roofs *roofs = &diagnosis->models->roofs;
 
-    return roofs->chosen ? roofs->chosen : identify(&roofs->catalog, view->process, view->device.kind);
+    return roofs->chosen ? roofs->chosen
+                         : identify(&roofs->catalog, view->process, view->device.kind);
 }
 
 static void measure(struct diagnosis *diagnosis)
@@ -92,9 +99,11 @@ static void measure(struct diagnosis *diagnosis)
 
     overview->model = model_of(diagnosis, graph->last->members.items->view);
     VECTOR_EXTEND(&usages, diagnosis->models->timeline.activities.count);
-    for (const struct worker *worker = graph->workers.items; worker < graph->workers.items + graph->workers.count; worker++) {
+    for (const struct worker *worker = graph->workers.items;
+         worker < graph->workers.items + graph->workers.count; worker++) {
         for (size_t i = 0; i < worker->members.count; i++) {
-            overview->has_other_models |= model_of(diagnosis, worker->members.items[i].view) != overview->model;
+            overview->has_other_models |=
+                model_of(diagnosis, worker->members.items[i].view) != overview->model;
             add_member(&sums, diagnosis, worker, worker->members.items[i].view, usages.items);
         }
     }
@@ -123,8 +132,12 @@ void overview_write(struct diagnosis *diagnosis, struct stream_writer *writer)
     if (diagnosis->path.segments.count && graph->device_count)
         measure(diagnosis);
     if (diagnosis->path.segments.count)
-        TABLE_ADD(&table, (struct overview_row){graph->step_count, graph->warm_up_count, path_step_us(&diagnosis->path), graph->device_count,
-                                                overview->model && !overview->has_other_models ? overview->model->name : NULL,
-                                                overview->tflops_per_s, overview->mfu_pct, overview->hfu_pct, overview->costed_pct});
+        TABLE_ADD(&table, (struct overview_row){graph->step_count, graph->warm_up_count,
+                                                path_step_us(&diagnosis->path), graph->device_count,
+                                                overview->model && !overview->has_other_models
+                                                    ? overview->model->name
+                                                    : NULL,
+                                                overview->tflops_per_s, overview->mfu_pct,
+                                                overview->hfu_pct, overview->costed_pct});
     table_close(&table);
 }

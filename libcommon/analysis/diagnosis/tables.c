@@ -7,7 +7,8 @@
 ROW(budget_row, (TEXT, cause), (REAL, time_us, "us"), (REAL, step_pct, "%"));
 
 ROW(critical_op_row, (TEXT, op), (TEXT, cause), (REAL, time_us, "us"), (REAL, step_pct, "%"),
-    (REAL, total_us, "us"), (TEXT, scope), (TEXT, source), (TEXT, module), (ID, program_id), CALL_COLUMNS);
+    (REAL, total_us, "us"), (TEXT, scope), (TEXT, source), (TEXT, module), (ID, program_id),
+    CALL_COLUMNS);
 
 ROW(segment_row, (COUNT, step), (REAL, start_us, "us"), (REAL, time_us, "us"), (COUNT, rank),
     (TEXT, track), (TEXT, name), (TEXT, cause));
@@ -41,12 +42,15 @@ static const struct table_spec critical_path_spec = {
     TABLE_OF(segment_row),
 };
 
-bool path_prepare(struct path *path, struct path_graph *graph, struct stream_writer *writer, const char *table)
+bool path_prepare(struct path *path, struct path_graph *graph, struct stream_writer *writer,
+                  const char *table)
 {
     graph_build(graph);
     path_find(path, graph);
     if (!path->segments.count) {
-        stream_note(writer, NOTE_WARNING, table, "the input has no ops or device work that take time, and so no critical path; give it a profile");
+        stream_note(writer, NOTE_WARNING, table,
+                    "the input has no ops or device work that take time, and so no critical path; "
+                    "give it a profile");
         return false;
     }
     if (graph->shifted_us > 0)
@@ -54,11 +58,14 @@ bool path_prepare(struct path *path, struct path_graph *graph, struct stream_wri
                     "kernels start before their launches, so a device's clock was moved on by %s",
                     microseconds_phrase(graph->shifted_us).text);
     if (graph->early_count)
-        stream_note(writer, NOTE_INFO, table,
-                    "kernels that start before their launches, and are taken to have none: %" PRIu64, graph->early_count);
+        stream_note(
+            writer, NOTE_INFO, table,
+            "kernels that start before their launches, and are taken to have none: %" PRIu64,
+            graph->early_count);
     if (graph->cycle_count)
         stream_note(writer, NOTE_WARNING, table,
-                    "waits that go round in a circle, as the clocks disagree, and count as unseen: %" PRIu64,
+                    "waits that go round in a circle, as the clocks disagree, and count as unseen: "
+                    "%" PRIu64,
                     graph->cycle_count);
     return true;
 }
@@ -94,7 +101,8 @@ void path_write_budget(const struct path *path, struct stream_writer *writer)
     table_close(&table);
 }
 
-static void add_subject(struct critical_op *op, const struct path *path, const struct subject *subject)
+static void add_subject(struct critical_op *op, const struct path *path,
+                        const struct subject *subject)
 {
     static const struct work none = {0};
     const struct work *work = subject->work ? subject->work : &none;
@@ -103,13 +111,19 @@ static void add_subject(struct critical_op *op, const struct path *path, const s
 
     if (time_us > op->longest_us) {
         op->longest_us = time_us;
-        op->row = (struct critical_op_row){subject->name, cause_names[subject->cause], .scope = subject->origin.scope,
-                                           .source = subject->origin.source, .module = work->key.module,
-                                           .program_id = id_if(work->key.has_program_id, work->key.program_id), CALL_CELLS(&work->key)};
+        op->row = (struct critical_op_row){
+            subject->name,
+            cause_names[subject->cause],
+            .scope = subject->origin.scope,
+            .source = subject->origin.source,
+            .module = work->key.module,
+            .program_id = id_if(work->key.has_program_id, work->key.program_id),
+            CALL_CELLS(&work->key)};
     }
     op->row.time_us = before.time_us + path_per_step(path, time_us);
     op->row.step_pct = 100 * op->row.time_us / path_step_us(path);
-    op->row.total_us = subject->index < GAP_COUNT ? NAN : before.total_us + path_per_step(path, subject->total_us);
+    op->row.total_us =
+        subject->index < GAP_COUNT ? NAN : before.total_us + path_per_step(path, subject->total_us);
 }
 
 void path_write_ops(const struct path *path, struct stream_writer *writer)
@@ -119,7 +133,8 @@ void path_write_ops(const struct path *path, struct stream_writer *writer)
 
     for (size_t i = 0; i < path->tallies.count; i++) {
         const struct subject *subject = graph_subject(path->graph, i);
-        const uintptr_t key[] = {(uintptr_t)subject->name, (uintptr_t)subject->work, subject->cause};
+        const uintptr_t key[] = {(uintptr_t)subject->name, (uintptr_t)subject->work,
+                                 subject->cause};
         bool fresh = false;
         size_t *place = map_insert(&by_op, SPAN_OF(key), sizeof *place, &fresh);
 
@@ -155,10 +170,11 @@ static void write_segments(const struct path *path, struct stream_writer *writer
         if (cursor.lane != lane)
             track = lane_phrase(cursor.lane);
         lane = cursor.lane;
-        TABLE_ADD(&table, (struct segment_row){cursor.step, origin_us + cursor.start_us + cursor.paused_us, cursor.segment->length,
-                                               cursor.lane->view->rank, track.text,
-                                               graph_subject(path->graph, cursor.segment->subject)->name,
-                                               cause_names[segment_cause(path, cursor.segment)]});
+        TABLE_ADD(&table,
+                  (struct segment_row){cursor.step, origin_us + cursor.start_us + cursor.paused_us,
+                                       cursor.segment->length, cursor.lane->view->rank, track.text,
+                                       graph_subject(path->graph, cursor.segment->subject)->name,
+                                       cause_names[segment_cause(path, cursor.segment)]});
     }
     table_close(&table);
 }
@@ -183,7 +199,8 @@ static bool run(struct filter *filter, struct error *error)
     return true;
 }
 
-static const struct table_spec *const tables[] = {&budget_spec, &critical_ops_spec, &critical_path_spec, &typical_step_spec, NULL};
+static const struct table_spec *const tables[] = {&budget_spec, &critical_ops_spec,
+                                                  &critical_path_spec, &typical_step_spec, NULL};
 
 const struct analysis path_analysis = {
     .tables = tables,

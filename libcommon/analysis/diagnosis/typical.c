@@ -2,20 +2,26 @@
 #include "analysis/diagnosis/tables.h"
 
 #define MOST_LANES 24
-#define MOST_ROWS 6000
+#define MOST_ROWS 5000
 
 /* A lane with less than this share of the step, and none of the path, is left out. */
 #define LEAST_BUSY_SHARE 0.001
 
-ROW(bin_row, (TEXT, lane), (REAL, start_us, "us"), (REAL, time_us, "us"), (TEXT, name), (TEXT, cause),
-    (COUNT, pieces), (TEXT, critical), (COUNT, step));
+ROW(bin_row, (TEXT, lane), (REAL, start_us, "us"), (REAL, time_us, "us"), (TEXT, name),
+    (TEXT, cause), (COUNT, pieces), (TEXT, critical), (COUNT, step));
 
 const struct table_spec typical_step_spec = {
     .name = "typical_step",
     .title = "A typical step, with its critical path",
     TABLE_OF(bin_row),
-    .hints = {.chart = "timeline", .x = "start_us", .y = "lane", .size = "time_us", .group = "cause",
-              .mark = "critical", .brief = "name,cause,time_us,pieces"},
+    .hints = {.chart = "timeline",
+              .x = "start_us",
+              .y = "lane",
+              .size = "time_us",
+              .group = "cause",
+              .mark = "critical",
+              .overlay = "budget",
+              .brief = "name,cause,time_us,pieces"},
 };
 
 /* A lane, and its part of the step on its worker's clock. */
@@ -41,7 +47,8 @@ struct picture {
     double longest_us; /* of its pieces */
 };
 
-ORDER_POINTERS(compare_steps, struct step, COMPARE(step_duration(a), step_duration(b)), RISING(start));
+ORDER_POINTERS(compare_steps, struct step, COMPARE(step_duration(a), step_duration(b)),
+               RISING(start));
 
 static void choose_step(struct picture *picture)
 {
@@ -70,7 +77,9 @@ static double find_start(const struct picture *picture, const struct worker *wor
     const struct worker *last = picture->path->graph->last;
     const struct worker *own = worker->clock == last->clock ? last : worker;
     const struct member *leader = own->members.items;
-    double start = picture->step_place < leader->step_count ? worker_time(own, leader->steps[picture->step_place].from) : 0;
+    double start = picture->step_place < leader->step_count
+                       ? worker_time(own, leader->steps[picture->step_place].from)
+                       : 0;
 
     return start + own->ahead_us - worker->ahead_us;
 }
@@ -85,7 +94,9 @@ static struct stretch find_nodes(const struct picture *picture, const struct str
 {
     const struct node *nodes = picture->path->graph->nodes.items;
     const struct lane *lane = strip->lane;
-    uint32_t first = lane->first + (uint32_t)sorted_place(&strip->start, &nodes[lane->first], lane->end - lane->first, sizeof *nodes, compare_to_end);
+    uint32_t first = lane->first + (uint32_t)sorted_place(&strip->start, &nodes[lane->first],
+                                                          lane->end - lane->first, sizeof *nodes,
+                                                          compare_to_end);
     uint32_t end = first;
 
     while (end < lane->end && nodes[end].start < strip->start + picture->length_us)
@@ -93,16 +104,19 @@ static struct stretch find_nodes(const struct picture *picture, const struct str
     return (struct stretch){first, end};
 }
 
-ORDER(compare_weights, struct strip, FALLING(path_us), FALLING(lane->worker->members.count), FALLING(busy_us), RISING(lane));
+ORDER(compare_weights, struct strip, FALLING(path_us), FALLING(lane->worker->members.count),
+      FALLING(busy_us), RISING(lane));
 
-ORDER(compare_places, struct strip, FALLING(is_shown), RISING(lane->worker), FALLING(lane->is_thread), RISING(lane));
+ORDER(compare_places, struct strip, FALLING(is_shown), RISING(lane->worker),
+      FALLING(lane->is_thread), RISING(lane));
 
 static void choose_strips(struct picture *picture)
 {
     const struct path_graph *graph = picture->path->graph;
 
     for (size_t i = 0; i < graph->lanes.count; i++) {
-        struct strip strip = {&graph->lanes.items[i], find_start(picture, graph->lanes.items[i].worker)};
+        struct strip strip = {&graph->lanes.items[i],
+                              find_start(picture, graph->lanes.items[i].worker)};
         struct stretch nodes = find_nodes(picture, &strip);
 
         for (uint32_t j = nodes.first; j < nodes.end; j++) {
@@ -120,7 +134,9 @@ static void choose_strips(struct picture *picture)
     VECTOR_SORT(&picture->strips, compare_places);
     if (picture->strips.count > MOST_LANES)
         stream_note(picture->table.writer, NOTE_DETAIL, typical_step_spec.name,
-                    "it has the %d of %zu threads and streams that are longest on the critical path, or busiest", MOST_LANES, picture->strips.count);
+                    "it has the %d of %zu threads and streams that are longest on the critical "
+                    "path, or busiest",
+                    MOST_LANES, picture->strips.count);
     picture->strips.count = MIN(picture->strips.count, MOST_LANES);
 }
 
@@ -167,10 +183,13 @@ static void write_path(struct picture *picture)
 
     /* The path ends with the last worker's window. */
     start = path->window_us - (end - start - worker_paused(last, start, end));
-    for (struct path_cursor cursor = {0}; path_next(path, &cursor) && cursor.start_us < start + picture->length_us;)
-        add_piece(picture, (struct bin_row){"critical path", cursor.start_us - start, cursor.segment->length,
-                                            graph_subject(path->graph, cursor.segment->subject)->name,
-                                            cause_names[segment_cause(path, cursor.segment)], .critical = "yes"});
+    for (struct path_cursor cursor = {0};
+         path_next(path, &cursor) && cursor.start_us < start + picture->length_us;)
+        add_piece(picture,
+                  (struct bin_row){"critical path", cursor.start_us - start, cursor.segment->length,
+                                   graph_subject(path->graph, cursor.segment->subject)->name,
+                                   cause_names[segment_cause(path, cursor.segment)],
+                                   .critical = "yes"});
     flush(picture);
 }
 
@@ -186,8 +205,10 @@ static void write_strip(struct picture *picture, const struct strip *strip)
         const struct node *node = &graph->nodes.items[i];
         const struct subject *subject = graph_subject(graph, node->subject);
 
-        add_piece(picture, (struct bin_row){name.text, node->start - strip->start, node->end - node->start, subject->name,
-                                            cause_names[subject->cause], .critical = picture->is_critical.items[i] ? "yes" : NULL});
+        add_piece(picture,
+                  (struct bin_row){name.text, node->start - strip->start, node->end - node->start,
+                                   subject->name, cause_names[subject->cause],
+                                   .critical = picture->is_critical.items[i] ? "yes" : NULL});
     }
     flush(picture);
 }

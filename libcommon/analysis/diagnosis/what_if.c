@@ -20,7 +20,13 @@ static const struct table_spec what_if_spec = {
 };
 
 /* What the tables show of an event's op, which the event itself may not say. */
-enum work_field { FIELD_OP, FIELD_CATEGORY, FIELD_SOURCE, FIELD_SCOPE, WORK_FIELD_COUNT };
+enum work_field {
+    FIELD_OP,
+    FIELD_CATEGORY,
+    FIELD_SOURCE,
+    FIELD_SCOPE,
+    WORK_FIELD_COUNT
+};
 
 static const char *const work_fields[WORK_FIELD_COUNT] = {"op", "category", "source", "scope"};
 
@@ -47,10 +53,13 @@ static bool read_causes(struct what_if *state, const char *list, struct error *e
         struct buffer names SCOPED(buffer_free) = {0};
         enum cause cause = 0;
 
-        for (; cause < CAUSE_COUNT && strcasecmp(phrase_of("%.*s", SPAN_PRINTF(name)).text, cause_names[cause]) != 0; cause++)
+        for (; cause < CAUSE_COUNT &&
+               strcasecmp(phrase_of("%.*s", SPAN_PRINTF(name)).text, cause_names[cause]) != 0;
+             cause++)
             buffer_append_item(&names, ", ", cause_names[cause]);
         if (cause == CAUSE_COUNT)
-            return FAIL_USAGE(error, "there is no cause '%.*s'; choose one of %s", SPAN_PRINTF(name), buffer_string(&names));
+            return FAIL_USAGE(error, "there is no cause '%.*s'; choose one of %s",
+                              SPAN_PRINTF(name), buffer_string(&names));
         state->goes[cause] = true;
     }
     return true;
@@ -61,10 +70,18 @@ static bool read_speed_up(struct what_if *state, struct speed_up *speed_up, stru
     const char *word = speed_up->word;
     const char *colon = strrchr(word, ':');
 
-    if (!colon || !text_to_real(span_without_suffix(span_trim(span_from(colon + 1)), "x"), &speed_up->factor) ||
+    if (!colon ||
+        !text_to_real(span_without_suffix(span_trim(span_from(colon + 1)), "x"),
+                      &speed_up->factor) ||
         !(speed_up->factor >= LEAST_FACTOR))
-        return FAIL_USAGE(error, "--speed-up takes a condition, a colon and how many times as fast (from %g), as in 'name~gemm:2'; not '%s'", LEAST_FACTOR, word);
-    if (!condition_parse(&speed_up->condition, arena_copy(&state->arena, span_trim((struct span){word, (size_t)(colon - word)})), error))
+        return FAIL_USAGE(error,
+                          "--speed-up takes a condition, a colon and how many times as fast (from "
+                          "%g), as in 'name~gemm:2'; not '%s'",
+                          LEAST_FACTOR, word);
+    if (!condition_parse(
+            &speed_up->condition,
+            arena_copy(&state->arena, span_trim((struct span){word, (size_t)(colon - word)})),
+            error))
         return false;
 
     struct span *field = &speed_up->condition.field;
@@ -75,7 +92,8 @@ static bool read_speed_up(struct what_if *state, struct speed_up *speed_up, stru
     return true;
 }
 
-static const char *work_text(const struct event *event, const struct work *work, enum work_field field)
+static const char *work_text(const struct event *event, const struct work *work,
+                             enum work_field field)
 {
     const struct call_site *site = event->op->site;
 
@@ -106,11 +124,14 @@ static double find_factor(void *context, const struct device_view *view, const s
     for (size_t i = 0; i < state->speed_ups.count; i++) {
         struct speed_up *speed_up = &state->speed_ups.items[i];
         msgpack_object value =
-            speed_up->work_field < WORK_FIELD_COUNT ? value_from_string(work_text(&event, work, (enum work_field)speed_up->work_field))
-            : speed_up->event_field < EVENT_FIELD_COUNT ? event_field(&event, speed_up->event_field, &view->recording->detection, device)
-                                                        : event_attribute(&event, speed_up->condition.field);
+            speed_up->work_field < WORK_FIELD_COUNT
+                ? value_from_string(work_text(&event, work, (enum work_field)speed_up->work_field))
+            : speed_up->event_field < EVENT_FIELD_COUNT
+                ? event_field(&event, speed_up->event_field, &view->recording->detection, device)
+                : event_attribute(&event, speed_up->condition.field);
 
-        if ((work || speed_up->work_field >= FIELD_SCOPE) && condition_holds(&speed_up->condition, &value)) {
+        if ((work || speed_up->work_field >= FIELD_SCOPE) &&
+            condition_holds(&speed_up->condition, &value)) {
             speed_up->has_matched = true;
             factor *= speed_up->factor;
         }
@@ -139,7 +160,8 @@ static bool start(struct filter *filter, struct error *error)
     return true;
 }
 
-static bool check_field(const struct profile *profile, const struct speed_up *speed_up, struct error *error)
+static bool check_field(const struct profile *profile, const struct speed_up *speed_up,
+                        struct error *error)
 {
     struct span field = speed_up->condition.field;
     struct buffer names SCOPED(buffer_free) = {0};
@@ -156,10 +178,13 @@ static bool check_field(const struct profile *profile, const struct speed_up *sp
         buffer_append_item(&names, ", ", work_fields[i]);
     for (size_t i = 0; i < EVENT_FIELD_COUNT; i++)
         buffer_append_item(&names, ", ", event_field_names[i]);
-    return FAIL_USAGE(error, "there is no field '%.*s'; choose an attribute of the events, or one of %s", SPAN_PRINTF(field), buffer_string(&names));
+    return FAIL_USAGE(error,
+                      "there is no field '%.*s'; choose an attribute of the events, or one of %s",
+                      SPAN_PRINTF(field), buffer_string(&names));
 }
 
-static void make_scenario(const struct what_if *state, const struct path *path, struct scenario *scenario, struct buffer *words)
+static void make_scenario(const struct what_if *state, const struct path *path,
+                          struct scenario *scenario, struct buffer *words)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!state->goes[cause])
@@ -169,7 +194,8 @@ static void make_scenario(const struct what_if *state, const struct path *path, 
     }
     for (size_t i = 0; i < state->graph.subjects.values.count; i++) {
         const struct subject *subject = graph_subject(&state->graph, i);
-        bool goes_whole = subject->cause == CAUSE_LAUNCH && state->goes[CAUSE_LAUNCH] && state->goes[CAUSE_SYNC];
+        bool goes_whole =
+            subject->cause == CAUSE_LAUNCH && state->goes[CAUSE_LAUNCH] && state->goes[CAUSE_SYNC];
 
         if (subject->cause != CAUSE_UNSEEN)
             scenario_save(scenario, subject, goes_whole ? 1 : 1 - 1 / subject->speed_up);
@@ -193,7 +219,8 @@ static void write_row(struct table *table, const struct what_if *state, struct p
 
     path_replayed_budget(path, &scenario, by_cause);
     if (!state->goes[CAUSE_SYNC]) {
-        by_cause[CAUSE_SYNC] = by_cause[CAUSE_LAUNCH] * (state->goes[CAUSE_LAUNCH] ? 1 : path->sync_share);
+        by_cause[CAUSE_SYNC] =
+            by_cause[CAUSE_LAUNCH] * (state->goes[CAUSE_LAUNCH] ? 1 : path->sync_share);
         by_cause[CAUSE_LAUNCH] -= by_cause[CAUSE_SYNC];
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -201,9 +228,11 @@ static void write_row(struct table *table, const struct what_if *state, struct p
 
     bool has_cause = causes_rank(by_cause, ranked);
 
-    TABLE_ADD(table, (struct what_if_row){step_us, step_us - saving_us, saving_us, 100 * saving_us / step_us,
+    TABLE_ADD(table, (struct what_if_row){step_us, step_us - saving_us, saving_us,
+                                          100 * saving_us / step_us,
                                           has_cause ? cause_names[ranked[0]] : NULL,
-                                          has_cause ? 100 * by_cause[ranked[0]] / total_us : NAN, buffer_string(&words)});
+                                          has_cause ? 100 * by_cause[ranked[0]] / total_us : NAN,
+                                          buffer_string(&words)});
 }
 
 static bool run(struct filter *filter, struct error *error)
@@ -222,7 +251,8 @@ static bool run(struct filter *filter, struct error *error)
     for (size_t i = 0; has_path && i < state->speed_ups.count; i++) {
         if (!state->speed_ups.items[i].has_matched)
             stream_note(filter->writer, NOTE_WARNING, what_if_spec.name,
-                        "--speed-up '%s' fits nothing in the steady steps; table critical_ops of critical-path has the ops' names",
+                        "--speed-up '%s' fits nothing in the steady steps; table critical_ops of "
+                        "critical-path has the ops' names",
                         state->speed_ups.items[i].word);
     }
     if (has_path)

@@ -1,7 +1,7 @@
 /* Table families, and the finding about the one that has the most to win. */
+#include "model/families.h"
 #include "analysis/roofline/sums.h"
 #include "base/text.h"
-#include "model/families.h"
 
 /* A family with less than this share of the time to win is not worth a finding. */
 #define FINDING_PCT 1
@@ -13,7 +13,11 @@ const struct table_spec families_spec = {
     .name = "families",
     .title = "The same op of every layer, in one row",
     TABLE_OF(family_row),
-    .hints = {.brief = "op,ops,time_us,time_pct,roof_pct,recoverable_us,scope"},
+    .hints = {.chart = "breakdown",
+              .x = "op,source",
+              .y = "time_pct",
+              .group = "category",
+              .brief = "op,ops,time_us,time_pct,roof_pct,recoverable_us,scope"},
 };
 
 struct family {
@@ -25,7 +29,8 @@ struct family {
     bool has_many_shapes;
 };
 
-static struct family *find_family(struct map *by_key, struct family_key key, const struct work *work)
+static struct family *find_family(struct map *by_key, struct family_key key,
+                                  const struct work *work)
 {
     bool fresh = false;
     struct family *family = map_insert(by_key, SPAN_OF(key), sizeof *family, &fresh);
@@ -48,11 +53,13 @@ static struct phrase family_phrase(const struct family *family, bool wants_scope
 {
     bool is_alone = family->sum.ops == 1;
     const char *scope = is_alone ? family->longest->scope : family->scope;
-    struct phrase place = scope_phrase(wants_scope || !is_alone || family->longest->key.call ? scope : NULL);
+    struct phrase place =
+        scope_phrase(wants_scope || !is_alone || family->longest->key.call ? scope : NULL);
     struct phrase count = phrase_of(" (%" PRIu64 " ops)", family->sum.ops);
 
     return phrase_of("%.100s%s%s%s",
-                     is_alone && !work_is_collective_op(family->longest) ? family->longest->key.name : family->sum.name,
+                     is_alone && !work_is_collective_op(family->longest) ? family->longest->key.name
+                                                                         : family->sum.name,
                      is_alone ? "" : count.text, *place.text ? " in " : "", place.text);
 }
 
@@ -106,7 +113,8 @@ void roofline_write_families(const struct roofline *roofline)
     for (size_t i = 0; i < work->rows.count; i++) {
         const struct work *row = work->rows.items[i];
 
-        add_member(find_family(&by_key, family_of(&families, row), row), row, roofline_figures(roofline, row));
+        add_member(find_family(&by_key, family_of(&families, row), row), row,
+                   roofline_figures(roofline, row));
     }
     VECTOR_SORT(&by_key.values, compare_families);
     for (size_t i = 0; i < by_key.values.count; i++) {
@@ -125,7 +133,6 @@ void roofline_write_families(const struct roofline *roofline)
                           });
     }
     if (work->rows.count)
-        write_finding(roofline, (struct family **)by_key.values.items,
-                      by_key.values.count);
+        write_finding(roofline, (struct family **)by_key.values.items, by_key.values.count);
     table_close(&table);
 }

@@ -1,8 +1,8 @@
 #include "analysis/select/select.h"
 
-#include "device/condition.h"
 #include "analysis/select/windows.h"
 #include "base/text.h"
+#include "device/condition.h"
 #include "device/event_fields.h"
 #include "model/steps.h"
 #include "stream/flat.h"

@@ -1,7 +1,7 @@
 /* Sizes from a buffer assignment, for collectives whose HLO is not at hand. */
-#include "model/collectives/collectives.h"
 #include "base/text.h"
 #include "hlo/assignment.h"
+#include "model/collectives/collectives.h"
 #include "model/modules.h"
 
 /* The values that one instruction of one program defines. */

@@ -294,7 +294,8 @@ void gather_runs(struct collectives *collectives);
 void pairing_add_alone(struct row *row, const struct run *run);
 
 /* The runs are those of one group. */
-void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs, size_t count);
+void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs,
+                       size_t count);
 
 /* groups.c */
 

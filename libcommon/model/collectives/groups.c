@@ -1,6 +1,6 @@
 /* Which ranks of a row take part in one execution. */
-#include "model/collectives/collectives.h"
 #include "base/limits.h"
+#include "model/collectives/collectives.h"
 
 /* Early versions record no group. Most collectives are of the whole job. */
 static void find_pytorch_peers(struct peers *peers, struct row *row, uint64_t world_size)

@@ -317,7 +317,8 @@ static void settle_all(const struct pairing *pairing, struct row *row, const str
     }
 }
 
-void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs, size_t count)
+void pairing_add_group(struct collectives *collectives, struct row *row, const struct run *runs,
+                       size_t count)
 {
     struct pairing pairing = {count < collectives->ranks.count, collectives->call_count + 1};
     const struct run *reference = choose_reference(runs, count);

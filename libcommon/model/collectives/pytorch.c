@@ -1,6 +1,6 @@
 /* Describing work as rows, by what PyTorch says on its kernel or on the host's calls. */
-#include "model/collectives/collectives.h"
 #include "dialect/collectives.h"
+#include "model/collectives/collectives.h"
 
 static uint64_t count_elements(const struct collective_call *call, const struct row_key *key)
 {

@@ -1,6 +1,6 @@
 /* Describing work as rows: by its instruction, or else by its name and a buffer assignment. */
-#include "model/collectives/collectives.h"
 #include "base/text.h"
+#include "model/collectives/collectives.h"
 #include "model/short_name.h"
 
 const char *intern(struct collectives *collectives, struct span text)

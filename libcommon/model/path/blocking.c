@@ -47,17 +47,20 @@ static void add_own(struct sweep *sweep, double to, uint32_t subject)
 
 /* NO_NODE if the stream has no such work. */
 static uint32_t find_awaited(const struct sweep *sweep, const struct lane *stream, double to,
-                                   enum awaits awaits)
+                             enum awaits awaits)
 {
     const struct builder *builder = sweep->builder;
     uint32_t node = ties_last_ended(builder, stream, to + CLOCK_SLACK_US);
 
-    if (node != stream->first && MAX(ties_asked_at(builder, node), builder->graph->nodes.items[node].start) >= to)
+    if (node != stream->first &&
+        MAX(ties_asked_at(builder, node), builder->graph->nodes.items[node].start) >= to)
         node = ties_last_ended(builder, stream, nextafter(to, -INFINITY));
 
     double overrun = OVERRUN_SHARE * (to - sweep->now);
     bool is_all = ties_is_drained(builder, stream, node, sweep->now) ||
-                  (awaits != AWAITS_ANY && ties_is_drained(builder, stream, ties_last_ended(builder, stream, to + overrun), sweep->now));
+                  (awaits != AWAITS_ANY &&
+                   ties_is_drained(builder, stream, ties_last_ended(builder, stream, to + overrun),
+                                   sweep->now));
 
     if (!is_all && awaits != AWAITS_ANY)
         node = awaits == AWAITS_RUNS ? ties_last_run(builder, stream, node) : stream->first;
@@ -134,7 +137,8 @@ static void infer_wait(struct sweep *sweep, double to)
 {
     const struct context *context = sweep_context(sweep);
     bool is_lock = context->slice && span_of(sweep->builder, context->slice)->deed == DEED_LOCK;
-    double tail = (context->is_settled && !is_lock ? SETTLED_TAIL : HIDDEN_TAIL) * (to - sweep->now);
+    double tail =
+        (context->is_settled && !is_lock ? SETTLED_TAIL : HIDDEN_TAIL) * (to - sweep->now);
 
     if (context->is_opaque || context->key.cause == CAUSE_COMPILE ||
         !(is_lock || sweep->view->timeline->work->frameworks & FRAMEWORK_XLA))
@@ -143,7 +147,8 @@ static void infer_wait(struct sweep *sweep, double to)
     uint32_t holder = find_holder(sweep, to, AWAITS_RUNS);
 
     if (end_of(sweep, holder) >= to - tail)
-        add_full_wait(sweep, holder, to, context->is_in_op || is_lock ? BLOCKS_PERFORCE : BLOCKS_BY_CHOICE);
+        add_full_wait(sweep, holder, to,
+                      context->is_in_op || is_lock ? BLOCKS_PERFORCE : BLOCKS_BY_CHOICE);
 }
 
 static uint32_t find_variant(struct sweep *sweep, enum cause cause, const char *name)
@@ -160,7 +165,8 @@ static uint32_t find_variant(struct sweep *sweep, enum cause cause, const char *
 static bool is_only_overhead(const struct context *context)
 {
     return context->key.cause == CAUSE_LAUNCH ||
-           (context->key.cause == CAUSE_TRANSFER && context->entry && context->entry->deed != DEED_UPLOAD && !context->slice->link);
+           (context->key.cause == CAUSE_TRANSFER && context->entry &&
+            context->entry->deed != DEED_UPLOAD && !context->slice->link);
 }
 
 RARE static void spend_long(struct sweep *sweep, double to)
@@ -180,7 +186,11 @@ RARE static void spend_long(struct sweep *sweep, double to)
 
     const char *place = origin->function ? origin->function : origin->scope;
 
-    add_own(sweep, to, find_variant(sweep, CAUSE_HOST, context->is_in_op ? context->key.name : place ? place : UNNAMED_WORK));
+    add_own(sweep, to,
+            find_variant(sweep, CAUSE_HOST,
+                         context->is_in_op ? context->key.name
+                         : place           ? place
+                                           : UNNAMED_WORK));
 }
 
 HOT void sweep_spend(struct sweep *sweep, double to)
@@ -202,16 +212,20 @@ void sweep_wait(struct sweep *sweep, double to, enum host_deed deed)
         holder = find_holder(sweep, to, AWAITS_ANY);
     if (holder != NO_NODE && to > sweep->now)
         add_full_wait(sweep, holder, to, BLOCKS_BY_CHOICE);
-    if (deed == DEED_WAIT && to - sweep->now > LONGEST_WAKING_US && context->key.cause != CAUSE_TRANSFER)
-        add_own(sweep, to, find_variant(sweep, CAUSE_UNSEEN, span_of(sweep->builder, context->slice)->name));
+    if (deed == DEED_WAIT && to - sweep->now > LONGEST_WAKING_US &&
+        context->key.cause != CAUSE_TRANSFER)
+        add_own(sweep, to,
+                find_variant(sweep, CAUSE_UNSEEN, span_of(sweep->builder, context->slice)->name));
     add_own(sweep, to, context_subject(sweep, context));
 }
 
 /* Whether the call lasts until its copy has begun, as one does that blocks. */
 static bool copies_at_once(const struct sweep *sweep, double to, const struct request *request)
 {
-    return !request->has_kernel && request->work_start > sweep->now && request->work_start < to + CLOCK_SLACK_US &&
-           (request->is_pageable || to - sweep->now > sweep->held_up_us || span_of(sweep->builder, request->call)->is_synchronous);
+    return !request->has_kernel && request->work_start > sweep->now &&
+           request->work_start < to + CLOCK_SLACK_US &&
+           (request->is_pageable || to - sweep->now > sweep->held_up_us ||
+            span_of(sweep->builder, request->call)->is_synchronous);
 }
 
 /* It waits for the work before the copy, stages the copy, and may wait for that. */
@@ -234,9 +248,10 @@ HOT void sweep_launch(struct sweep *sweep, double to, struct request *request)
     if (copies_at_once(sweep, to, request)) {
         copy_at_once(sweep, to, request);
     } else {
-        uint32_t holder = to - sweep->now > sweep->held_up_us && request->work_start > to + LEAST_BACKLOG_US
-                              ? find_holder(sweep, to, AWAITS_ANY)
-                              : NO_NODE;
+        uint32_t holder =
+            to - sweep->now > sweep->held_up_us && request->work_start > to + LEAST_BACKLOG_US
+                ? find_holder(sweep, to, AWAITS_ANY)
+                : NO_NODE;
 
         if (end_of(sweep, holder) > sweep->now)
             add_wait(sweep, holder, to, BLOCKS_PERFORCE);

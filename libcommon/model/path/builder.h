@@ -14,10 +14,10 @@
 /* The host's launch of some work, or a run of a module. */
 struct request {
     const struct slice *call; /* NULL if the profile lacks it */
-    double work_start; /* on any device */
+    double work_start;        /* on any device */
     double own_start;
-    uint32_t last; /* the node of its work that ends last */
-    uint32_t point; /* the host's node that ends when the work is in the queue; or NO_NODE */
+    uint32_t last;       /* the node of its work that ends last */
+    uint32_t point;      /* the host's node that ends when the work is in the queue; or NO_NODE */
     uint32_t upload_kib; /* one more than the size of its copy to the device; or 0 */
     bool is_used;
     bool has_kernel;
@@ -48,7 +48,7 @@ struct builder {
     VECTOR(struct request) requests; /* first those of the host's launches, in their order */
     struct map dispatched;           /* the places of the others, by their calls */
     VECTOR(uint32_t) request_of;     /* by node, of the streams */
-    VECTOR(uint32_t) awaited;        /* by stream: its last node that the current lane has an edge from */
+    VECTOR(uint32_t) awaited; /* by stream: its last node that the current lane has an edge from */
     VECTOR(const struct track *) tracks; /* by stream; NULL on a CPU */
 };
 

@@ -12,8 +12,9 @@ static bool launches_work(struct builder *builder, const struct slices *slices)
     for (size_t i = 0; i < slices->list.count; i++) {
         const struct slice *slice = &slices->list.items[i];
 
-        if (slice->link || span_of(builder, slice)->is_dispatch ? request_of_call(builder, slice) != NULL
-                        : !builder->graph->device_count && span_of(builder, slice)->deed == DEED_GRADIENT)
+        if (slice->link || span_of(builder, slice)->is_dispatch
+                ? request_of_call(builder, slice) != NULL
+                : !builder->graph->device_count && span_of(builder, slice)->deed == DEED_GRADIENT)
             return true;
     }
     return false;
@@ -27,10 +28,11 @@ static void list_errands(struct sweep *sweep, size_t thread)
     int64_t busy_until = INT64_MIN;
     bool is_gradient = false;
 
-    for (const struct slice *slice = slices->list.items; slice < slices->list.items + slices->list.count; slice++) {
+    for (const struct slice *slice = slices->list.items;
+         slice < slices->list.items + slices->list.count; slice++) {
         const struct span_facts *facts = span_of(sweep->builder, slice);
-        struct errand errand = {thread, sweep_time(sweep, slice->start), sweep_time(sweep, slice_end(slice)),
-                                .join = NO_NODE};
+        struct errand errand = {thread, sweep_time(sweep, slice->start),
+                                sweep_time(sweep, slice_end(slice)), .join = NO_NODE};
 
         is_gradient |= facts->deed == DEED_GRADIENT;
         if (slice->start < busy_until || (facts->kind != SPAN_OP && !slice->link))
@@ -38,7 +40,8 @@ static void list_errands(struct sweep *sweep, size_t thread)
         busy_until = slice_end(slice);
         if (errand.end <= 0 || errand.start >= sweep->end)
             continue;
-        if (sweep->errands.count > first && errand.start - sweep->errands.items[sweep->errands.count - 1].end < LONGEST_REST_US)
+        if (sweep->errands.count > first &&
+            errand.start - sweep->errands.items[sweep->errands.count - 1].end < LONGEST_REST_US)
             sweep->errands.items[sweep->errands.count - 1].end = errand.end;
         else
             VECTOR_PUSH(&sweep->errands, errand);
@@ -80,21 +83,25 @@ void errands_sort_by_thread(struct sweep *sweep)
 
 static struct errand *next_before(const struct sweep *sweep, double time)
 {
-    struct errand *next = sweep->next_errand < sweep->errands.count ? &sweep->errands.items[sweep->next_errand] : NULL;
+    struct errand *next = sweep->next_errand < sweep->errands.count
+                              ? &sweep->errands.items[sweep->next_errand]
+                              : NULL;
 
     return next && next->start < time - JITTER_US ? next : NULL;
 }
 
 void errands_release(struct sweep *sweep, double to)
 {
-    for (struct errand *errand; sweep->is_main && (errand = next_before(sweep, to)); sweep->next_errand++)
+    for (struct errand *errand; sweep->is_main && (errand = next_before(sweep, to));
+         sweep->next_errand++)
         errand->fork = sweep_seal(sweep);
 }
 
 /* The main thread shows nothing until `to`. */
 static bool is_awaited(const struct sweep *sweep, const struct errand *errand, double to)
 {
-    return errand->end <= to + CLOCK_SLACK_US && (errand->is_gradient || sweep_context(sweep)->is_launching);
+    return errand->end <= to + CLOCK_SLACK_US &&
+           (errand->is_gradient || sweep_context(sweep)->is_launching);
 }
 
 static void wait_for_errands(struct sweep *sweep, double to)

@@ -8,8 +8,8 @@
 #define MOST_SUBJECTS (1 << 30)
 
 const char *const cause_names[CAUSE_COUNT] = {
-    "compute", "communication", "straggler", "transfer", "input", "compile",
-    "allocator", "sync", "launch", "host", "unseen",
+    "compute",   "communication", "straggler", "transfer", "input",  "compile",
+    "allocator", "sync",          "launch",    "host",     "unseen",
 };
 
 const char *graph_intern(struct path_graph *graph, struct span text)
@@ -23,7 +23,9 @@ const char *graph_track_name(struct path_graph *graph, const struct track *track
 
     if (track->name && *track->name)
         return graph_intern(graph, span_trim(span_from(track->name)));
-    return value_to_id(&track->tid, &id) ? graph_intern(graph, span_from(phrase_of("%s %" PRIu64, noun, id).text)) : noun;
+    return value_to_id(&track->tid, &id)
+               ? graph_intern(graph, span_from(phrase_of("%s %" PRIu64, noun, id).text))
+               : noun;
 }
 
 uint32_t graph_find_subject(struct path_graph *graph, const struct subject *key)
@@ -188,7 +190,8 @@ static void find_last(struct path_graph *graph)
     }
     for (size_t i = 0; i < graph->workers.count; i++) {
         size_t count = MAX(workers[i].members.items->step_count, 1);
-        double length = recorded_end(&workers[i]) - *(double *)map_find(&starts, SPAN_OF(workers[i].clock));
+        double length =
+            recorded_end(&workers[i]) - *(double *)map_find(&starts, SPAN_OF(workers[i].clock));
 
         workers[i].slack = -length;
         if (length / (double)count > longest) {

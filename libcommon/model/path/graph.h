@@ -1,6 +1,7 @@
 /*
- * What waited for what in a profile's steady steps, as critical-path(1) has it. Each thread and each
- * stream is a lane of nodes. A node follows the one before it, and any that it has an edge from.
+ * What waited for what in a profile's steady steps, as critical-path(1) has it. Each thread and
+ * each stream is a lane of nodes. A node follows the one before it, and any that it has an edge
+ * from.
  *
  * An edge keeps only its slack: how much later it could have come without delaying its node. So
  * a replay works out how much earlier each node would end, and no change gives the measured time.
@@ -53,11 +54,11 @@ enum blocking {
 struct subject {
     const char *name;
     struct origin origin;
-    const struct work *work;         /* NULL on the host */
-    const struct op *op;             /* likewise */
+    const struct work *work;           /* NULL on the host */
+    const struct op *op;               /* likewise */
     const struct device_view *laggard; /* of a straggler's */
-    const struct row *row; /* of a collective, if it is known */
-    double speed_up;                 /* that the graph's maker was asked for; else 1 */
+    const struct row *row;             /* of a collective, if it is known */
+    double speed_up;                   /* that the graph's maker was asked for; else 1 */
     uint32_t cause;
     uint16_t blocking;
     bool is_outer_named; /* its name is of a span around its origin's function */
@@ -112,7 +113,7 @@ struct lane {
 struct member {
     const struct device_view *view;
     const struct step *steps;
-    size_t step_count; /* 0 if it has none */
+    size_t step_count;       /* 0 if it has none */
     const struct rank *rank; /* if it has collectives */
 
     /* If it is a straggler: by the name of an op, the share of its time that the others need. */
@@ -129,7 +130,7 @@ struct pause {
 /* A process on a host, and the devices that it drives. They have one clock. */
 struct worker {
     VECTOR(struct member) members; /* the busiest first */
-    int64_t start; /* ticks */
+    int64_t start;                 /* ticks */
     int64_t end;
     double tick_us;
     VECTOR(struct pause) pauses; /* between the profiler's cycles */

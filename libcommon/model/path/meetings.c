@@ -9,7 +9,8 @@ void meetings_prepare(struct path_graph *graph)
 
     collectives_measure(collectives);
     for (size_t i = 0; i < collectives->ranks.count; i++)
-        map_remember(&by_view, (uintptr_t)collectives->ranks.items[i]->view, collectives->ranks.items[i]);
+        map_remember(&by_view, (uintptr_t)collectives->ranks.items[i]->view,
+                     collectives->ranks.items[i]);
     for (size_t i = 0; i < graph->workers.count; i++) {
         struct worker *worker = &graph->workers.items[i];
 
@@ -22,7 +23,8 @@ void meetings_prepare(struct path_graph *graph)
             if (!rank)
                 continue;
             worker->clock = rank_find_root(rank);
-            worker->ahead_us = view_us(member->view, worker->start) - rank->clock.offset / PS_PER_US;
+            worker->ahead_us =
+                view_us(member->view, worker->start) - rank->clock.offset / PS_PER_US;
         }
     }
 }
@@ -35,15 +37,18 @@ struct guest {
 
 static struct guest guest_of(const struct path_graph *graph, const struct arrival *arrival)
 {
-    return (struct guest){&graph->workers.items[arrival->worker], &graph->nodes.items[arrival->node + 1]};
+    return (struct guest){&graph->workers.items[arrival->worker],
+                          &graph->nodes.items[arrival->node + 1]};
 }
 
 /* By how much the one came before the other. With no clock between them, they end together. */
 static double head_start(struct guest one, struct guest other)
 {
     if (one.worker->clock != other.worker->clock)
-        return (one.transfer->end - one.transfer->start) - (other.transfer->end - other.transfer->start);
-    return (other.worker->ahead_us - one.worker->ahead_us) + (other.transfer->start - one.transfer->start);
+        return (one.transfer->end - one.transfer->start) -
+               (other.transfer->end - other.transfer->start);
+    return (other.worker->ahead_us - one.worker->ahead_us) +
+           (other.transfer->start - one.transfer->start);
 }
 
 static void join_call(struct path_graph *graph, const struct arrival *arrivals, size_t count)

@@ -10,7 +10,7 @@
 struct walker {
     struct path *path;
     const struct worker *worker;
-    double now; /* on its clock */
+    double now;         /* on its clock */
     struct tally since; /* it was on a device, or at a call that blocked */
 };
 
@@ -35,7 +35,8 @@ static void walk_to(struct walker *walker, double start, uint32_t node, uint32_t
     if (own->work)
         walker->since = (struct tally){0};
     else
-        *(own->cause == CAUSE_LAUNCH ? &walker->since.exposed_launch_us : &walker->since.exposed_work_us) += length;
+        *(own->cause == CAUSE_LAUNCH ? &walker->since.exposed_launch_us
+                                     : &walker->since.exposed_work_us) += length;
 }
 
 static void pass_wait(struct walker *walker, uint32_t subject)
@@ -53,16 +54,19 @@ static void walk(struct path *path)
     const struct node *nodes = graph->nodes.items;
     struct walker walker = {path, graph->last, nodes[graph->last->finish].end};
 
-    for (uint32_t place = graph->last->finish; nodes[place].holder != NO_NODE; place = nodes[place].holder) {
+    for (uint32_t place = graph->last->finish; nodes[place].holder != NO_NODE;
+         place = nodes[place].holder) {
         const struct node *node = &nodes[place];
 
         walk_to(&walker, node->start, place, node->subject);
         if (node->holder != place - 1 && graph_subject(graph, node->subject)->blocking)
             pass_wait(&walker, node->subject);
         if (node->holder != place - 1 && graph_lane(graph, node->holder)->worker != walker.worker)
-            walker = (struct walker){path, graph_lane(graph, node->holder)->worker, nodes[node->holder].end};
+            walker = (struct walker){path, graph_lane(graph, node->holder)->worker,
+                                     nodes[node->holder].end};
         /* The lane that ends the window is nowhere to be seen. */
-        walk_to(&walker, nodes[node->holder].end, place == graph->last->finish ? node->holder : place,
+        walk_to(&walker, nodes[node->holder].end,
+                place == graph->last->finish ? node->holder : place,
                 node->gap ? node->gap : GAP_LAUNCH);
     }
 
@@ -100,7 +104,8 @@ static bool has_blocking_calls(const struct path_graph *graph)
 /* Other work that a call exposes is its own cause, so all of that is taken away first. */
 static void find_sync_share(struct path *path)
 {
-    static const enum cause others[] = {CAUSE_INPUT, CAUSE_COMPILE, CAUSE_ALLOCATOR, CAUSE_HOST, CAUSE_TRANSFER};
+    static const enum cause others[] = {CAUSE_INPUT, CAUSE_COMPILE, CAUSE_ALLOCATOR, CAUSE_HOST,
+                                        CAUSE_TRANSFER};
     struct scenario unblocked SCOPED(scenario_free) = {0};
     struct scenario quick SCOPED(scenario_free) = {0};
 
@@ -118,7 +123,8 @@ static void find_sync_share(struct path *path)
     double launch_us = path_replay(path, &quick) - base_us;
 
     path->sync_share = hidden_us > 0 && launch_us > 0 ? MIN(hidden_us / launch_us, 1) : 0;
-    path->sync_saving_us = MAX(MIN(hidden_us, path->by_cause[CAUSE_LAUNCH] / (double)path->graph->step_count), 0);
+    path->sync_saving_us =
+        MAX(MIN(hidden_us, path->by_cause[CAUSE_LAUNCH] / (double)path->graph->step_count), 0);
 }
 
 /* The time in and between ops from that segment on, until the path is back on a device. */
@@ -155,7 +161,8 @@ static void split_sync(struct path *path)
         if (is_launch && left > 0) {
             double length = segment.length - left > LEAST_SEGMENT_US ? left : segment.length;
 
-            VECTOR_PUSH(&path->segments, (struct segment){length, segment.node, segment.subject, true});
+            VECTOR_PUSH(&path->segments,
+                        (struct segment){length, segment.node, segment.subject, true});
             segment.length -= length;
             left -= length;
         }
@@ -173,7 +180,8 @@ void path_find(struct path *path, struct path_graph *graph)
     VECTOR_EXTEND(&path->tallies, graph->subjects.values.count);
     walk(path);
     add_up(path);
-    if (path->by_cause[CAUSE_LAUNCH] < LEAST_LAUNCH_SHARE * path->window_us || !has_blocking_calls(graph))
+    if (path->by_cause[CAUSE_LAUNCH] < LEAST_LAUNCH_SHARE * path->window_us ||
+        !has_blocking_calls(graph))
         return;
     find_sync_share(path);
     if (path->sync_share > 0) {
@@ -214,7 +222,8 @@ bool path_next(const struct path *path, struct path_cursor *cursor)
 
         if (left_us > end - to - worker_paused(worker, to, end))
             break;
-        cursor->paused_us += view_us(leader->view, leader->steps[cursor->step_place + 1].from - leader->steps[cursor->step_place].to);
+        cursor->paused_us += view_us(leader->view, leader->steps[cursor->step_place + 1].from -
+                                                       leader->steps[cursor->step_place].to);
     }
     cursor->step = leader->step_count ? leader->steps[cursor->step_place].number : COUNT_UNKNOWN;
     return true;
@@ -225,5 +234,8 @@ double path_origin_us(const struct path *path)
     const struct worker *worker = graph_lane(path->graph, path->segments.items->node)->worker;
     const struct device_view *view = worker->members.items->view;
 
-    return microseconds_from(profile_offset_ps(profile_first_origin_ns(path->graph->models->modules.profile), view->recording->source) + view_picoseconds(view, worker->start));
+    return microseconds_from(
+        profile_offset_ps(profile_first_origin_ns(path->graph->models->modules.profile),
+                          view->recording->source) +
+        view_picoseconds(view, worker->start));
 }

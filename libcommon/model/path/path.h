@@ -60,9 +60,9 @@ static inline enum cause segment_cause(const struct path *path, const struct seg
 struct path_cursor {
     const struct segment *segment; /* NULL at first */
     const struct lane *lane;
-    double start_us; /* since the path's own */
+    double start_us;  /* since the path's own */
     double paused_us; /* by then, which that leaves out */
-    uint64_t step;   /* its number; unknown if there are no steps */
+    uint64_t step;    /* its number; unknown if there are no steps */
     size_t step_place;
 };
 

@@ -3,7 +3,8 @@
 
 static struct change change_of(const struct scenario *scenario, size_t subject)
 {
-    return subject < scenario->changes.count ? scenario->changes.items[subject] : (struct change){0};
+    return subject < scenario->changes.count ? scenario->changes.items[subject]
+                                             : (struct change){0};
 }
 
 static struct change *find_change(struct scenario *scenario, const struct subject *subject)
@@ -27,7 +28,8 @@ void scenario_remove(struct scenario *scenario, const struct path *path, enum ca
 
         if (goes)
             scenario_save(scenario, subject, cause == CAUSE_LAUNCH ? 1 - path->sync_share : 1);
-        if (subject->blocking == BLOCKS_BY_CHOICE && (cause == CAUSE_SYNC || (goes && cause != CAUSE_LAUNCH)))
+        if (subject->blocking == BLOCKS_BY_CHOICE &&
+            (cause == CAUSE_SYNC || (goes && cause != CAUSE_LAUNCH)))
             find_change(scenario, subject)->is_unblocked = true;
     }
 }
@@ -43,14 +45,17 @@ struct lead {
     double gain;
 };
 
-ALWAYS_INLINE struct lead find_lead(const struct path *path, const struct scenario *scenario, uint32_t place)
+ALWAYS_INLINE struct lead find_lead(const struct path *path, const struct scenario *scenario,
+                                    uint32_t place)
 {
     const struct path_graph *graph = path->graph;
     const struct node *node = &graph->nodes.items[place];
     const double *gains = path->gains.items;
     float gap_saved = node->gap ? change_of(scenario, node->gap).saved : 0;
-    double shrink = gap_saved != 0 ? gap_saved * MAX(node->start - graph->nodes.items[node->holder].end, 0) : 0;
-    struct lead lead = {place - 1, gains[place - 1] + node->slack + (node->holder == place - 1 ? shrink : 0)};
+    double shrink =
+        gap_saved != 0 ? gap_saved * MAX(node->start - graph->nodes.items[node->holder].end, 0) : 0;
+    struct lead lead = {place - 1,
+                        gains[place - 1] + node->slack + (node->holder == place - 1 ? shrink : 0)};
 
     if (!node->edges || change_of(scenario, node->subject).is_unblocked)
         return lead;
@@ -69,8 +74,10 @@ static const struct worker *find_last_worker(const struct path *path)
     const struct path_graph *graph = path->graph;
     const struct worker *last = graph->last;
 
-    for (const struct worker *worker = graph->workers.items; worker < graph->workers.items + graph->workers.count; worker++) {
-        if (path->gains.items[worker->finish] + worker->slack < path->gains.items[last->finish] + last->slack)
+    for (const struct worker *worker = graph->workers.items;
+         worker < graph->workers.items + graph->workers.count; worker++) {
+        if (path->gains.items[worker->finish] + worker->slack <
+            path->gains.items[last->finish] + last->slack)
             last = worker;
     }
     return last;
@@ -86,14 +93,16 @@ HOT double path_replay(struct path *path, const struct scenario *scenario)
             const struct node *node = &graph->nodes.items[j];
 
             if (node->holder != NO_NODE)
-                path->gains.items[j] = find_lead(path, scenario, j).gain +
-                                       change_of(scenario, node->subject).saved * (node->end - node->start);
+                path->gains.items[j] =
+                    find_lead(path, scenario, j).gain +
+                    change_of(scenario, node->subject).saved * (node->end - node->start);
         }
     }
 
     const struct worker *last = find_last_worker(path);
 
-    return MIN(path->gains.items[last->finish] + last->slack, path->window_us) / (double)graph->step_count;
+    return MIN(path->gains.items[last->finish] + last->slack, path->window_us) /
+           (double)graph->step_count;
 }
 
 double path_saving_us(struct path *path, enum cause cause)
@@ -104,11 +113,13 @@ double path_saving_us(struct path *path, enum cause cause)
     return path_replay(path, &scenario);
 }
 
-void path_replayed_budget(const struct path *path, const struct scenario *scenario, double by_cause[CAUSE_COUNT])
+void path_replayed_budget(const struct path *path, const struct scenario *scenario,
+                          double by_cause[CAUSE_COUNT])
 {
     const struct path_graph *graph = path->graph;
 
-    for (uint32_t place = find_last_worker(path)->finish; graph->nodes.items[place].holder != NO_NODE;) {
+    for (uint32_t place = find_last_worker(path)->finish;
+         graph->nodes.items[place].holder != NO_NODE;) {
         const struct node *node = &graph->nodes.items[place];
         uint32_t from = find_lead(path, scenario, place).from;
 
@@ -116,7 +127,8 @@ void path_replayed_budget(const struct path *path, const struct scenario *scenar
             (1 - change_of(scenario, node->subject).saved) * (node->end - node->start);
         if (from == node->holder && node->gap)
             by_cause[graph_subject(graph, node->gap)->cause] +=
-                (1 - change_of(scenario, node->gap).saved) * MAX(node->start - graph->nodes.items[from].end, 0);
+                (1 - change_of(scenario, node->gap).saved) *
+                MAX(node->start - graph->nodes.items[from].end, 0);
         place = from;
     }
 }

@@ -78,7 +78,8 @@ static unsigned holding_of(struct sweep *sweep, const struct slice *slice)
     enum launch_role role = timeline_op(builder->timeline, slice)->launch_role;
 
     /* XLA's threads do nothing but launch, even where the launches are on tracks of their own. */
-    bool ops_are_work = !builder->graph->device_count || (!sweep->is_main && builder->timeline->work->frameworks & FRAMEWORK_XLA);
+    bool ops_are_work = !builder->graph->device_count ||
+                        (!sweep->is_main && builder->timeline->work->frameworks & FRAMEWORK_XLA);
     bool is_work = facts->is_dispatch || role == LAUNCH_KERNEL || role == LAUNCH_GRAPH ||
                    (facts->kind == SPAN_OP && ops_are_work);
 
@@ -101,7 +102,8 @@ HOT void spans_survey(struct sweep *sweep, const struct slices *slices)
         const struct worker *worker = sweep->builder->worker;
         const struct slice *around =
             errand->is_gradient
-                ? slices_around(slices, worker->start + llround(errand->start / worker->tick_us) + 1)
+                ? slices_around(slices,
+                                worker->start + llround(errand->start / worker->tick_us) + 1)
                 : NULL;
 
         if (around)
@@ -129,7 +131,8 @@ static void settle(struct context *context, enum cause cause, const char *name)
 static bool is_host_work(const struct context *context, const struct span_facts *facts,
                          unsigned holds, double length)
 {
-    bool is_users = facts->kind == SPAN_ANNOTATION || facts->kind == SPAN_CANDIDATE || facts->author;
+    bool is_users =
+        facts->kind == SPAN_ANNOTATION || facts->kind == SPAN_CANDIDATE || facts->author;
 
     if (context->is_settled || holds & HOLDS_WORK || facts->kind == SPAN_STEP)
         return false;
@@ -157,7 +160,8 @@ static void enter_users(struct context *context, const struct span_facts *facts)
 static void enter_op(const struct sweep *sweep, struct context *context,
                      const struct span_facts *facts, unsigned holds)
 {
-    bool is_outermost = !context->is_in_op || (context->entry && context->entry->deed == DEED_GRADIENT);
+    bool is_outermost =
+        !context->is_in_op || (context->entry && context->entry->deed == DEED_GRADIENT);
 
     if (is_outermost) {
         context->is_launching = holds & HOLDS_WORK;
@@ -165,7 +169,8 @@ static void enter_op(const struct sweep *sweep, struct context *context,
             context->entry = facts;
     }
     context->is_in_op = true;
-    if (is_outermost && holds & HOLDS_BULK && !(holds & HOLDS_WORK) && context->key.cause != CAUSE_COMPILE)
+    if (is_outermost && holds & HOLDS_BULK && !(holds & HOLDS_WORK) &&
+        context->key.cause != CAUSE_COMPILE)
         settle(context, CAUSE_TRANSFER, facts->name);
     if (is_outermost && !context->is_settled) {
         context->key.name = facts->name;
@@ -219,10 +224,11 @@ HOT bool spans_enter(struct sweep *sweep, struct context *context, const struct 
     const struct span_facts *facts = span_of(sweep->builder, slice);
     const struct context *outer = sweep_context(sweep);
     double length = (double)slice->duration * sweep->builder->worker->tick_us;
-    double speed_up = graph->rule && facts->kind != SPAN_OTHER
-                          ? graph->rule(graph->context, sweep->view,
-                                        sweep->view->host->threads.items[sweep->thread], slice, NULL)
-                          : 1;
+    double speed_up =
+        graph->rule && facts->kind != SPAN_OTHER
+            ? graph->rule(graph->context, sweep->view,
+                          sweep->view->host->threads.items[sweep->thread], slice, NULL)
+            : 1;
 
     if (speed_up == 1 && changes_nothing(outer, facts, holds, length))
         return false;
@@ -234,7 +240,8 @@ HOT bool spans_enter(struct sweep *sweep, struct context *context, const struct 
     context->is_opaque = facts->is_built_in && facts->deed != DEED_LOCK;
     context->ends_window = false;
     find_cause(sweep, context, facts, holds, length);
-    if (facts->kind == SPAN_OP || (facts->kind == SPAN_CANDIDATE && (outer->is_in_op || !sweep->is_main)))
+    if (facts->kind == SPAN_OP ||
+        (facts->kind == SPAN_CANDIDATE && (outer->is_in_op || !sweep->is_main)))
         enter_op(sweep, context, facts, holds);
     else if (facts->author || facts->kind == SPAN_ANNOTATION || facts->kind == SPAN_CANDIDATE)
         enter_users(context, facts);
@@ -266,7 +273,8 @@ void spans_blame_input(struct sweep *sweep)
     struct path_graph *graph = sweep->builder->graph;
     const char *name = NULL;
 
-    for (size_t i = graph->nodes.count; !sweep->has_loader && !sweep->has_input && i-- > sweep->unlaunched;) {
+    for (size_t i = graph->nodes.count;
+         !sweep->has_loader && !sweep->has_input && i-- > sweep->unlaunched;) {
         struct subject subject = *graph_subject(graph, graph->nodes.items[i].subject);
 
         if (subject.cause != CAUSE_HOST)

@@ -28,7 +28,8 @@ struct race {
 
 static double compute_us(const struct runner *runner, size_t step)
 {
-    return view_us(runner->member->view, runner->member->steps[step].work.by_use[USE_COMPUTE].length);
+    return view_us(runner->member->view,
+                   runner->member->steps[step].work.by_use[USE_COMPUTE].length);
 }
 
 /* Of all the sorted figures but one that has that value. */
@@ -84,7 +85,8 @@ static void add_up(struct map *times, const struct member *member)
 }
 
 /* An op that most of the others do not run is not the same work. */
-static void find_paces(struct race *race, struct member *member, const struct map *peers, size_t count)
+static void find_paces(struct race *race, struct member *member, const struct map *peers,
+                       size_t count)
 {
     add_up(&member->paces, member);
     for (size_t i = 0; i < member->paces.values.count; i++) {
@@ -97,7 +99,8 @@ static void find_paces(struct race *race, struct member *member, const struct ma
             if (theirs)
                 VECTOR_PUSH(&race->figures.list, *theirs);
         }
-        *own = 2 * race->figures.list.count > count ? fmin(figures_median(&race->figures) / *own, 1) : 1;
+        *own = 2 * race->figures.list.count > count ? fmin(figures_median(&race->figures) / *own, 1)
+                                                    : 1;
     }
 }
 
@@ -120,7 +123,8 @@ static void judge(struct race *race)
             continue;
         find_paces(race, runner->member, peers, count);
         runner->member->slow_steps = runner->slow_steps;
-        runner->member->excess_pct = 100 * runner->excess.mean * runner->excess.count / runner->usual_us;
+        runner->member->excess_pct =
+            100 * runner->excess.mean * runner->excess.count / runner->usual_us;
     }
     for (size_t i = 0; i < count; i++)
         map_free(&peers[i]);

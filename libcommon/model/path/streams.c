@@ -41,32 +41,36 @@ static bool crosses_link(const struct activity *activity, struct transfer transf
 {
     if (activity->work->device_kind == KIND_TPU)
         return activity->work->touches_host;
-    return activity->use == USE_COPY && (transfer.direction == DIRECTION_H2D || transfer.direction == DIRECTION_D2H);
+    return activity->use == USE_COPY &&
+           (transfer.direction == DIRECTION_H2D || transfer.direction == DIRECTION_D2H);
 }
 
 static struct subject subject_of(struct builder *builder, const struct activity *activity)
 {
     const struct work *work = activity->work;
     const struct call_site *site = activity->op->site;
-    const char *name = work_is_of_op(work) && !(site && activity->use != USE_COMPUTE)
-                           ? work->key.name
-                           : short_name_of(&builder->graph->models->short_names, activity->op->name);
+    const char *name =
+        work_is_of_op(work) && !(site && activity->use != USE_COMPUTE)
+            ? work->key.name
+            : short_name_of(&builder->graph->models->short_names, activity->op->name);
 
     return (struct subject){graph_intern(builder->graph, span_from(name)),
                             site ? (struct origin){site->scope, site->source, site->function}
                                  : (struct origin){work->scope, work->source},
                             work, activity->op,
-                            .cause = activity->use == USE_COMMUNICATION ? CAUSE_COMMUNICATION : CAUSE_COMPUTE};
+                            .cause = activity->use == USE_COMMUNICATION ? CAUSE_COMMUNICATION
+                                                                        : CAUSE_COMPUTE};
 }
 
-RARE static void learn(const struct stream *stream, struct work_facts *facts, const struct activity *activity,
-                       const struct row *row, double speed_up)
+RARE static void learn(const struct stream *stream, struct work_facts *facts,
+                       const struct activity *activity, const struct row *row, double speed_up)
 {
     struct path_graph *graph = stream->builder->graph;
     struct subject subject = subject_of(stream->builder, activity);
     const double *pace = map_find(&stream->member->paces, SPAN_OF(activity->work->key.name));
 
-    *facts = (struct work_facts){stream->member->view, row, speed_up, pace && activity->use == USE_COMPUTE ? *pace : 1};
+    *facts = (struct work_facts){stream->member->view, row, speed_up,
+                                 pace && activity->use == USE_COMPUTE ? *pace : 1};
     if (activity->use == USE_COPY)
         facts->transfer = transfer_of_op(activity->op, activity->op->kind & OP_MEMSET);
     facts->crosses_link = crosses_link(activity, facts->transfer);
@@ -87,7 +91,8 @@ static uint32_t find_request(const struct stream *stream, const struct slice *sl
     if (stream->runs.list.count) {
         const struct dispatch *run = dispatches_find_run(&stream->runs, view, slice);
 
-        return run ? (uint32_t)(stream->first_run + (size_t)(run - stream->runs.list.items)) : NO_REQUEST;
+        return run ? (uint32_t)(stream->first_run + (size_t)(run - stream->runs.list.items))
+                   : NO_REQUEST;
     }
 
     size_t place = host_launch_place(view->host, slice);
@@ -102,10 +107,13 @@ RARE static void describe_copy(const struct stream *stream, struct request *requ
 
     transfer_read(&transfer, &event);
     request->is_pageable |= transfer.memory == MEMORY_PAGEABLE;
-    request->is_bulky |= count_is_known(transfer.bytes) ? transfer.bytes >= BULKY_BYTES
-                                                        : view_us(stream->member->view, slice->duration) >= BULKY_US;
+    request->is_bulky |= count_is_known(transfer.bytes)
+                             ? transfer.bytes >= BULKY_BYTES
+                             : view_us(stream->member->view, slice->duration) >= BULKY_US;
     if (transfer.direction == DIRECTION_H2D)
-        request->upload_kib = 1 + (count_is_known(transfer.bytes) ? (uint32_t)MIN(transfer.bytes / KIB, INT32_MAX) : 0);
+        request->upload_kib =
+            1 +
+            (count_is_known(transfer.bytes) ? (uint32_t)MIN(transfer.bytes / KIB, INT32_MAX) : 0);
 }
 
 static void answer(struct stream *stream, struct request *request, const struct slice *slice,
@@ -145,8 +153,8 @@ static struct attendance find_attendance(struct stream *stream, const struct sli
     if (!count)
         return (struct attendance){0};
     if (place >= count || rank->attendances.items[place].slice != slice)
-        place = sorted_place(&slice->start, rank->attendances.items, count, sizeof(struct attendance),
-                             compare_to_attendance);
+        place = sorted_place(&slice->start, rank->attendances.items, count,
+                             sizeof(struct attendance), compare_to_attendance);
     for (; place < count && rank->attendances.items[place].slice->start == slice->start; place++) {
         if (rank->attendances.items[place].slice == slice) {
             stream->attendance = place + 1;
@@ -156,7 +164,8 @@ static struct attendance find_attendance(struct stream *stream, const struct sli
     return (struct attendance){0};
 }
 
-static uint32_t add_node(struct builder *builder, double start, double end, uint32_t subject, uint32_t request)
+static uint32_t add_node(struct builder *builder, double start, double end, uint32_t subject,
+                         uint32_t request)
 {
     VECTOR_PUSH(&builder->request_of, request);
     return graph_add_node(builder->graph, start, end, subject);
@@ -164,7 +173,10 @@ static uint32_t add_node(struct builder *builder, double start, double end, uint
 
 RARE static void open_stream(struct stream *stream, enum use use)
 {
-    const char *name = stream->track ? graph_track_name(stream->builder->graph, stream->track, "stream") : use == USE_COMPUTE ? "ops" : "collectives";
+    const char *name = stream->track
+                           ? graph_track_name(stream->builder->graph, stream->track, "stream")
+                       : use == USE_COMPUTE ? "ops"
+                                            : "collectives";
 
     graph_open_lane(stream->builder, stream->member->view, name, false);
     VECTOR_PUSH(&stream->builder->request_of, NO_REQUEST);
@@ -187,7 +199,8 @@ static const struct track *track_of(const struct stream *stream, const struct sl
 }
 
 /* Work that overlaps what is before it in its lane has only the time that it adds. */
-HOT static void add_work(struct stream *stream, const struct slice *slice, const struct activity *activity)
+HOT static void add_work(struct stream *stream, const struct slice *slice,
+                         const struct activity *activity)
 {
     struct builder *builder = stream->builder;
     struct path_graph *graph = builder->graph;
@@ -199,12 +212,17 @@ HOT static void add_work(struct stream *stream, const struct slice *slice, const
     if (end < start || slice->start > builder->worker->end)
         return;
 
-    double speed_up = graph->rule ? graph->rule(graph->context, stream->member->view, track_of(stream, slice), slice, activity->work) : 1;
+    double speed_up = graph->rule ? graph->rule(graph->context, stream->member->view,
+                                                track_of(stream, slice), slice, activity->work)
+                                  : 1;
     uint32_t request = find_request(stream, slice);
-    struct attendance attendance = activity->use == USE_COMMUNICATION ? find_attendance(stream, slice) : (struct attendance){0};
+    struct attendance attendance = activity->use == USE_COMMUNICATION
+                                       ? find_attendance(stream, slice)
+                                       : (struct attendance){0};
     uint64_t call = attendance.call;
 
-    if (facts->view != stream->member->view || facts->row != attendance.row || facts->speed_up != speed_up)
+    if (facts->view != stream->member->view || facts->row != attendance.row ||
+        facts->speed_up != speed_up)
         learn(stream, facts, activity, attendance.row, speed_up);
     if (!stream->is_open)
         open_stream(stream, activity->use);
@@ -218,7 +236,9 @@ HOT static void add_work(struct stream *stream, const struct slice *slice, const
     if (request != NO_REQUEST)
         answer(stream, &builder->requests.items[request], slice, facts);
     if (call)
-        VECTOR_PUSH(&builder->arrivals, (struct arrival){call, first, (uint32_t)(builder->worker - graph->workers.items)});
+        VECTOR_PUSH(
+            &builder->arrivals,
+            (struct arrival){call, first, (uint32_t)(builder->worker - graph->workers.items)});
 }
 
 static void add_track(struct stream *stream, const struct track *track)
@@ -230,7 +250,8 @@ static void add_track(struct stream *stream, const struct track *track)
     stream->is_open = false;
     for (size_t i = 0; i < slices->list.count; i++) {
         const struct slice *slice = &slices->list.items[i];
-        const struct activity *activity = timeline_work(view->timeline, view->recording, track, slice);
+        const struct activity *activity =
+            timeline_work(view->timeline, view->recording, track, slice);
 
         if (activity)
             add_work(stream, slice, activity);
@@ -258,7 +279,8 @@ static void add_runs(struct stream *stream)
     dispatches_find(&stream->runs, stream->member->view);
     stream->first_run = builder->requests.count;
     for (size_t i = 0; i < stream->runs.list.count; i++)
-        VECTOR_PUSH(&builder->requests, (struct request){stream->runs.list.items[i].call, .point = NO_NODE});
+        VECTOR_PUSH(&builder->requests,
+                    (struct request){stream->runs.list.items[i].call, .point = NO_NODE});
 }
 
 static void pool_runs(const struct stream *stream)
@@ -272,10 +294,12 @@ static void pool_runs(const struct stream *stream)
         if (!request->call || !request->is_used)
             continue;
 
-        size_t *place = map_insert(&builder->dispatched, SPAN_OF(request->call), sizeof *place, &fresh);
+        size_t *place =
+            map_insert(&builder->dispatched, SPAN_OF(request->call), sizeof *place, &fresh);
 
         *place = fresh ? i : *place;
-        builder->requests.items[*place].work_start = MIN(builder->requests.items[*place].work_start, request->work_start);
+        builder->requests.items[*place].work_start =
+            MIN(builder->requests.items[*place].work_start, request->work_start);
     }
 }
 
@@ -301,10 +325,14 @@ static void mend_clock(struct stream *stream, uint32_t first_node)
 
         if (node->holder == NO_NODE)
             continue;
-        if (request && request->last == i + (i + 1 < graph->nodes.count && builder->request_of.items[i + 1 - builder->first_node] == SAME_WORK))
+        if (request &&
+            request->last ==
+                i + (i + 1 < graph->nodes.count &&
+                     builder->request_of.items[i + 1 - builder->first_node] == SAME_WORK))
             request->own_start = request->work_start += shift;
         if (node->end <= end)
-            worker->end = MAX(worker->end, worker->start + llround(ceil((node->end + shift) / worker->tick_us)));
+            worker->end = MAX(worker->end,
+                              worker->start + llround(ceil((node->end + shift) / worker->tick_us)));
         node->start += shift;
         node->end += shift;
     }
@@ -342,7 +370,8 @@ void streams_add(struct builder *builder)
     map_free(&builder->dispatched);
     VECTOR_EXTEND(&builder->works, builder->timeline->activities.count);
     for (size_t i = 0; i < launches->list.count; i++)
-        VECTOR_PUSH(&builder->requests, (struct request){launches->list.items[i], .point = NO_NODE});
+        VECTOR_PUSH(&builder->requests,
+                    (struct request){launches->list.items[i], .point = NO_NODE});
     for (size_t i = 0; i < worker->members.count; i++)
         add_device(builder, &worker->members.items[i]);
     builder->stream_end = builder->graph->lanes.count;
@@ -352,9 +381,11 @@ struct request *request_of_call(const struct builder *builder, const struct slic
 {
     const struct host_view *host = builder->worker->members.items->view->host;
     size_t place = call->link ? host_launch_place(host, call) : SIZE_MAX;
-    const size_t *run = builder->dispatched.values.count ? map_find(&builder->dispatched, SPAN_OF(call)) : NULL;
-    struct request *request = run ? &builder->requests.items[*run]
-                              : place < host->launches.list.count ? &builder->requests.items[place] : NULL;
+    const size_t *run =
+        builder->dispatched.values.count ? map_find(&builder->dispatched, SPAN_OF(call)) : NULL;
+    struct request *request = run                                 ? &builder->requests.items[*run]
+                              : place < host->launches.list.count ? &builder->requests.items[place]
+                                                                  : NULL;
 
     return request && request->is_used && request->call == call ? request : NULL;
 }

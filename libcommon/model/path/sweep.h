@@ -77,8 +77,8 @@ struct sweep {
     bool is_main;
     bool is_on_errand;
     bool has_loader;
-    bool has_input;          /* since work was last launched */
-    VECTOR(uint8_t) holds;   /* by slice */
+    bool has_input;        /* since work was last launched */
+    VECTOR(uint8_t) holds; /* by slice */
     VECTOR(struct context) stack;
     double now;
     uint32_t sealed;         /* the last node that may not grow */

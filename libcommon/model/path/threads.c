@@ -33,7 +33,8 @@ static void leave(struct sweep *sweep)
 }
 
 /* The window ends with its last step's annotation, or with the last op if there are no steps. */
-static bool may_end_window(const struct sweep *sweep, const struct slice *slice, enum span_kind kind)
+static bool may_end_window(const struct sweep *sweep, const struct slice *slice,
+                           enum span_kind kind)
 {
     const struct member *leader = sweep->builder->worker->members.items;
 
@@ -99,12 +100,19 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
 
     sweep->thread = thread;
     spans_survey(sweep, slices);
-    graph_open_lane(sweep->builder, sweep->view, graph_track_name(sweep->builder->graph, sweep->view->host->threads.items[thread], "thread"), true);
+    graph_open_lane(
+        sweep->builder, sweep->view,
+        graph_track_name(sweep->builder->graph, sweep->view->host->threads.items[thread], "thread"),
+        true);
     sweep->now = 0;
     sweep->has_input = false;
     sweep->unlaunched = sweep_seal(sweep) + 1;
     sweep->stack.count = 0;
-    VECTOR_PUSH(&sweep->stack, (struct context){{BETWEEN_OPS, {is_gradient ? "the backward pass" : NULL}, .speed_up = 1, .cause = CAUSE_LAUNCH}, .end = sweep->end});
+    VECTOR_PUSH(&sweep->stack, (struct context){{BETWEEN_OPS,
+                                                 {is_gradient ? "the backward pass" : NULL},
+                                                 .speed_up = 1,
+                                                 .cause = CAUSE_LAUNCH},
+                                                .end = sweep->end});
     for (size_t i = 0; i < slices->list.count && items[i].start <= worker->end; i++) {
         const struct slice *parent = slice_parent(&items[i]);
 
@@ -114,7 +122,8 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
         /* The slices on the stack hold each other, so it is in those up to its parent. */
         while (sweep->stack.count > 1 && (!parent || sweep_context(sweep)->slice > parent))
             leave(sweep);
-        if (!enter(sweep, &items[i], sweep->holds.items[i], i + 1 == slices->list.count || items[i + 1].parent != 1))
+        if (!enter(sweep, &items[i], sweep->holds.items[i],
+                   i + 1 == slices->list.count || items[i + 1].parent != 1))
             skipped = &items[i];
     }
     while (sweep->stack.count > 1)
@@ -134,9 +143,11 @@ static size_t find_main(struct sweep *sweep)
         int64_t gradient_end = INT64_MIN;
         uint64_t score = 0;
 
-        for (const struct slice *slice = slices->list.items; slice < slices->list.items + slices->list.count; slice++) {
+        for (const struct slice *slice = slices->list.items;
+             slice < slices->list.items + slices->list.count; slice++) {
             const struct span_facts *facts = span_of(sweep->builder, slice);
-            bool is_pytorchs = timeline_op(sweep->builder->timeline, slice)->framework == FRAMEWORK_TORCH;
+            bool is_pytorchs =
+                timeline_op(sweep->builder->timeline, slice)->framework == FRAMEWORK_TORCH;
 
             if (facts->deed == DEED_GRADIENT)
                 gradient_end = MAX(gradient_end, slice_end(slice));
@@ -145,7 +156,8 @@ static size_t find_main(struct sweep *sweep)
             else if (facts->is_dispatch)
                 score += (uint64_t)1 << 20;
             else
-                score += facts->kind == SPAN_OP && (is_pytorchs || slice->link) && slice->start >= gradient_end;
+                score += facts->kind == SPAN_OP && (is_pytorchs || slice->link) &&
+                         slice->start >= gradient_end;
         }
         main = score > most ? i : main;
         most = MAX(most, score);
@@ -165,7 +177,8 @@ static void study_requests(struct sweep *sweep)
         struct request *request = &builder->requests.items[i];
 
         request->follows_join = follows_join;
-        follows_join = span_of(builder, request->call)->deed == DEED_JOIN || (follows_join && !request->is_used);
+        follows_join = span_of(builder, request->call)->deed == DEED_JOIN ||
+                       (follows_join && !request->is_used);
         sweep->upload_kib = MAX(sweep->upload_kib, request->upload_kib);
         if (request->has_kernel && kernel_count++ % (count / SAMPLES + 1) == 0)
             VECTOR_PUSH(&lengths.list, (double)request->call->duration * builder->worker->tick_us);
@@ -173,7 +186,9 @@ static void study_requests(struct sweep *sweep)
     figures_sort(&lengths);
     sweep->held_up_us = SURELY_HELD_UP_US;
     if (lengths.list.count)
-        sweep->held_up_us = MIN(HELD_UP_RATIO * lengths.list.items[lengths.list.count / 10] + HELD_UP_MARGIN_US, SURELY_HELD_UP_US);
+        sweep->held_up_us =
+            MIN(HELD_UP_RATIO * lengths.list.items[lengths.list.count / 10] + HELD_UP_MARGIN_US,
+                SURELY_HELD_UP_US);
     vector_free(&lengths.list);
 }
 

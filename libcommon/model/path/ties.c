@@ -29,7 +29,7 @@ struct record_wait {
 struct tier {
     struct builder *builder;
     const struct lane *lane;
-    double queue_us; /* the usual gap between queued kernels */
+    double queue_us;  /* the usual gap between queued kernels */
     double launch_us; /* and from a launch to its work, on an idle stream */
     bool has_records;
     VECTOR(struct record_wait) waits;
@@ -61,7 +61,8 @@ double ties_asked_at(const struct builder *builder, uint32_t node)
     uint32_t place = request_place(builder, node - (request_place(builder, node) == SAME_WORK));
     const struct slice *call = place == NO_REQUEST ? NULL : builder->requests.items[place].call;
 
-    return call ? worker_time(builder->worker, call->start) : builder->graph->nodes.items[node].start;
+    return call ? worker_time(builder->worker, call->start)
+                : builder->graph->nodes.items[node].start;
 }
 
 uint32_t ties_last_run(const struct builder *builder, const struct lane *stream, uint32_t node)
@@ -73,16 +74,19 @@ uint32_t ties_last_run(const struct builder *builder, const struct lane *stream,
     return MIN(node, ties_last_ended(builder, stream, builder->requests.items[next].own_start));
 }
 
-bool ties_is_drained(const struct builder *builder, const struct lane *stream, uint32_t node, double asked)
+bool ties_is_drained(const struct builder *builder, const struct lane *stream, uint32_t node,
+                     double asked)
 {
     return node + 1 == stream->end || ties_asked_at(builder, node + 1) >= asked;
 }
 
-/* Of the work that begins with that node; NULL unless it is the first of that request in its lane. */
+/* Of the work that begins with that node; NULL unless it is the first of that request in its lane.
+ */
 static const struct request *new_request(const struct builder *builder, uint32_t node)
 {
     uint32_t place = request_place(builder, node);
-    uint32_t before = request_place(builder, node - 1 - (request_place(builder, node - 1) == SAME_WORK));
+    uint32_t before =
+        request_place(builder, node - 1 - (request_place(builder, node - 1) == SAME_WORK));
 
     if (place >= SAME_WORK || place == before || !builder->requests.items[place].call)
         return NULL;
@@ -110,8 +114,10 @@ static void find_delays(struct tier *tier)
         if (delay >= 0 && delay < HANDOVER_US)
             VECTOR_PUSH(&tier->samples[is_idle].list, delay);
     }
-    tier->queue_us = tier->samples[0].list.count ? figures_median(&tier->samples[0]) : USUAL_DELAY_US;
-    tier->launch_us = tier->samples[1].list.count ? figures_median(&tier->samples[1]) : tier->queue_us;
+    tier->queue_us =
+        tier->samples[0].list.count ? figures_median(&tier->samples[0]) : USUAL_DELAY_US;
+    tier->launch_us =
+        tier->samples[1].list.count ? figures_median(&tier->samples[1]) : tier->queue_us;
 }
 
 /* Sync records. */
@@ -131,7 +137,8 @@ static int compare_to_asked(const void *key, const void *node)
 static uint32_t find_recorded(const struct tier *tier, struct stream_wait wait)
 {
     const struct builder *builder = tier->builder;
-    const struct slice *call = host_launch(tier->lane->view->host, &(struct slice){.link = store_small_link(wait.recorded_by)});
+    const struct slice *call = host_launch(
+        tier->lane->view->host, &(struct slice){.link = store_small_link(wait.recorded_by)});
 
     for (size_t i = builder->first_stream; call && i < builder->stream_end; i++) {
         const struct lane *lane = &builder->graph->lanes.items[i];
@@ -142,9 +149,12 @@ static uint32_t find_recorded(const struct tier *tier, struct stream_wait wait)
         } search = {builder, worker_time(builder->worker, call->start)};
         uint64_t number;
 
-        if (lane != tier->lane && lane->view == tier->lane->view && value_to_id(&track->tid, &number) && number == wait.stream)
-            return lane->first + (uint32_t)sorted_place(&search, &builder->graph->nodes.items[lane->first + 1],
-                                                        lane->end - lane->first - 1, sizeof(struct node), compare_to_asked);
+        if (lane != tier->lane && lane->view == tier->lane->view &&
+            value_to_id(&track->tid, &number) && number == wait.stream)
+            return lane->first +
+                   (uint32_t)sorted_place(&search, &builder->graph->nodes.items[lane->first + 1],
+                                          lane->end - lane->first - 1, sizeof(struct node),
+                                          compare_to_asked);
     }
     return NO_NODE;
 }
@@ -152,7 +162,9 @@ static uint32_t find_recorded(const struct tier *tier, struct stream_wait wait)
 static void read_records(struct tier *tier, const struct track *track)
 {
     const struct builder *builder = tier->builder;
-    const struct slices *slices = track && track->op_kinds & OP_ASIDE ? &tier->lane->view->recording->tracks.items[track->id] : NULL;
+    const struct slices *slices = track && track->op_kinds & OP_ASIDE
+                                      ? &tier->lane->view->recording->tracks.items[track->id]
+                                      : NULL;
 
     tier->waits.count = tier->next_wait = 0;
     for (size_t i = 0; slices && i < slices->list.count; i++) {
@@ -167,7 +179,9 @@ static void read_records(struct tier *tier, const struct track *track)
         uint32_t node = stream_wait_read(&wait, &event) ? find_recorded(tier, wait) : NO_NODE;
 
         if (node != NO_NODE)
-            VECTOR_PUSH(&tier->waits, (struct record_wait){worker_time(builder->worker, (call ? call : slice)->start), node});
+            VECTOR_PUSH(&tier->waits,
+                        (struct record_wait){
+                            worker_time(builder->worker, (call ? call : slice)->start), node});
     }
     tier->has_records = tier->waits.count > 0;
 }
@@ -198,7 +212,8 @@ static struct tie tie_to_records(struct tier *tier, uint32_t node, struct tie be
 {
     const struct node *nodes = tier->builder->graph->nodes.items;
 
-    for (; tier->next_wait < tier->waits.count && tier->waits.items[tier->next_wait].after <= ties_asked_at(tier->builder, node);
+    for (; tier->next_wait < tier->waits.count &&
+           tier->waits.items[tier->next_wait].after <= ties_asked_at(tier->builder, node);
          tier->next_wait++) {
         uint32_t from = tier->waits.items[tier->next_wait].node;
 
@@ -208,8 +223,10 @@ static struct tie tie_to_records(struct tier *tier, uint32_t node, struct tie be
     return best;
 }
 
-/* With `follows_all`, it waits for the other streams' earlier work even if that has not delayed it. */
-static struct tie tie_to_streams(const struct tier *tier, uint32_t node, struct tie best, bool follows_all)
+/* With `follows_all`, it waits for the other streams' earlier work even if that has not delayed it.
+ */
+static struct tie tie_to_streams(const struct tier *tier, uint32_t node, struct tie best,
+                                 bool follows_all)
 {
     struct builder *builder = tier->builder;
     const struct node *nodes = builder->graph->nodes.items;
@@ -218,7 +235,8 @@ static struct tie tie_to_streams(const struct tier *tier, uint32_t node, struct 
     double reach = tier->lane->view->device.kind == KIND_CPU ? INFINITY : HANDOVER_US;
     double asked = is_late || follows_all ? ties_asked_at(builder, node) : 0;
 
-    for (size_t i = builder->first_stream; (is_late || follows_all) && i < builder->stream_end; i++) {
+    for (size_t i = builder->first_stream; (is_late || follows_all) && i < builder->stream_end;
+         i++) {
         const struct lane *other = &builder->graph->lanes.items[i];
         uint32_t *awaited = &builder->awaited.items[i - builder->first_stream];
 
@@ -231,7 +249,8 @@ static struct tie tie_to_streams(const struct tier *tier, uint32_t node, struct 
         if (from == other->first || from <= *awaited)
             continue;
         if ((is_late && tie.ready > best.ready && start - nodes[from].end <= reach) ||
-            (follows_all && ties_asked_at(builder, from) <= asked && ties_is_drained(builder, other, from, asked))) {
+            (follows_all && ties_asked_at(builder, from) <= asked &&
+             ties_is_drained(builder, other, from, asked))) {
             best = weigh(tier, node, best, tie);
             *awaited = from;
         }
@@ -246,7 +265,8 @@ static enum gap gap_before(const struct tier *tier, uint32_t node, uint32_t hold
     double start = builder->graph->nodes.items[node].start;
     double delay = start - builder->graph->nodes.items[holder].end;
     double longest = view->device.kind == KIND_GPU ? LONGEST_DELAY_US : LONGEST_RUN_DELAY_US;
-    bool is_of_same_run = request_place(builder, node) != NO_REQUEST && !new_request(builder, node) && holder != tier->lane->first;
+    bool is_of_same_run = request_place(builder, node) != NO_REQUEST &&
+                          !new_request(builder, node) && holder != tier->lane->first;
 
     if (delay > HANDOVER_US && view->absences.count) {
         int64_t ticks = builder->worker->start + llround(start / builder->worker->tick_us);
@@ -268,7 +288,8 @@ HOT static void tie_node(struct tier *tier, uint32_t node)
     const struct node *nodes = graph->nodes.items;
     const struct request *request = new_request(tier->builder, node);
     uint32_t point = request ? request->point : NO_NODE;
-    struct tie best = {node - 1, nodes[node - 1].end + (node - 1 == tier->lane->first ? 0 : tier->queue_us)};
+    struct tie best = {node - 1,
+                       nodes[node - 1].end + (node - 1 == tier->lane->first ? 0 : tier->queue_us)};
 
     if (point != NO_NODE && nodes[point].end > nodes[node].start + EARLIEST_US)
         graph->early_count++;
@@ -277,9 +298,11 @@ HOT static void tie_node(struct tier *tier, uint32_t node)
     if (tier->has_records)
         best = tie_to_records(tier, node, best);
     if (tier->builder->stream_end - tier->builder->first_stream > 1)
-        best = tie_to_streams(tier, node, best,
-                              !tier->has_records && ((request && request->follows_join) ||
-                               graph_subject(graph, nodes[node].subject)->cause == CAUSE_COMMUNICATION));
+        best = tie_to_streams(
+            tier, node, best,
+            !tier->has_records &&
+                ((request && request->follows_join) ||
+                 graph_subject(graph, nodes[node].subject)->cause == CAUSE_COMMUNICATION));
     graph_hold(graph, node, best.from, gap_before(tier, node, best.from, best.from == point));
 }
 

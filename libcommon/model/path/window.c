@@ -9,7 +9,8 @@ struct range {
     uint64_t last;
 };
 
-static void add_member(struct path_graph *graph, struct map *by_host, const struct device_view *view)
+static void add_member(struct path_graph *graph, struct map *by_host,
+                       const struct device_view *view)
 {
     bool fresh = false;
     size_t *place = map_insert(by_host, SPAN_OF(view->host), sizeof *place, &fresh);
@@ -41,7 +42,8 @@ static void add_devices(struct path_graph *graph, struct map *by_host)
 }
 
 /* Whether it is a framework's op. `roles` remembers, by a slice's op. */
-static bool is_of_framework(const struct timeline *timeline, enum host_role *roles, const struct slice *slice)
+static bool is_of_framework(const struct timeline *timeline, enum host_role *roles,
+                            const struct slice *slice)
 {
     const struct op *op = timeline_op(timeline, slice);
 
@@ -65,7 +67,8 @@ static void add_host(struct path_graph *graph, struct map *by_host, enum host_ro
         for (size_t j = 0; thread && j < slices->list.count; j++) {
             const struct slice *slice = &slices->list.items[j];
 
-            if (timeline->activities.items[slice->op].marks_step || is_of_framework(timeline, roles, slice)) {
+            if (timeline->activities.items[slice->op].marks_step ||
+                is_of_framework(timeline, roles, slice)) {
                 view.process = view.process ? view.process : thread->process;
                 VECTOR_PUSH(&view.work.list, slice);
             }
@@ -125,11 +128,13 @@ static const struct member *agree_on_steps(struct path_graph *graph)
         for (const struct member *member = worker->members.items;
              member < worker->members.items + worker->members.count; member++) {
             if (has_say(member, leader))
-                range = (struct range){MAX(range.first, member->steps->number),
-                                       MIN(range.last, member->steps[member->step_count - 1].number)};
+                range =
+                    (struct range){MAX(range.first, member->steps->number),
+                                   MIN(range.last, member->steps[member->step_count - 1].number)};
         }
     }
-    for (struct worker *worker = workers; range.first <= range.last && worker < workers + graph->workers.count; worker++) {
+    for (struct worker *worker = workers;
+         range.first <= range.last && worker < workers + graph->workers.count; worker++) {
         for (size_t i = 0; i < worker->members.count; i++) {
             struct member *member = &worker->members.items[i];
 
@@ -154,7 +159,8 @@ static void span_steps(struct worker *worker)
             worker->end = MAX(worker->end, member->steps[member->step_count - 1].to);
         }
     }
-    for (const struct step *step = leader->steps + 1; step < leader->steps + leader->step_count; step++) {
+    for (const struct step *step = leader->steps + 1; step < leader->steps + leader->step_count;
+         step++) {
         if (step->from > step[-1].to)
             VECTOR_PUSH(&worker->pauses, (struct pause){worker_time(worker, step[-1].to),
                                                         worker_time(worker, step->from)});

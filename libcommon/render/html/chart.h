@@ -50,6 +50,7 @@ struct chart {
     struct buffer drawing;
     struct buffer legend;
     struct buffer caption; /* sentences on what is left out */
+    bool omits_most;       /* of what `size` measures, and so does not lead */
 };
 
 struct chart chart_open(struct report *report, struct report_table *table);
@@ -108,9 +109,11 @@ void roofline_begin(struct chart *chart, struct axis *x, struct axis *y);
 
 /* One for each kind of chart. */
 void draw_bars(struct chart *chart);
+void draw_budget(struct chart *chart);
 void draw_flame(struct chart *chart);
 void draw_lines(struct chart *chart);
 void draw_points(struct chart *chart);
+void draw_timeline(struct chart *chart);
 
 enum figure_place {
     FIGURE_LEADING, /* among the charts that follow the findings */

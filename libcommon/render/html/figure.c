@@ -9,6 +9,7 @@ static const struct kind {
     {"bar", FIGURE_BESIDE, draw_bars},         {"breakdown", FIGURE_LEADING, draw_bars},
     {"flame", FIGURE_LEADING, draw_flame},     {"line", FIGURE_LEADING, draw_lines},
     {"roofline", FIGURE_LEADING, draw_points}, {"scatter", FIGURE_LEADING, draw_points},
+    {"budget", FIGURE_LEADING, draw_budget},   {"timeline", FIGURE_LEADING, draw_timeline},
 };
 
 static void append_within(struct buffer *out, const char *start, const struct buffer *content,
@@ -27,17 +28,17 @@ void figure_append(struct buffer *out, struct report *report, struct report_tabl
     const struct kind *kind = NULL;
 
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i].place == place && span_is(span_from(table->hints.chart), kinds[i].name))
+        if (span_is(span_from(table->hints.chart), kinds[i].name))
             kind = &kinds[i];
     }
-    if (!kind || !table->row_count)
+    if (!kind || !table->row_count || (kind->place != place && kind->draw != draw_points))
         return;
 
     struct chart chart SCOPED(chart_close) = chart_open(report, table);
 
     chart.findings = findings;
     kind->draw(&chart);
-    if (!chart.drawing.size)
+    if (!chart.drawing.size || place != (chart.omits_most ? FIGURE_BESIDE : kind->place))
         return;
     buffer_append_string(out, "<figure>");
     if (place == FIGURE_LEADING)

@@ -34,8 +34,9 @@ struct page {
     struct report *report;
     struct buffer *out;
     struct remarks remarks;
-    VECTOR(struct report_table *) tables; /* those that the page has */
-    size_t absent_count;                  /* of tables for which there is no room */
+    VECTOR(struct report_table *) tables;     /* those that the page has */
+    size_t absent_count;                      /* of tables for which there is no room */
+    const struct report_table *opening_table; /* whose chart is in the opening */
 };
 
 static void add_tables(struct page *page, bool have_rows)
@@ -127,8 +128,9 @@ static void print_remarks(const struct page *page, const struct remark_list *lis
                           size_t unfolded, size_t end_bytes)
 {
     struct buffer *out = page->out;
-    size_t count = 0;
+    size_t count = list->opening_count;
 
+    unfolded += count;
     buffer_append_string(out, "<ul class=\"remarks\">\n");
     for (; count < list->held.count && out->size < end_bytes; count++) {
         if (count == unfolded)
@@ -147,14 +149,52 @@ static void print_remarks(const struct page *page, const struct remark_list *lis
                       count, list->count, noun);
 }
 
+/* A summary of a table that has a budget's bar is that bar. */
+static bool print_bar(struct page *page, const struct remark *remark)
+{
+    struct report_table *table = map_find(&page->report->tables, span_from(remark->table));
+    size_t start = page->out->size;
+
+    if (!table || page->opening_table || !span_is(span_from(table->hints.chart), "budget"))
+        return false;
+    figure_append(page->out, page->report, table, FIGURE_LEADING, &page->remarks.findings);
+    page->opening_table = table;
+    return page->out->size > start;
+}
+
+static void print_diagnosis(struct page *page)
+{
+    const struct remark_list *findings = &page->remarks.findings;
+    struct buffer *out = page->out;
+
+    if (!findings->opening_count)
+        return;
+    buffer_append_string(out, "<section class=\"opening\">\n");
+    for (size_t i = 0; i < findings->opening_count && out->size < FINDINGS_END_BYTES; i++) {
+        const struct remark *remark = findings->held.items[i];
+
+        if (remark->is_summary && print_bar(page, remark))
+            continue;
+        if (remark->number)
+            buffer_printf(out, "<p class=\"entry\"><b>%" PRIu64 "</b><strong>", remark->number);
+        else
+            buffer_printf(out, "<p class=\"%s\"><strong>", remark->is_summary ? "lead" : "doubt");
+        markup_string(out, remark->text);
+        buffer_append_string(out, "</strong> ");
+        markup_string(out, remark->action);
+        buffer_append_string(out, "</p>\n");
+    }
+    buffer_append_string(out, "</section>\n");
+}
+
 static void print_findings(const struct page *page)
 {
     const struct remark_list *findings = &page->remarks.findings;
     bool has_stakes = false;
 
-    if (!findings->count)
+    if (findings->count == findings->opening_count)
         return;
-    for (size_t i = 0; i < findings->held.count && !has_stakes; i++)
+    for (size_t i = findings->opening_count; i < findings->held.count && !has_stakes; i++)
         has_stakes = *findings->held.items[i]->stake.text;
     buffer_printf(page->out, "<h2>Findings%s</h2>\n", has_stakes ? " <small>at stake</small>" : "");
     print_remarks(page, findings, "finding", UNFOLDED_FINDINGS, FINDINGS_END_BYTES);
@@ -208,6 +248,7 @@ static void print_charts(const struct page *page)
 
     for (size_t i = 0; i < page->tables.count; i++)
         absent_count +=
+            page->tables.items[i] != page->opening_table &&
             !print_figure(page, page->tables.items[i], FIGURE_LEADING, CHARTS_END_BYTES);
     print_absent(page, absent_count, "chart");
     if (page->out->size == bare_size)
@@ -288,6 +329,7 @@ static void print_page(struct page *page)
 
     size_t start = page->out->size;
 
+    print_diagnosis(page);
     print_findings(page);
     print_charts(page);
     buffer_append_string(page->out, "<h2 id=\"tables\">Tables</h2>\n");

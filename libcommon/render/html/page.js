@@ -94,6 +94,48 @@ function addZoom(flame) {
   };
 }
 
+function drawTicks(ticks, scale) {
+  const end = Number(ticks.dataset.end);
+  const rough = end / scale / 8;
+  const decade = 10 ** Math.floor(Math.log10(rough));
+  const step = decade * [2, 5, 10].find((factor) => factor * decade >= rough);
+  const [size, unit] = [[1e6, "s"], [1e3, "ms"], [0, "us"]].find(([least]) => end >= least);
+
+  ticks.replaceChildren(...Array.from({ length: Math.ceil(end / step) }, (_, i) => {
+    const tick = document.createElement("span");
+    tick.style.left = `${(100 * i * step) / end}%`;
+    tick.textContent = `${Number(((i * step) / (size || 1)).toPrecision(6))} ${unit}`;
+    return tick;
+  }));
+}
+
+// The lanes grow wider than their pane, which then scrolls. What is under `x` stays there.
+function addTimelineZoom(timeline) {
+  const pane = timeline.querySelector(".pane");
+  const caption = timeline.closest("figure").querySelector("figcaption");
+  let scale = 1;
+
+  const zoom = (factor, x = pane.clientWidth / 2) => {
+    const share = (pane.scrollLeft + x) / pane.scrollWidth;
+
+    scale = Math.min(Math.max(scale * factor, 1), 64);
+    pane.firstChild.style.width = `${100 * scale}%`;
+    pane.scrollLeft = share * pane.scrollWidth - x;
+    for (const name of all("svg svg", pane)) {
+      name.classList.toggle("narrow", parseFloat(name.getAttribute("width")) * scale < 4);
+    }
+    drawTicks(timeline.querySelector(".ticks"), scale);
+  };
+
+  pane.classList.add("zooms");
+  pane.querySelector("svg").onclick = (event) =>
+    zoom(event.shiftKey ? 1 / 4 : 4, event.clientX - pane.getBoundingClientRect().left);
+  for (const [textContent, factor] of [["Zoom in", 2], ["Zoom out", 1 / 2], ["Whole step", 0]]) {
+    const onclick = () => zoom(factor);
+    caption?.append(Object.assign(document.createElement("button"), { textContent, onclick }));
+  }
+}
+
 function reveal(id) {
   const section = document.getElementById(id);
   if (!section?.matches(".table")) return;
@@ -104,6 +146,7 @@ function reveal(id) {
 
 all("table").forEach(enliven);
 all(".flame").forEach(addZoom);
+all(".timeline").forEach(addTimelineZoom);
 addSearch();
 for (const link of all("a.from[href]")) link.onclick = () => reveal(link.hash.slice(1));
 reveal(location.hash.slice(1));

@@ -11,6 +11,12 @@
 #define MOST_RADIUS 18
 #define PLAIN_RADIUS 4
 
+/* So many of the largest points have labels, in a box of about this size. */
+#define MOST_LABELS 6
+#define LABEL_BYTES 32
+#define LETTER_WIDTH 6.5
+#define LABEL_HEIGHT 14
+
 /* A scatter's x is logarithmic if its largest is so many times its smallest. */
 #define LOG_RATIO 50
 
@@ -22,6 +28,7 @@ struct point {
     size_t colour;
     const char *variant;
     struct buffer title;
+    struct buffer name;
 };
 
 struct plot {
@@ -44,6 +51,7 @@ static void keep_largest(struct plot *plot, size_t count)
 
         plot->least_size = last->size;
         buffer_free(&last->title);
+        buffer_free(&last->name);
     }
 }
 
@@ -69,9 +77,62 @@ static void gather(struct plot *plot, const msgpack_object *cells)
     point.colour = group ? group->index % COLOUR_COUNT : COLOUR_COUNT;
     point.variant = colour_variant(group ? group->index : 0);
     chart_describe(chart, &point.title, cells);
+    if (plot->is_roofline && chart->details.count)
+        readable_cell(&point.name, chart_column(chart, chart->details.places[0]),
+                      &cells[chart->details.places[0]], LABEL_BYTES);
     VECTOR_PUSH(&plot->points, point);
     if (plot->points.count == 2 * MOST_POINTS)
         keep_largest(plot, MOST_POINTS);
+}
+
+static double radius_of(const struct plot *plot, const struct point *point)
+{
+    double largest = plot->points.items[0].size;
+
+    return largest > 0 ? fmax(MOST_RADIUS * sqrt(point->size / largest), LEAST_RADIUS)
+                       : PLAIN_RADIUS;
+}
+
+struct box {
+    double left;
+    double right;
+    double middle;
+};
+
+static bool is_clear(struct box box, const struct box *taken, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (box.left < taken[i].right && taken[i].left < box.right &&
+            fabs(box.middle - taken[i].middle) < LABEL_HEIGHT)
+            return false;
+    }
+    return true;
+}
+
+/* Below its point, where no roof is; or above, or not at all, if another is in the way. */
+static void draw_labels(const struct plot *plot, const struct axis *x, const struct axis *y)
+{
+    struct box taken[MOST_LABELS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < MIN(plot->points.count, MOST_LABELS) && plot->points.items[i].name.size;
+         i++) {
+        const struct point *point = &plot->points.items[i];
+        double width = LETTER_WIDTH * (double)point->name.size;
+        double left = fmin(fmax(axis_place(x, point->x) - width / 2, x->from), x->to - width);
+        double reach = radius_of(plot, point) + LABEL_HEIGHT / 2.0;
+        struct box box = {left, left + width, axis_place(y, point->y) + reach};
+
+        if (!is_clear(box, taken, count) || box.middle > y->from - LABEL_HEIGHT / 2.0)
+            box.middle -= 2 * reach;
+        if (!is_clear(box, taken, count) || axis_is_below(y, point->y))
+            continue;
+        taken[count++] = box;
+        buffer_printf(&plot->chart->drawing, "<text class=\"label\" x=\"%.1f\" y=\"%.1f\">",
+                      left + width / 2, box.middle + 4);
+        markup_text(&plot->chart->drawing, buffer_span(&point->name), NAME_BYTES);
+        buffer_append_string(&plot->chart->drawing, "</text>\n");
+    }
 }
 
 /* The largest first, so that none hides a smaller one. */
@@ -86,13 +147,12 @@ static void draw_discs(const struct plot *plot, const struct axis *x, const stru
                       chart_heading(plot->chart, plot->chart->size).text);
     for (size_t i = 0; i < plot->points.count; i++) {
         const struct point *point = &plot->points.items[i];
-        double radius = largest > 0 ? MOST_RADIUS * sqrt(point->size / largest) : PLAIN_RADIUS;
         bool is_stray = axis_is_below(x, point->x) || axis_is_below(y, point->y);
 
         stray_count += is_stray;
         buffer_printf(out, "<circle class=\"%s c%zu%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\">",
                       is_stray ? "stray" : "disc", point->colour, point->variant,
-                      axis_place(x, point->x), axis_place(y, point->y), fmax(radius, LEAST_RADIUS));
+                      axis_place(x, point->x), axis_place(y, point->y), radius_of(plot, point));
         buffer_append_span(out, buffer_span(&point->title));
         buffer_append_string(out, "</circle>\n");
     }
@@ -148,6 +208,8 @@ static void draw(struct plot *plot)
     else
         begin_scatter(plot, &x, &y);
     draw_discs(plot, &x, &y);
+    draw_labels(plot, &x, &y);
+    chart->omits_most = 2 * plot->unplaced_size > plot->total_size;
     buffer_append_string(&chart->drawing, "</svg>");
     explain(plot);
     chart_add_keys(chart);

@@ -45,14 +45,16 @@ static void print_remark(struct printer *printer, const struct remark *remark)
 }
 
 /* Doubts, the summary and the entries are a paragraph each. */
-static void print_opening(struct printer *printer, const struct remark *remark, const struct remark *before)
+static void print_opening(struct printer *printer, const struct remark *remark,
+                          const struct remark *before)
 {
     struct screen *screen = &printer->screen;
 
     if (before && (!before->number != !remark->number || before->is_summary != remark->is_summary))
         screen_end_line(screen);
     if (remark->is_summary) {
-        screen_wrap(screen, before && before->is_summary ? STYLE_PLAIN : STYLE_BOLD, span_from(remark->text), 0);
+        screen_wrap(screen, before && before->is_summary ? STYLE_PLAIN : STYLE_BOLD,
+                    span_from(remark->text), 0);
     } else if (remark->number) {
         printer->text.size = 0;
         buffer_printf(&printer->text, "%" PRIu64 ". ", remark->number);
