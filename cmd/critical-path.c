@@ -8,5 +8,5 @@ int main(int argc, char **argv)
         .example = "any2msgpack logdir/ | critical-path | report-text",
     };
 
-    return filter_main(&program, &path_analysis, NULL, argc, argv);
+    return filter_main(&program, &path_analysis, &(struct path_settings){0}, argc, argv);
 }

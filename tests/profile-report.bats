@@ -55,9 +55,11 @@ export -f formats
     { synth traces.training | trace2msgpack && synth kernels.chain | xplane2msgpack; } >in.mp
     printf 'time_s,used_bytes\n1,10\n2,20\n' | telemetry2msgpack >>in.mp
     all-analyses in.mp | report-csv --dir together
-    roofline in.mp | kernel-advise | gpu-summary | calltree --by auto | collective-bw | transfer-bw |
-        leakdetect | alloc-stats | memscore | report-csv --dir apart
-    diff -r -x notes.csv together apart
+    diagnose in.mp | critical-path | roofline | kernel-advise | gpu-summary | calltree --by auto | collective-bw |
+        transfer-bw | leakdetect | alloc-stats | memscore | report-csv --dir apart
+    diff -r -x notes.csv -x findings.csv -x critical_path.csv together apart
+    [ ! -e together/critical_path.csv ]
+    gives 'diagnose in.mp | leakdetect | alloc-stats | memscore | report-csv --table findings' <together/findings.csv
     grep -F 'nothing to show: gapclassify, collective-attr' together/notes.csv
     gives 'all-analyses in.mp | report-csv --table events | wc -l' <<<1
 }
@@ -80,7 +82,7 @@ export -f formats
     synth kernels.chain >'-a $(b).xplane.pb'
     env -i ASAN_OPTIONS="${ASAN_OPTIONS:-}" "$BUILD/bin/profile-report" -o '-my report' --title 'Run <7>' -- '-a $(b).xplane.pb' >out 2>err
     is_silent
-    grep -F 'Up to 25% of device time in t' out
+    grep '^A step takes ' out
     grep -F 'Run &lt;7&gt;' './-my report/report.html'
     gives "cut -d, -f1,3 './-my report/advice.csv' | sed -n 2p" <<<t,layout
     [ -s './-my report/timeline.csv' ]

@@ -20,7 +20,7 @@ struct copier {
     const struct entry *entry;
     bool is_whole;
     uint64_t number;
-    bool is_named;
+    size_t summary_count;
 };
 
 static bool copy_finding(void *context, const struct sheet *sheet, struct error *error)
@@ -33,16 +33,16 @@ static bool copy_finding(void *context, const struct sheet *sheet, struct error 
         !is_entry && span_is(sheet_cell(sheet, FIELD_SEVERITY), severity_name(SEVERITY_INFO));
 
     (void)error;
-    if (!(span_is(table, "diagnosis") || span_is(table, "budget")) ||
+    if (!span_is(table, "diagnosis") ||
         sheet_cell(sheet, FIELD_BYTES).size ||
         (!copier->is_whole && (is_entry ? copier->number > 0 : !is_summary)))
         return true;
 
-    bool takes_name = is_summary && !copier->is_named;
+    bool takes_name = is_summary && !copier->summary_count;
     struct path text = path_of("%s%s%.*s", takes_name ? copier->entry->name : "",
                                takes_name ? ": " : "", SPAN_PRINTF(sheet_cell(sheet, FIELD_TEXT)));
 
-    copier->is_named |= takes_name;
+    copier->summary_count += is_summary;
     copier->number += is_entry;
     table_finding(copier->table,
                   &(struct finding){is_entry || is_summary ? SEVERITY_INFO : SEVERITY_WARNING,

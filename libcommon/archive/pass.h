@@ -13,11 +13,11 @@ MUST_CHECK bool pass_run(const struct site *site, enum exit_status *status, stru
 /* All but the reports, once Slurm has made those. */
 MUST_CHECK bool pass_finish(const struct site *site, enum exit_status *status, struct error *error);
 
-/* Fails if there is an index that is not ours. */
 /* The first findings of the index, from those runs. It reorders them. */
 MUST_CHECK bool index_write_opening(const struct site *site, const struct table *table,
                                     const struct entry **latest, size_t count, struct error *error);
 
+/* Fails if there is an index that is not ours. */
 MUST_CHECK bool index_check_ours(const struct site *site, struct error *error);
 
 /* It does nothing once the state of 0.1.0 has gone, and may be killed at any moment before. */

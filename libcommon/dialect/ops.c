@@ -32,6 +32,7 @@ static const struct {
     {"cuda_event", OP_ASIDE},
     {"cpu_op", OP_ASIDE},
     {"overhead", OP_ASIDE},
+    {PATH_CATEGORY, OP_ASIDE | OP_MARK},
     {"Trace", OP_ASIDE | OP_MARK},
 };
 

@@ -151,8 +151,8 @@ void table_finding(const struct table *table, const struct finding *finding)
     if (finding->number)
         pack_unsigned(draft_field(&draft, "number"), finding->number);
     draft_string(&draft, "action", finding->action);
-    if (finding->chart && isfinite(finding->x)) {
+    if (finding->opens || isfinite(finding->x))
         draft_string(&draft, "chart", finding->chart);
+    if (finding->chart && isfinite(finding->x))
         pack_real(draft_field(&draft, "x"), finding->x);
-    }
 }

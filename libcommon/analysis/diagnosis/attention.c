@@ -54,13 +54,13 @@ static enum part part_of(const struct subject *subject)
 
 static const struct subject *subject_at(const struct search *search, uint32_t node)
 {
-    return graph_subject(&search->diagnosis->graph,
-                         search->diagnosis->graph.nodes.items[node].subject);
+    return graph_subject(search->diagnosis->graph,
+                         search->diagnosis->graph->nodes.items[node].subject);
 }
 
 static enum part part_at(const struct search *search, uint32_t node)
 {
-    return search->parts.items[search->diagnosis->graph.nodes.items[node].subject];
+    return search->parts.items[search->diagnosis->graph->nodes.items[node].subject];
 }
 
 /* Whether what the first product gives could be what the second takes. */
@@ -103,7 +103,7 @@ static void add_run(struct search *search, uint32_t first, uint32_t last)
 
     diagnosis->attention_count++;
     for (uint32_t i = first; i <= last; i++) {
-        const struct node *node = &diagnosis->graph.nodes.items[i];
+        const struct node *node = &diagnosis->graph->nodes.items[i];
 
         if (subject_at(search, i)->cause == CAUSE_COMPUTE)
             diagnosis->in_attention.items[node->subject] += node->end - node->start;
@@ -165,7 +165,7 @@ static void describe(struct diagnosis *diagnosis, struct cure *cure)
     buffer_printf(&cure->evidence, "attention runs unfused, as %s, %s%s",
                   diagnosis->is_pytorch ? "bmm, softmax and bmm" : "a dot, a softmax and a dot",
                   frequency_phrase(diagnosis, (double)diagnosis->attention_count /
-                                                  (double)diagnosis->graph.device_count)
+                                                  (double)diagnosis->graph->device_count)
                       .text,
                   place_phrase(&cure->origin, NULL).text);
     cure_advise(diagnosis, cure, "Call torch.nn.functional.scaled_dot_product_attention.",
@@ -178,7 +178,7 @@ static void describe(struct diagnosis *diagnosis, struct cure *cure)
 void attention_claim(struct diagnosis *diagnosis)
 {
     static const struct cure_kind kind = {CAUSE_COMPUTE, false, describe};
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     struct search search = {diagnosis};
     bool has_products = false;
 

@@ -60,11 +60,12 @@ struct overview {
     double hfu_pct;
     double costed_pct;
     double roofed_pct;
+    bool exceeds_peak;
 };
 
 struct diagnosis {
-    struct path_graph graph;
-    struct path path;
+    struct critical_path *path;
+    const struct path_graph *graph;
     struct models *models;
     bool is_pytorch;
     struct programs programs;
@@ -78,7 +79,7 @@ struct diagnosis {
 static inline double time_on_path_us(const struct diagnosis *diagnosis,
                                      const struct subject *subject)
 {
-    return path_per_step(&diagnosis->path, diagnosis->path.tallies.items[subject->index].time_us);
+    return path_per_step(diagnosis->path, diagnosis->path->tallies.items[subject->index].time_us);
 }
 
 /* diagnose.c */
@@ -127,4 +128,8 @@ void overview_write(struct diagnosis *diagnosis, struct stream_writer *writer);
 
 /* opening.c: the findings that come before the entries, and the one in place of none. */
 void opening_write(const struct diagnosis *diagnosis, const struct table *table);
+
+/* Where no entry says why: the rank that always comes last, if there is one. */
+void opening_write_lateness(const struct diagnosis *diagnosis, const struct table *table);
+
 void opening_write_health(const struct diagnosis *diagnosis, const struct table *table);

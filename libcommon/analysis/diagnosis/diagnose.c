@@ -44,10 +44,10 @@ struct cure *cure_claim(struct diagnosis *diagnosis, const struct cure_kind *kin
 
     /* A call that blocks exposes other time than its own. */
     if (subject->blocking && kind->is_whole) {
-        const struct tally *tally = &diagnosis->path.tallies.items[subject->index];
+        const struct tally *tally = &diagnosis->path->tallies.items[subject->index];
 
         cure->hope_us +=
-            path_per_step(&diagnosis->path, tally->exposed_launch_us + tally->exposed_work_us);
+            path_per_step(diagnosis->path, tally->exposed_launch_us + tally->exposed_work_us);
     }
     return cure;
 }
@@ -57,12 +57,12 @@ static double find_saving_us(struct diagnosis *diagnosis, const struct cure *cur
     struct scenario scenario SCOPED(scenario_free) = {0};
 
     if (cure->kind->cause == CAUSE_SYNC)
-        return diagnosis->path.sync_saving_us;
+        return diagnosis->path->sync_saving_us;
     if (cure->kind->is_whole)
-        return path_saving_us(&diagnosis->path, cure->kind->cause);
+        return path_saving_us(diagnosis->path, cure->kind->cause);
     for (size_t i = 0; i < cure->claims.count; i++)
         scenario_save(&scenario, cure->claims.items[i].subject, cure->claims.items[i].saved);
-    return path_replay(&diagnosis->path, &scenario);
+    return path_replay(diagnosis->path, &scenario);
 }
 
 static double weight_of(const struct cure *cure)
@@ -80,7 +80,7 @@ struct entries {
 /* A replay costs as much as the graph is large, so none is made that could not change the list. */
 static void choose(struct diagnosis *diagnosis, struct entries *entries)
 {
-    double step_us = path_step_us(&diagnosis->path);
+    double step_us = path_step_us(diagnosis->path);
     double least_us = step_us * LEAST_SAVING_PCT / 100;
     struct map *cures = &diagnosis->cures;
 
@@ -111,12 +111,12 @@ static void choose(struct diagnosis *diagnosis, struct entries *entries)
 static void write_entry(struct table *table, struct diagnosis *diagnosis, struct cure *cure)
 {
     struct buffer text SCOPED(buffer_free) = {0};
-    double step_us = path_step_us(&diagnosis->path);
+    double step_us = path_step_us(diagnosis->path);
 
     cure->origin = cure->heaviest->origin;
     if (cure->kind->is_whole)
         cure->time_us =
-            path_per_step(&diagnosis->path, diagnosis->path.by_cause[cure->kind->cause]);
+            path_per_step(diagnosis->path, diagnosis->path->by_cause[cure->kind->cause]);
     cure->kind->describe(diagnosis, cure);
 
     struct diagnosis_row row = {cause_names[cure->kind->cause],
@@ -146,20 +146,25 @@ static void write_entry(struct table *table, struct diagnosis *diagnosis, struct
 static void write_entries(struct table *table, struct diagnosis *diagnosis)
 {
     struct entries entries = {0};
+    bool names_rank = false;
 
     attention_claim(diagnosis);
-    for (size_t i = 0; i < diagnosis->graph.subjects.values.count; i++) {
-        const struct subject *subject = graph_subject(&diagnosis->graph, i);
+    for (size_t i = 0; i < diagnosis->graph->subjects.values.count; i++) {
+        const struct subject *subject = graph_subject(diagnosis->graph, i);
 
         host_claim(diagnosis, subject);
         links_claim(diagnosis, subject);
         ops_claim(diagnosis, subject);
     }
     choose(diagnosis, &entries);
-    for (size_t i = 0; i < entries.list.count; i++)
+    for (size_t i = 0; i < entries.list.count; i++) {
         write_entry(table, diagnosis, entries.list.items[i]);
+        names_rank |= count_is_known(entries.list.items[i]->rank);
+    }
     if (!entries.list.count)
         opening_write_health(diagnosis, table);
+    if (!names_rank)
+        opening_write_lateness(diagnosis, table);
     vector_free(&entries.list);
 }
 
@@ -183,7 +188,8 @@ static bool start(struct filter *filter, struct error *error)
     struct diagnosis *diagnosis = filter->state;
 
     diagnosis->models = filter->models;
-    graph_start(&diagnosis->graph, filter->models, settings->rows);
+    diagnosis->path = path_want(filter->models, settings->rows);
+    diagnosis->graph = diagnosis->path->graph;
     return roofs_start(&filter->models->roofs, &settings->roofs, error) &&
            (!settings->costs ||
             cost_overrides_load(&filter->models->modules.overrides, settings->costs, error));
@@ -193,7 +199,7 @@ static bool run(struct filter *filter, struct error *error)
 {
     struct diagnosis *diagnosis = filter->state;
     bool has_path =
-        path_prepare(&diagnosis->path, &diagnosis->graph, filter->writer, diagnosis_spec.name);
+        path_prepare(diagnosis->path, filter->writer, diagnosis_spec.name);
 
     (void)error;
     diagnosis->is_pytorch = is_only_pytorch(filter->profile->frameworks);
@@ -209,16 +215,11 @@ static bool run(struct filter *filter, struct error *error)
     write_donation(&table, diagnosis);
     table.is_telling = diagnosis->programs.undonated_bytes;
     table_close(&table);
-    path_write_budget(&diagnosis->path, filter->writer);
-    path_write_typical_step(&diagnosis->path, filter->writer);
-    path_write_ops(&diagnosis->path, filter->writer);
-    path_free(&diagnosis->path);
-    graph_free(&diagnosis->graph);
     return true;
 }
 
 static const struct table_spec *const tables[] = {
-    &diagnosis_spec, &overview_spec, &budget_spec, &typical_step_spec, &critical_ops_spec, NULL};
+    &diagnosis_spec, &overview_spec, NULL};
 
 const struct analysis diagnosis_analysis = {
     .tables = tables,

@@ -10,11 +10,15 @@ struct diagnosis_settings {
     const char *rows;
 };
 
+struct path_settings {
+    bool omits_segments; /* which are as many as the events */
+};
+
 struct what_if_settings {
     struct option_list causes;
     struct option_list speed_ups;
 };
 
-extern const struct analysis path_analysis; /* it has no settings */
+extern const struct analysis path_analysis; /* it frees the path, and so goes last */
 extern const struct analysis what_if_analysis;
 extern const struct analysis diagnosis_analysis;

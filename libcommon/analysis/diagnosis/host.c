@@ -14,7 +14,7 @@
 /* Sets its rank, if it is one rank's. Returns how many workers have any of its time. */
 static size_t survey_workers(const struct diagnosis *diagnosis, struct cure *cure)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     VECTOR(bool) is_claimed SCOPED(vector_free) = {0};
     VECTOR(double) times SCOPED(vector_free) = {0};
     size_t worker_count = 0;
@@ -60,7 +60,7 @@ static void begin_waiting(const struct diagnosis *diagnosis, struct cure *cure, 
 static double exposed_us(const struct diagnosis *diagnosis, const struct subject *subject,
                          bool is_launch)
 {
-    const struct tally *tally = &diagnosis->path.tallies.items[subject->index];
+    const struct tally *tally = &diagnosis->path->tallies.items[subject->index];
 
     return is_launch ? tally->exposed_launch_us : tally->exposed_work_us;
 }
@@ -77,8 +77,8 @@ static struct blocker find_blocker(const struct diagnosis *diagnosis, bool is_la
     struct map by_call SCOPED(map_free) = {0};
     const struct blocker *worst = NULL;
 
-    for (size_t i = 0; i < diagnosis->path.tallies.count; i++) {
-        const struct subject *subject = graph_subject(&diagnosis->graph, i);
+    for (size_t i = 0; i < diagnosis->path->tallies.count; i++) {
+        const struct subject *subject = graph_subject(diagnosis->graph, i);
         const char *const key[] = {subject->name, subject->origin.source};
 
         if (subject->blocking != BLOCKS_BY_CHOICE || subject->cause != CAUSE_LAUNCH)
@@ -105,14 +105,14 @@ static void add_second_cure(struct diagnosis *diagnosis, struct cure *cure)
         return;
 
     /* What it hides is what the first cure then no longer saves. */
-    double unblocked_us = path_saving_us(&diagnosis->path, CAUSE_SYNC);
+    double unblocked_us = path_saving_us(diagnosis->path, CAUSE_SYNC);
 
-    scenario_remove(&scenario, &diagnosis->path, CAUSE_SYNC);
+    scenario_remove(&scenario, diagnosis->path, CAUSE_SYNC);
     for (size_t i = 0; i < cure->claims.count; i++)
         scenario_save(&scenario, cure->claims.items[i].subject, 1);
 
     double hidden_us =
-        MIN(cure->saving_us - (path_replay(&diagnosis->path, &scenario) - unblocked_us),
+        MIN(cure->saving_us - (path_replay(diagnosis->path, &scenario) - unblocked_us),
             cure->saving_us);
 
     if (hidden_us >= SECOND_CURE_SHARE * cure->saving_us)
@@ -134,7 +134,7 @@ static void describe_sync(struct diagnosis *diagnosis, struct cure *cure)
         phrase_of("%.100s%s%.100s", call->name, within ? " in " : "", within ? within : "");
     buffer_printf(
         &cure->evidence, "the host blocks %s on %s%s, and %s while it launches the next work",
-        frequency_phrase(diagnosis, (double)blocker.count / (double)diagnosis->graph.workers.count)
+        frequency_phrase(diagnosis, (double)blocker.count / (double)diagnosis->graph->workers.count)
             .text,
         call->name, place_phrase(&call->origin, NULL).text, waiting_phrase(diagnosis).text);
     cure_advise(diagnosis, cure,
@@ -205,7 +205,7 @@ static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
 
 static void describe_compile(struct diagnosis *diagnosis, struct cure *cure)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     const char *change = diagnosis->programs.change.text;
     uint64_t count = 0;
 
@@ -258,14 +258,15 @@ static void describe_allocator(struct diagnosis *diagnosis, struct cure *cure)
 
 static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
+    const struct ledger *ledger = &diagnosis->models->totals.ledger;
     uint64_t count = 0;
     double work_us = 0;
 
     for (size_t i = 0; i < graph->subjects.values.count; i++) {
         const struct subject *subject = graph_subject(graph, i);
 
-        if (subject->work && subject->cause == CAUSE_COMPUTE) {
+        if (subject->work && subject->cause != CAUSE_STRAGGLER) {
             count += subject->count;
             work_us += subject->total_us;
         }
@@ -278,20 +279,21 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
     } else {
         cure->subject =
             phrase_of("%.0f ops or kernels",
-                      path_per_step(&diagnosis->path, (double)count / (double)graph->device_count));
+                      path_per_step(diagnosis->path, (double)count / (double)graph->device_count));
         buffer_printf(&cure->evidence, "%s for the host to launch work: %s%s, of %s on average",
                       waiting_phrase(diagnosis).text, cure->subject.text,
                       graph->last->members.items->step_count ? " a step" : "",
                       microseconds_phrase(work_us / (double)count).text);
     }
-    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us &&
-        strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
+    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us && cure->heaviest->index >= GAP_COUNT && strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
         buffer_printf(&cure->evidence, "; it takes longest in %.100s%s", cure->heaviest->name,
                       place_phrase(&cure->origin, NULL).text);
     else
         cure->origin = (struct origin){0};
-    cure_advise(diagnosis, cure,
-                count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
+    if (ledger->graphs.launched && 2 * ledger->kernels.launched < count)
+        buffer_append_string(&cure->action, "Do less on the host between its launches, or use a larger batch.");
+    else
+        cure_advise(diagnosis, cure, count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
                         "graphs, a fused optimiser, a larger batch."
                       : "Use torch.compile, or a larger batch.",
                 "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a "
@@ -309,7 +311,7 @@ void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
         [CAUSE_HOST] = {CAUSE_HOST, false, describe_host},
     };
     const struct cure_kind *kind = &kinds[subject->cause];
-    double sync_share = diagnosis->path.sync_share;
+    double sync_share = diagnosis->path->sync_share;
 
     if (subject->cause == CAUSE_LAUNCH) {
         cure_claim(diagnosis, kind, (struct span){0}, subject, 1 - sync_share);

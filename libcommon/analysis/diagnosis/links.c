@@ -116,7 +116,7 @@ static void describe_communication(struct diagnosis *diagnosis, struct cure *cur
     buffer_printf(
         &cure->evidence, "no compute hides the %s%s; it runs %s", cure->subject.text,
         place_phrase(&cure->origin, NULL).text,
-        frequency_phrase(diagnosis, (double)count / (double)MAX(diagnosis->graph.device_count, 1))
+        frequency_phrase(diagnosis, (double)count / (double)MAX(diagnosis->graph->device_count, 1))
             .text);
     if (row && row_has_rates(row) && row->rates.count > 0 && !row_may_hide_waiting(row))
         buffer_printf(&cure->evidence, ", and the costliest moves %s at %.3g GB/s of bus bandwidth",
@@ -154,7 +154,7 @@ static void describe_straggler(struct diagnosis *diagnosis, struct cure *cure)
     const struct device_view *view = heaviest->laggard;
     const char *host = view->recording->source->states_host ? process_host(view->process) : NULL;
     size_t slow_count = 0;
-    const struct member *member = find_member(&diagnosis->graph, view, &slow_count);
+    const struct member *member = find_member(diagnosis->graph, view, &slow_count);
     const double *pace = map_find(&member->paces, SPAN_OF(heaviest->work->key.name));
     char device[DEVICE_NAME_SIZE];
     double own_us = 0;

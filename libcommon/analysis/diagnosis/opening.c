@@ -1,6 +1,7 @@
 /* What a report says before its entries: what is doubtful, how long a step is, and its budget. */
 #include "analysis/diagnosis/cures.h"
 #include "base/text.h"
+#include "model/collectives/collectives.h"
 #include "model/coverage.h"
 
 /* Shares of the step: of a cause that is named, of unseen time that is a doubt, and of compute that
@@ -14,9 +15,13 @@
 #define JUDGED_PCT 50
 #define COSTED_PCT 95
 
+/* Lateness is not random if one rank comes last to so many of at least so many collectives. */
+#define LATE_PCT 90
+#define FEWEST_COLLECTIVES 10
+
 static double share_pct(const struct diagnosis *diagnosis, enum cause cause)
 {
-    return 100 * diagnosis->path.by_cause[cause] / diagnosis->path.window_us;
+    return 100 * diagnosis->path->by_cause[cause] / diagnosis->path->window_us;
 }
 
 static void doubt(const struct table *table, const char *text)
@@ -29,7 +34,7 @@ static bool doubt_work(const struct diagnosis *diagnosis, const struct table *ta
     const struct work_table *work = diagnosis->models->timeline.work;
     struct buffer text SCOPED(buffer_free) = {0};
 
-    if (!diagnosis->graph.device_count)
+    if (!diagnosis->graph->device_count)
         buffer_printf(
             &text,
             "The profile has no device work, so this is of the host alone. If it uses a device: %s",
@@ -43,7 +48,7 @@ static bool doubt_work(const struct diagnosis *diagnosis, const struct table *ta
 
 static void doubt_ranks(const struct diagnosis *diagnosis, const struct table *table)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     uint64_t world_size = graph->last->members.items->view->recording->source->world_size;
 
     if (world_size > MAX(graph->workers.count, graph->device_count) &&
@@ -59,6 +64,8 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
 {
     const struct overview *overview = &diagnosis->overview;
 
+    if (overview->exceeds_peak)
+        doubt(table, "The ops do more FLOPs than the device's peak allows, so its model or their costs are wrong. Give --device, or --costs.");
     if (!(overview->roofed_pct < JUDGED_PCT) || share_pct(diagnosis, CAUSE_COMPUTE) < COMPUTE_PCT)
         return;
     if (overview->costed_pct >= JUDGED_PCT)
@@ -79,8 +86,8 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
 static struct phrase devices_phrase(const struct diagnosis *diagnosis)
 {
     const struct overview *overview = &diagnosis->overview;
-    size_t count = diagnosis->graph.device_count;
-    enum device_kind kind = diagnosis->graph.last->members.items->view->device.kind;
+    size_t count = diagnosis->graph->device_count;
+    enum device_kind kind = diagnosis->graph->last->members.items->view->device.kind;
     const char *name =
         overview->model && !overview->has_other_models ? overview->model->name : NULL;
 
@@ -94,9 +101,9 @@ static struct phrase devices_phrase(const struct diagnosis *diagnosis)
 
 static void write_headline(const struct diagnosis *diagnosis, const struct table *table)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     const struct overview *overview = &diagnosis->overview;
-    struct phrase time = microseconds_phrase(path_step_us(&diagnosis->path));
+    struct phrase time = microseconds_phrase(path_step_us(diagnosis->path));
     struct buffer text SCOPED(buffer_free) = {0};
 
     if (!graph->last->members.items->step_count)
@@ -123,14 +130,14 @@ static void write_budget(const struct diagnosis *diagnosis, const struct table *
 {
     struct buffer text SCOPED(buffer_free) = {0};
     enum cause ranked[CAUSE_COUNT];
-    size_t count = causes_rank(diagnosis->path.by_cause, ranked);
+    size_t count = causes_rank(diagnosis->path->by_cause, ranked);
 
     for (size_t i = 0; i < count && share_pct(diagnosis, ranked[i]) > NAMED_PCT; i++)
         buffer_printf(&text, "%s%s %.0f%%", i ? "   " : "", cause_names[ranked[i]],
                       share_pct(diagnosis, ranked[i]));
     table_finding(
-        &(struct table){table->writer, &budget_spec},
-        &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true});
+        table,
+        &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true, .chart = BUDGET_TABLE, .x = NAN});
 }
 
 void opening_write(const struct diagnosis *diagnosis, const struct table *table)
@@ -142,7 +149,7 @@ void opening_write(const struct diagnosis *diagnosis, const struct table *table)
                       "not hold. "
                       "%s",
                       share_pct(diagnosis, CAUSE_UNSEEN),
-                      diagnosis->graph.last->members.items->view->device.kind == KIND_CPU
+                      diagnosis->graph->last->members.items->view->device.kind == KIND_CPU
                           ? "On a CPU that is most often a free core: record on a quieter machine."
                           : "Record the host and every device together, and for whole steps.")
                 .text);
@@ -166,4 +173,21 @@ void opening_write_health(const struct diagnosis *diagnosis, const struct table 
             .text = phrase_of("%s would save %d%% of a step.", verdict, LEAST_SAVING_PCT).text,
             .is_summary = true,
             .opens = true});
+}
+
+void opening_write_lateness(const struct diagnosis *diagnosis, const struct table *table)
+{
+    const struct collectives *collectives = diagnosis->models->collectives;
+    const struct rank *worst = NULL;
+
+    for (size_t i = 0; i < collectives->ranks.count; i++) {
+        const struct rank *rank = collectives->ranks.items[i];
+
+        if (rank->worst_row && rank->paired >= FEWEST_COLLECTIVES && 100 * rank->last_count >= LATE_PCT * rank->paired &&
+            !rank_inherits_lateness(rank) && (!worst || rank->lateness > worst->lateness))
+            worst = rank;
+    }
+    if (worst && 100 * worst->lateness / PS_PER_US >= LEAST_SAVING_PCT * diagnosis->path->window_us)
+        add_finding(table, SEVERITY_INFO, 0, 0, "In collectives, %srank %" PRIu64 " came last to %" PRIu64 " of %" PRIu64 "; see table stragglers of collective-bw.",
+                    row_proviso(worst->worst_row), worst->number, worst->last_count, worst->paired);
 }

@@ -92,7 +92,7 @@ static const struct device_model *model_of(struct diagnosis *diagnosis,
 
 static void measure(struct diagnosis *diagnosis)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     struct overview *overview = &diagnosis->overview;
     VECTOR(struct usage) usages SCOPED(vector_free) = {0};
     struct sums sums = {.peak = NAN};
@@ -114,9 +114,11 @@ static void measure(struct diagnosis *diagnosis)
     if (!(overview->costed_pct >= LEAST_COSTED_PCT))
         return;
 
-    double device_us = diagnosis->path.window_us * (double)graph->device_count;
+    double device_us = diagnosis->path->window_us * (double)graph->device_count;
     double peak = overview->has_other_models ? NAN : sums.peak;
 
+    overview->exceeds_peak = sums.flops > device_us * peak;
+    peak = overview->exceeds_peak ? NAN : peak;
     overview->tflops_per_s = sums.flops / device_us / 1e6;
     overview->hfu_pct = 100 * sums.flops / device_us / peak;
     overview->mfu_pct = 100 * (sums.flops - sums.recomputed_flops) / device_us / peak;
@@ -124,16 +126,16 @@ static void measure(struct diagnosis *diagnosis)
 
 void overview_write(struct diagnosis *diagnosis, struct stream_writer *writer)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     const struct overview *overview = &diagnosis->overview;
     struct table table = table_open(writer, &overview_spec);
 
     diagnosis->overview = (struct overview){NULL, false, NAN, NAN, NAN, NAN, NAN};
-    if (diagnosis->path.segments.count && graph->device_count)
+    if (diagnosis->path->segments.count && graph->device_count)
         measure(diagnosis);
-    if (diagnosis->path.segments.count)
+    if (diagnosis->path->segments.count)
         TABLE_ADD(&table, (struct overview_row){graph->step_count, graph->warm_up_count,
-                                                path_step_us(&diagnosis->path), graph->device_count,
+                                                path_step_us(diagnosis->path), graph->device_count,
                                                 overview->model && !overview->has_other_models
                                                     ? overview->model->name
                                                     : NULL,

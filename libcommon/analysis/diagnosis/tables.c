@@ -2,6 +2,7 @@
 #include "analysis/diagnosis/tables.h"
 
 #include "base/text.h"
+#include "dialect/ops.h"
 #include "model/columns.h"
 
 ROW(budget_row, (TEXT, cause), (REAL, time_us, "us"), (REAL, step_pct, "%"));
@@ -13,8 +14,8 @@ ROW(critical_op_row, (TEXT, op), (TEXT, cause), (REAL, time_us, "us"), (REAL, st
 ROW(segment_row, (COUNT, step), (REAL, start_us, "us"), (REAL, time_us, "us"), (COUNT, rank),
     (TEXT, track), (TEXT, name), (TEXT, cause));
 
-const struct table_spec budget_spec = {
-    .name = "budget",
+static const struct table_spec budget_spec = {
+    .name = BUDGET_TABLE,
     .title = "Where a step's time goes",
     TABLE_OF(budget_row),
     .hints = {.chart = "budget", .x = "cause", .y = "time_us"},
@@ -28,7 +29,7 @@ struct critical_op {
 
 ORDER(compare_ops, struct critical_op, FALLING(row.time_us), RISING(place));
 
-const struct table_spec critical_ops_spec = {
+static const struct table_spec critical_ops_spec = {
     .name = "critical_ops",
     .title = "Each op's time on the critical path, and in all, for a step",
     TABLE_OF(critical_op_row),
@@ -37,25 +38,24 @@ const struct table_spec critical_ops_spec = {
 };
 
 static const struct table_spec critical_path_spec = {
-    .name = "critical_path",
+    .name = PATH_CATEGORY,
     .title = "The critical path, in order",
     TABLE_OF(segment_row),
 };
 
-bool path_prepare(struct path *path, struct path_graph *graph, struct stream_writer *writer,
-                  const char *table)
+bool path_prepare(struct critical_path *path, struct stream_writer *writer, const char *table)
 {
-    graph_build(graph);
-    path_find(path, graph);
+    const struct path_graph *graph = path->graph;
+
+    path_find(path);
     if (!path->segments.count) {
-        stream_note(writer, NOTE_WARNING, table,
-                    "the input has no ops or device work that take time, and so no critical path; "
+        stream_note(writer, graph->models->timeline.work->is_listing ? NOTE_INFO : NOTE_WARNING, table, "the input has no ops or device work that take time, and so no critical path; "
                     "give it a profile");
         return false;
     }
     if (graph->shifted_us > 0)
         stream_note(writer, NOTE_INFO, table,
-                    "kernels start before their launches, so a device's clock was moved on by %s",
+                    "a device's work starts before its launch, or ends after a wait for it, so its clock was moved by %s",
                     microseconds_phrase(graph->shifted_us).text);
     if (graph->early_count)
         stream_note(
@@ -86,7 +86,7 @@ size_t causes_rank(const double by_cause[CAUSE_COUNT], enum cause ranked[CAUSE_C
     return count;
 }
 
-void path_write_budget(const struct path *path, struct stream_writer *writer)
+static void write_budget(const struct critical_path *path, struct stream_writer *writer)
 {
     struct table table = table_open(writer, &budget_spec);
     enum cause ranked[CAUSE_COUNT];
@@ -101,7 +101,7 @@ void path_write_budget(const struct path *path, struct stream_writer *writer)
     table_close(&table);
 }
 
-static void add_subject(struct critical_op *op, const struct path *path,
+static void add_subject(struct critical_op *op, const struct critical_path *path,
                         const struct subject *subject)
 {
     static const struct work none = {0};
@@ -126,7 +126,7 @@ static void add_subject(struct critical_op *op, const struct path *path,
         subject->index < GAP_COUNT ? NAN : before.total_us + path_per_step(path, subject->total_us);
 }
 
-void path_write_ops(const struct path *path, struct stream_writer *writer)
+static void write_ops(const struct critical_path *path, struct stream_writer *writer)
 {
     struct map by_op SCOPED(map_free) = {0};
     VECTOR(struct critical_op) ops SCOPED(vector_free) = {0};
@@ -159,7 +159,7 @@ struct phrase lane_phrase(const struct lane *lane)
     return phrase_of("%s %s", device_name(lane->view->device, device), lane->name);
 }
 
-static void write_segments(const struct path *path, struct stream_writer *writer)
+static void write_segments(const struct critical_path *path, struct stream_writer *writer)
 {
     struct table table = table_open(writer, &critical_path_spec);
     double origin_us = path->segments.count ? path_origin_us(path) : 0;
@@ -182,20 +182,23 @@ static void write_segments(const struct path *path, struct stream_writer *writer
 static bool start(struct filter *filter, struct error *error)
 {
     (void)error;
-    graph_start(filter->state, filter->models, NULL);
+    path_want(filter->models, NULL);
     return true;
 }
 
 static bool run(struct filter *filter, struct error *error)
 {
-    struct path path;
+    const struct path_settings *settings = filter->settings;
+    struct critical_path *path = filter->models->path;
 
     (void)error;
-    path_prepare(&path, filter->state, filter->writer, budget_spec.name);
-    path_write_budget(&path, filter->writer);
-    path_write_ops(&path, filter->writer);
-    write_segments(&path, filter->writer);
-    path_write_typical_step(&path, filter->writer);
+    path_prepare(path, filter->writer, budget_spec.name);
+    write_budget(path, filter->writer);
+    write_ops(path, filter->writer);
+    if (!settings->omits_segments)
+        write_segments(path, filter->writer);
+    path_write_typical_step(path, filter->writer);
+    path_free(path);
     return true;
 }
 
@@ -205,7 +208,6 @@ static const struct table_spec *const tables[] = {&budget_spec, &critical_ops_sp
 const struct analysis path_analysis = {
     .tables = tables,
     .needs = NEEDS_TIMELINE,
-    .state_size = sizeof(struct path_graph),
     .start = start,
     .run = run,
 };

@@ -1,20 +1,18 @@
-/* The tables of a path, which the three programs share. */
+/* What the three programs share. */
 #pragma once
 
 #include "analysis/diagnosis/diagnosis.h"
 #include "model/path/path.h"
 
-extern const struct table_spec budget_spec, critical_ops_spec, typical_step_spec;
+#define BUDGET_TABLE "budget"
 
-/* Builds the graph and finds its path. False, with a note on that table, if there is none. */
-bool path_prepare(struct path *path, struct path_graph *graph, struct stream_writer *writer,
-                  const char *table);
+/* Finds the path, and makes its notes for that table. False if there is none. */
+bool path_prepare(struct critical_path *path, struct stream_writer *writer, const char *table);
 
-void path_write_budget(const struct path *path, struct stream_writer *writer);
-void path_write_ops(const struct path *path, struct stream_writer *writer);
-void path_write_typical_step(const struct path *path, struct stream_writer *writer);
+extern const struct table_spec typical_step_spec;
+void path_write_typical_step(const struct critical_path *path, struct stream_writer *writer);
 
-static inline double path_per_step(const struct path *path, double window_us)
+static inline double path_per_step(const struct critical_path *path, double window_us)
 {
     return window_us / (double)path->graph->step_count;
 }

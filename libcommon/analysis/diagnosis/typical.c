@@ -1,5 +1,6 @@
 /* Table typical_step: the step of median length, lane by lane, in few enough rows to draw. */
 #include "analysis/diagnosis/tables.h"
+#include "base/text.h"
 
 #define MOST_LANES 24
 #define MOST_ROWS 5000
@@ -20,7 +21,7 @@ const struct table_spec typical_step_spec = {
               .size = "time_us",
               .group = "cause",
               .mark = "critical",
-              .overlay = "budget",
+              .overlay = BUDGET_TABLE,
               .brief = "name,cause,time_us,pieces"},
 };
 
@@ -34,7 +35,7 @@ struct strip {
 };
 
 struct picture {
-    const struct path *path;
+    const struct critical_path *path;
     struct table table;
     size_t step_place;
     uint64_t step;
@@ -108,7 +109,7 @@ ORDER(compare_weights, struct strip, FALLING(path_us), FALLING(lane->worker->mem
       FALLING(busy_us), RISING(lane));
 
 ORDER(compare_places, struct strip, FALLING(is_shown), RISING(lane->worker),
-      FALLING(lane->is_thread), RISING(lane));
+      FALLING(lane->is_thread), RISING(lane->view), BY(string_compare_naturally, lane->name), RISING(lane));
 
 static void choose_strips(struct picture *picture)
 {
@@ -176,7 +177,7 @@ static void add_piece(struct picture *picture, struct bin_row piece)
 
 static void write_path(struct picture *picture)
 {
-    const struct path *path = picture->path;
+    const struct critical_path *path = picture->path;
     const struct worker *last = path->graph->last;
     double start = find_start(picture, last);
     double end = worker_time(last, last->end);
@@ -213,7 +214,7 @@ static void write_strip(struct picture *picture, const struct strip *strip)
     flush(picture);
 }
 
-void path_write_typical_step(const struct path *path, struct stream_writer *writer)
+void path_write_typical_step(const struct critical_path *path, struct stream_writer *writer)
 {
     struct picture picture = {path, table_open(writer, &typical_step_spec)};
 

@@ -40,7 +40,6 @@ struct speed_up {
 };
 
 struct what_if {
-    struct path_graph graph;
     bool goes[CAUSE_COUNT];
     VECTOR(struct speed_up) speed_ups;
     struct arena arena;
@@ -143,8 +142,8 @@ static bool start(struct filter *filter, struct error *error)
 {
     const struct what_if_settings *settings = filter->settings;
     struct what_if *state = filter->state;
+    struct path_graph *graph = path_want(filter->models, NULL)->graph;
 
-    graph_start(&state->graph, filter->models, NULL);
     for (size_t i = 0; i < settings->causes.list.count; i++) {
         if (!read_causes(state, settings->causes.list.items[i], error))
             return false;
@@ -155,8 +154,8 @@ static bool start(struct filter *filter, struct error *error)
         if (!read_speed_up(state, &state->speed_ups.items[i], error))
             return false;
     }
-    state->graph.rule = state->speed_ups.count ? find_factor : NULL;
-    state->graph.context = state;
+    graph->rule = state->speed_ups.count ? find_factor : NULL;
+    graph->context = state;
     return true;
 }
 
@@ -183,7 +182,7 @@ static bool check_field(const struct profile *profile, const struct speed_up *sp
                       SPAN_PRINTF(field), buffer_string(&names));
 }
 
-static void make_scenario(const struct what_if *state, const struct path *path,
+static void make_scenario(const struct what_if *state, const struct critical_path *path,
                           struct scenario *scenario, struct buffer *words)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -192,8 +191,8 @@ static void make_scenario(const struct what_if *state, const struct path *path,
         scenario_remove(scenario, path, cause);
         buffer_append_item(words, "; ", phrase_of("without %s", cause_names[cause]).text);
     }
-    for (size_t i = 0; i < state->graph.subjects.values.count; i++) {
-        const struct subject *subject = graph_subject(&state->graph, i);
+    for (size_t i = 0; i < path->graph->subjects.values.count; i++) {
+        const struct subject *subject = graph_subject(path->graph, i);
         bool goes_whole =
             subject->cause == CAUSE_LAUNCH && state->goes[CAUSE_LAUNCH] && state->goes[CAUSE_SYNC];
 
@@ -204,7 +203,7 @@ static void make_scenario(const struct what_if *state, const struct path *path,
         buffer_append_item(words, "; ", state->speed_ups.items[i].word);
 }
 
-static void write_row(struct table *table, const struct what_if *state, struct path *path)
+static void write_row(struct table *table, const struct what_if *state, struct critical_path *path)
 {
     struct scenario scenario SCOPED(scenario_free) = {0};
     struct buffer words SCOPED(buffer_free) = {0};
@@ -238,14 +237,14 @@ static void write_row(struct table *table, const struct what_if *state, struct p
 static bool run(struct filter *filter, struct error *error)
 {
     struct what_if *state = filter->state;
-    struct path path;
+    struct critical_path *path = filter->models->path;
 
     for (size_t i = 0; i < state->speed_ups.count; i++) {
         if (!check_field(filter->profile, &state->speed_ups.items[i], error))
             return false;
     }
 
-    bool has_path = path_prepare(&path, &state->graph, filter->writer, what_if_spec.name);
+    bool has_path = path_prepare(path, filter->writer, what_if_spec.name);
     struct table table = table_open(filter->writer, &what_if_spec);
 
     for (size_t i = 0; has_path && i < state->speed_ups.count; i++) {
@@ -256,7 +255,7 @@ static bool run(struct filter *filter, struct error *error)
                         state->speed_ups.items[i].word);
     }
     if (has_path)
-        write_row(&table, state, &path);
+        write_row(&table, state, path);
     table_close(&table);
     return true;
 }

@@ -15,7 +15,7 @@ struct phrase place_phrase(const struct origin *origin, const char *said)
 
 struct phrase waiting_phrase(const struct diagnosis *diagnosis)
 {
-    const struct path_graph *graph = &diagnosis->graph;
+    const struct path_graph *graph = diagnosis->graph;
     enum device_kind kind = graph->last->members.items->view->device.kind;
 
     if (!device_kind_is_accelerator(kind))
@@ -26,8 +26,8 @@ struct phrase waiting_phrase(const struct diagnosis *diagnosis)
 
 struct phrase frequency_phrase(const struct diagnosis *diagnosis, double count)
 {
-    size_t steps = diagnosis->graph.step_count;
-    bool has_steps = diagnosis->graph.last->members.items->step_count;
+    size_t steps = diagnosis->graph->step_count;
+    bool has_steps = diagnosis->graph->last->members.items->step_count;
     bool is_each = has_steps && count >= (double)steps;
     double shown = round(is_each ? count / (double)steps : count);
     struct phrase times = shown <= 1   ? phrase_of("once")

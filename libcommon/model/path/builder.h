@@ -90,6 +90,9 @@ void streams_add(struct builder *builder);
 /* The request that the host's call makes, or NULL. */
 struct request *request_of_call(const struct builder *builder, const struct slice *call);
 
+/* clocks.c: moves a device's nodes, which are those from that one on, if its clock is off. */
+void clocks_mend(struct builder *builder, uint32_t first_node);
+
 /* threads.c: the nodes of the host, and the requests' points. */
 void threads_add(struct builder *builder);
 

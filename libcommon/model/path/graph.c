@@ -1,6 +1,5 @@
 #include "base/text.h"
-#include "model/collectives/collectives.h"
-#include "model/path/builder.h"
+#include "model/path/sweep.h"
 
 /* A window may end so long after its last event and still be the device's. */
 #define LONGEST_TAIL_US 200
@@ -210,13 +209,6 @@ static void find_last(struct path_graph *graph)
     }
 }
 
-void graph_start(struct path_graph *graph, struct models *models, const char *rows)
-{
-    graph->models = models;
-    models_want_calls(models, rows);
-    collectives_of(models)->keeps_calls = true;
-}
-
 void graph_build(struct path_graph *graph)
 {
     static const struct subject gaps[GAP_COUNT] = {
@@ -233,6 +225,7 @@ void graph_build(struct path_graph *graph)
     for (size_t i = 0; i < GAP_COUNT; i++)
         graph_find_subject(graph, &gaps[i]);
     VECTOR_EXTEND(&graph->edges, 1);
+    VECTOR_EXTEND(&builder.spans, builder.timeline->activities.count);
     meetings_prepare(graph);
     stragglers_find(graph);
     for (size_t i = 0; i < graph->workers.count; i++)
@@ -244,11 +237,4 @@ void graph_build(struct path_graph *graph)
     order_find(graph);
     add_up_subjects(graph);
     find_last(graph);
-}
-
-void graph_free(struct path_graph *graph)
-{
-    vector_free(&graph->nodes);
-    vector_free(&graph->edges);
-    vector_free(&graph->order);
 }

@@ -177,14 +177,8 @@ struct path_graph {
     uint64_t cycle_count;
 };
 
-/* Before any input is read. */
-void graph_start(struct path_graph *graph, struct models *models, const char *rows);
-
 /* Once the models are resolved. */
 void graph_build(struct path_graph *graph);
-
-/* What grows with the events. */
-void graph_free(struct path_graph *graph);
 
 static inline struct subject *graph_subject(const struct path_graph *graph, size_t index)
 {

@@ -1,6 +1,8 @@
 /* The walk back from the window's end, and the part of it that blocking calls expose. */
 #include "model/path/path.h"
 
+#include "model/collectives/collectives.h"
+
 /* Of the step: less time in and between ops is not worth the replays that would split it. */
 #define LEAST_LAUNCH_SHARE 0.001
 
@@ -8,7 +10,7 @@
 #define LEAST_SEGMENT_US 0.001
 
 struct walker {
-    struct path *path;
+    struct critical_path *path;
     const struct worker *worker;
     double now;         /* on its clock */
     struct tally since; /* it was on a device, or at a call that blocked */
@@ -48,7 +50,7 @@ static void pass_wait(struct walker *walker, uint32_t subject)
     walker->since = (struct tally){0};
 }
 
-static void walk(struct path *path)
+static void walk(struct critical_path *path)
 {
     const struct path_graph *graph = path->graph;
     const struct node *nodes = graph->nodes.items;
@@ -80,7 +82,7 @@ static void walk(struct path *path)
     }
 }
 
-static void add_up(struct path *path)
+static void add_up(struct critical_path *path)
 {
     memset(path->by_cause, 0, sizeof path->by_cause);
     path->window_us = 0;
@@ -102,7 +104,7 @@ static bool has_blocking_calls(const struct path_graph *graph)
 }
 
 /* Other work that a call exposes is its own cause, so all of that is taken away first. */
-static void find_sync_share(struct path *path)
+static void find_sync_share(struct critical_path *path)
 {
     static const enum cause others[] = {CAUSE_INPUT, CAUSE_COMPILE, CAUSE_ALLOCATOR, CAUSE_HOST,
                                         CAUSE_TRANSFER};
@@ -128,7 +130,7 @@ static void find_sync_share(struct path *path)
 }
 
 /* The time in and between ops from that segment on, until the path is back on a device. */
-static double sum_launches(const struct path *path, size_t *place)
+static double sum_launches(const struct critical_path *path, size_t *place)
 {
     double length = 0;
 
@@ -144,9 +146,9 @@ static double sum_launches(const struct path *path, size_t *place)
 }
 
 /* Of each time that the path spends on the host, it is the first part that a queue would hide. */
-static void split_sync(struct path *path)
+static void split_sync(struct critical_path *path)
 {
-    struct path whole = *path;
+    struct critical_path whole = *path;
     double left = 0;
 
     memset(&path->segments, 0, sizeof path->segments);
@@ -172,9 +174,26 @@ static void split_sync(struct path *path)
     vector_free(&whole.segments);
 }
 
-void path_find(struct path *path, struct path_graph *graph)
+struct critical_path *path_want(struct models *models, const char *rows)
 {
-    *path = (struct path){graph};
+    models_want_calls(models, rows);
+    collectives_of(models)->keeps_calls = true;
+    if (!models->path) {
+        models->path = xcalloc(1, sizeof *models->path);
+        models->path->graph = xcalloc(1, sizeof(struct path_graph));
+        models->path->graph->models = models;
+    }
+    return models->path;
+}
+
+void path_find(struct critical_path *path)
+{
+    struct path_graph *graph = path->graph;
+
+    if (path->is_found)
+        return;
+    path->is_found = true;
+    graph_build(graph);
     if (!graph->last)
         return;
     VECTOR_EXTEND(&path->tallies, graph->subjects.values.count);
@@ -190,14 +209,17 @@ void path_find(struct path *path, struct path_graph *graph)
     }
 }
 
-void path_free(struct path *path)
+void path_free(struct critical_path *path)
 {
     vector_free(&path->segments);
     vector_free(&path->tallies);
     vector_free(&path->gains);
+    vector_free(&path->graph->nodes);
+    vector_free(&path->graph->edges);
+    vector_free(&path->graph->order);
 }
 
-bool path_next(const struct path *path, struct path_cursor *cursor)
+bool path_next(const struct critical_path *path, struct path_cursor *cursor)
 {
     size_t place = cursor->segment ? (size_t)(cursor->segment - path->segments.items) + 1 : 0;
 
@@ -229,7 +251,7 @@ bool path_next(const struct path *path, struct path_cursor *cursor)
     return true;
 }
 
-double path_origin_us(const struct path *path)
+double path_origin_us(const struct critical_path *path)
 {
     const struct worker *worker = graph_lane(path->graph, path->segments.items->node)->worker;
     const struct device_view *view = worker->members.items->view;

@@ -30,9 +30,10 @@ struct tally {
     double exposed_work_us;
 };
 
-/* Set up by path_find(). Its sums are over the whole window. */
-struct path {
+/* Its sums are over the whole window. */
+struct critical_path {
     struct path_graph *graph;
+    bool is_found;
     VECTOR(struct segment) segments; /* in order */
     double window_us;
     double by_cause[CAUSE_COUNT];
@@ -43,15 +44,21 @@ struct path {
     VECTOR(double) gains;  /* of the latest replay, by node */
 };
 
-void path_find(struct path *path, struct path_graph *graph);
-void path_free(struct path *path);
+/* Before any input is read: the models' own, whose graph may then be given a rule. */
+struct critical_path *path_want(struct models *models, const char *rows);
 
-static inline double path_step_us(const struct path *path)
+/* Once the models are resolved. It has no segments if there is nothing to find. Only the first call does any work. */
+void path_find(struct critical_path *path);
+
+/* What grows with the events. */
+void path_free(struct critical_path *path);
+
+static inline double path_step_us(const struct critical_path *path)
 {
     return path->window_us / (double)path->graph->step_count;
 }
 
-static inline enum cause segment_cause(const struct path *path, const struct segment *segment)
+static inline enum cause segment_cause(const struct critical_path *path, const struct segment *segment)
 {
     return segment->is_sync ? CAUSE_SYNC : graph_subject(path->graph, segment->subject)->cause;
 }
@@ -66,25 +73,25 @@ struct path_cursor {
     size_t step_place;
 };
 
-bool path_next(const struct path *path, struct path_cursor *cursor);
+bool path_next(const struct critical_path *path, struct path_cursor *cursor);
 
 /* Where the path starts on the clock that msgpack2trace gives the events. */
-double path_origin_us(const struct path *path);
+double path_origin_us(const struct critical_path *path);
 
 /* The subject's share of its time that goes, on top of what has gone already. */
 void scenario_save(struct scenario *scenario, const struct subject *subject, double saved);
 
 /* As critical-path(1) has it for each cause. */
-void scenario_remove(struct scenario *scenario, const struct path *path, enum cause cause);
+void scenario_remove(struct scenario *scenario, const struct critical_path *path, enum cause cause);
 
 void scenario_free(struct scenario *scenario);
 
 /* What a step would gain: at most all of it, and less than nothing if it is slowed. */
-double path_replay(struct path *path, const struct scenario *scenario);
+double path_replay(struct critical_path *path, const struct scenario *scenario);
 
 /* The same, for a scenario with only that cause removed. */
-double path_saving_us(struct path *path, enum cause cause);
+double path_saving_us(struct critical_path *path, enum cause cause);
 
 /* After a replay of that scenario: the time of each cause on the path that it leaves. */
-void path_replayed_budget(const struct path *path, const struct scenario *scenario,
+void path_replayed_budget(const struct critical_path *path, const struct scenario *scenario,
                           double by_cause[CAUSE_COUNT]);

@@ -20,7 +20,7 @@ void scenario_save(struct scenario *scenario, const struct subject *subject, dou
     change->saved = (float)(1 - (1 - change->saved) * (1 - saved));
 }
 
-void scenario_remove(struct scenario *scenario, const struct path *path, enum cause cause)
+void scenario_remove(struct scenario *scenario, const struct critical_path *path, enum cause cause)
 {
     for (size_t i = 0; i < path->graph->subjects.values.count; i++) {
         const struct subject *subject = graph_subject(path->graph, i);
@@ -45,7 +45,7 @@ struct lead {
     double gain;
 };
 
-ALWAYS_INLINE struct lead find_lead(const struct path *path, const struct scenario *scenario,
+ALWAYS_INLINE struct lead find_lead(const struct critical_path *path, const struct scenario *scenario,
                                     uint32_t place)
 {
     const struct path_graph *graph = path->graph;
@@ -69,7 +69,7 @@ ALWAYS_INLINE struct lead find_lead(const struct path *path, const struct scenar
     return lead;
 }
 
-static const struct worker *find_last_worker(const struct path *path)
+static const struct worker *find_last_worker(const struct critical_path *path)
 {
     const struct path_graph *graph = path->graph;
     const struct worker *last = graph->last;
@@ -83,7 +83,7 @@ static const struct worker *find_last_worker(const struct path *path)
     return last;
 }
 
-HOT double path_replay(struct path *path, const struct scenario *scenario)
+HOT double path_replay(struct critical_path *path, const struct scenario *scenario)
 {
     const struct path_graph *graph = path->graph;
 
@@ -105,7 +105,7 @@ HOT double path_replay(struct path *path, const struct scenario *scenario)
            (double)graph->step_count;
 }
 
-double path_saving_us(struct path *path, enum cause cause)
+double path_saving_us(struct critical_path *path, enum cause cause)
 {
     struct scenario scenario SCOPED(scenario_free) = {0};
 
@@ -113,7 +113,7 @@ double path_saving_us(struct path *path, enum cause cause)
     return path_replay(path, &scenario);
 }
 
-void path_replayed_budget(const struct path *path, const struct scenario *scenario,
+void path_replayed_budget(const struct critical_path *path, const struct scenario *scenario,
                           double by_cause[CAUSE_COUNT])
 {
     const struct path_graph *graph = path->graph;

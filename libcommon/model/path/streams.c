@@ -1,5 +1,4 @@
 /* The nodes of a worker's devices: a lane for each stream, and on a CPU one for each use. */
-#include "base/statistics.h"
 #include "dialect/copies.h"
 #include "model/collectives/collectives.h"
 #include "model/columns.h"
@@ -8,10 +7,6 @@
 /* A smaller copy takes no longer than one of a single number. */
 #define BULKY_BYTES (64 * KIB)
 #define BULKY_US 50
-
-/* With fewer kernels before their launches, it is they that are wrong, and not the clock. */
-#define FEWEST_EARLY 3
-#define LONGEST_SKEW_US 1e5
 
 /* Of a slice's op, on the current device. */
 struct work_facts {
@@ -30,7 +25,6 @@ struct stream {
     const struct member *member;
     struct dispatches runs;
     size_t first_run; /* among the requests */
-    struct figures earliness;
 
     const struct track *track;
     bool is_open;
@@ -133,9 +127,6 @@ static void answer(struct stream *stream, struct request *request, const struct 
     request->has_kernel |= !is_copy;
     if (is_copy)
         describe_copy(stream, request, slice, facts->transfer);
-    if (request->call && slice->start < request->call->start &&
-        worker_time(worker, request->call->start) - start < LONGEST_SKEW_US)
-        VECTOR_PUSH(&stream->earliness.list, worker_time(worker, request->call->start) - start);
 }
 
 static int compare_to_attendance(const void *start, const void *attendance)
@@ -303,42 +294,6 @@ static void pool_runs(const struct stream *stream)
     }
 }
 
-/* A device's clock that is behind the host's is moved on, until hardly a kernel is early. */
-static void mend_clock(struct stream *stream, uint32_t first_node)
-{
-    struct builder *builder = stream->builder;
-    struct path_graph *graph = builder->graph;
-    size_t count = stream->earliness.list.count;
-    struct worker *worker = builder->worker;
-    double end = worker_time(worker, worker->end);
-
-    if (count < FEWEST_EARLY)
-        return;
-    figures_sort(&stream->earliness);
-
-    double shift = stream->earliness.list.items[count - 1 - count / 100];
-
-    for (uint32_t i = first_node; i < graph->nodes.count; i++) {
-        struct node *node = &graph->nodes.items[i];
-        uint32_t place = builder->request_of.items[i - builder->first_node];
-        struct request *request = place < SAME_WORK ? &builder->requests.items[place] : NULL;
-
-        if (node->holder == NO_NODE)
-            continue;
-        if (request &&
-            request->last ==
-                i + (i + 1 < graph->nodes.count &&
-                     builder->request_of.items[i + 1 - builder->first_node] == SAME_WORK))
-            request->own_start = request->work_start += shift;
-        if (node->end <= end)
-            worker->end = MAX(worker->end,
-                              worker->start + llround(ceil((node->end + shift) / worker->tick_us)));
-        node->start += shift;
-        node->end += shift;
-    }
-    graph->shifted_us = MAX(graph->shifted_us, shift);
-}
-
 static void add_device(struct builder *builder, const struct member *member)
 {
     const struct device_view *view = member->view;
@@ -353,10 +308,9 @@ static void add_device(struct builder *builder, const struct member *member)
         if (track->id < view->recording->tracks.count)
             add_track(&stream, track);
     }
-    mend_clock(&stream, first_node);
+    clocks_mend(builder, first_node);
     pool_runs(&stream);
     vector_free(&stream.runs.list);
-    vector_free(&stream.earliness.list);
 }
 
 void streams_add(struct builder *builder)

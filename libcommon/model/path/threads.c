@@ -197,7 +197,6 @@ void threads_add(struct builder *builder)
     struct worker *worker = builder->worker;
     struct sweep sweep = {builder, worker->members.items->view, worker_time(worker, worker->end)};
 
-    VECTOR_EXTEND(&builder->spans, builder->timeline->activities.count);
     sweep.thread = find_main(&sweep);
     if (sweep.thread == SIZE_MAX)
         return;

@@ -178,6 +178,7 @@ static void span_all(struct worker *worker, enum host_role *roles)
 {
     const struct device_view *leader = worker->members.items->view;
 
+    worker->pauses.count = 0;
     worker->start = INT64_MAX;
     worker->end = INT64_MIN;
     for (size_t i = 0; i < worker->members.count; i++) {
@@ -218,13 +219,18 @@ void window_find(struct path_graph *graph)
 
     const struct member *leader = agree_on_steps(graph);
 
+    for (size_t i = 0; i < graph->workers.count; i++) {
+        struct worker *worker = &graph->workers.items[i];
+
+        if (worker->members.items->step_count)
+            span_steps(worker);
+        /* Steps that take no time are none. */
+        for (size_t j = 0; worker->end <= worker->start && j < worker->members.count; j++)
+            worker->members.items[j].step_count = 0;
+        if (!worker->members.items->step_count)
+            span_all(worker, roles);
+    }
     for (const struct step *step = view_steps(leader->view)->list.items;
          leader->step_count && step < leader->steps; step++)
         graph->warm_up_count += step->is_warm_up || step_is_steady(step);
-    for (size_t i = 0; i < graph->workers.count; i++) {
-        if (graph->workers.items[i].members.items->step_count)
-            span_steps(&graph->workers.items[i]);
-        else
-            span_all(&graph->workers.items[i], roles);
-    }
 }

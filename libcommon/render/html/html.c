@@ -149,10 +149,10 @@ static void print_remarks(const struct page *page, const struct remark_list *lis
                       count, list->count, noun);
 }
 
-/* A summary of a table that has a budget's bar is that bar. */
+/* A summary that a budget's bar shows whole is that bar. */
 static bool print_bar(struct page *page, const struct remark *remark)
 {
-    struct report_table *table = map_find(&page->report->tables, span_from(remark->table));
+    struct report_table *table = map_find(&page->report->tables, span_from(remark->chart));
     size_t start = page->out->size;
 
     if (!table || page->opening_table || !span_is(span_from(table->hints.chart), "budget"))
