@@ -109,6 +109,25 @@ static inline size_t sorted_place(const void *key, const void *items, size_t cou
     return low;
 }
 
+/* The same, but quick, and in few pages, if the place is near the guess. */
+static inline size_t sorted_place_near(const void *key, const void *items, size_t count, size_t size,
+                                       int (*compare)(const void *key, const void *item), size_t guess)
+{
+    const char *bytes = items;
+    size_t low = guess < count ? guess : count;
+    size_t high = low;
+
+    for (size_t step = 1; low && compare(key, bytes + (low - 1) * size) <= 0; step *= 2) {
+        high = low - 1;
+        low -= step < low ? step : low;
+    }
+    for (size_t step = 1; high < count && compare(key, bytes + high * size) > 0; step *= 2) {
+        low = high + 1;
+        high += step < count - high ? step : count - high;
+    }
+    return low == high ? low : low + sorted_place(key, bytes + low * size, high - low, size, compare);
+}
+
 /* These store the result and return true, or return false if it does not fit. */
 #define CHECKED_ADD(a, b, result) (!__builtin_add_overflow(a, b, result))
 #define CHECKED_MULTIPLY(a, b, result) (!__builtin_mul_overflow(a, b, result))

@@ -36,6 +36,7 @@ struct activity {
 struct host_view {
     VECTOR(const struct track *) threads; /* by id */
     struct slice_refs launches;           /* by link */
+    size_t latest_launch;                 /* where the latest search ended */
     struct slice_refs chores;             /* compiling and loading data, once steps have asked */
     bool has_chores;
 };

@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 
+from diagnosis import bench_diagnosis  # noqa: E402
 from grow import KERNEL_COUNT, kernel_grower, repeat_trace  # noqa: E402
 from logs import bench_log_growth, bench_log_speed  # noqa: E402
 from measure import (  # noqa: E402
@@ -204,7 +205,7 @@ def bench_trace_ops(work):
 
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
-BENCHES += (bench_trace_ops,)
+BENCHES += bench_trace_ops, bench_diagnosis
 BENCHES += bench_log_speed, bench_log_growth, bench_ranks, bench_advice
 BENCHES += bench_report, bench_hour, bench_archive, bench_scale
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):

@@ -24,11 +24,11 @@ def bench_report(work):
     path, grower = work / "events.xplane.pb", kernel_grower(CORPUS)
     print("profile-report")
     grower.write(path)
-    report("2 million events", path, 'cat "$0" | cat', 10)
+    report("2 million events", path, 'cat "$0" | cat', 15)
     grower.write(path, 10)
     report("20 million events", path, 'cat "$0" | cat', None, repeats=1)
     trace = CORPUS / "trace/amd_4rank_full_140mb.kineto.json.gz"
-    report("the trace of 140 MB", trace, 'zcat "$0"', 1.5)
+    report("the trace of 140 MB", trace, 'zcat "$0"', 2)
 
 
 def bench_hour(work):

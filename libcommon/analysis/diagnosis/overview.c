@@ -131,9 +131,9 @@ void overview_write(struct diagnosis *diagnosis, struct stream_writer *writer)
     struct table table = table_open(writer, &overview_spec);
 
     diagnosis->overview = (struct overview){NULL, false, NAN, NAN, NAN, NAN, NAN};
-    if (diagnosis->path->segments.count && graph->device_count)
+    if (diagnosis->path->window_us > 0 && graph->device_count)
         measure(diagnosis);
-    if (diagnosis->path->segments.count)
+    if (diagnosis->path->window_us > 0)
         TABLE_ADD(&table, (struct overview_row){graph->step_count, graph->warm_up_count,
                                                 path_step_us(diagnosis->path), graph->device_count,
                                                 overview->model && !overview->has_other_models

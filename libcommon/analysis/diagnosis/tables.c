@@ -48,7 +48,7 @@ bool path_prepare(struct critical_path *path, struct stream_writer *writer, cons
     const struct path_graph *graph = path->graph;
 
     path_find(path);
-    if (!path->segments.count) {
+    if (!(path->window_us > 0)) {
         stream_note(writer, graph->models->timeline.work->is_listing ? NOTE_INFO : NOTE_WARNING, table, "the input has no ops or device work that take time, and so no critical path; "
                     "give it a profile");
         return false;
@@ -162,19 +162,16 @@ struct phrase lane_phrase(const struct lane *lane)
 static void write_segments(const struct critical_path *path, struct stream_writer *writer)
 {
     struct table table = table_open(writer, &critical_path_spec);
-    double origin_us = path->segments.count ? path_origin_us(path) : 0;
+    double origin_us = path->window_us > 0 ? path_origin_us(path) : 0;
     const struct lane *lane = NULL;
     struct phrase track = {""};
 
-    for (struct path_cursor cursor = {0}; path_next(path, &cursor);) {
-        if (cursor.lane != lane)
-            track = lane_phrase(cursor.lane);
-        lane = cursor.lane;
-        TABLE_ADD(&table,
-                  (struct segment_row){cursor.step, origin_us + cursor.start_us + cursor.paused_us,
-                                       cursor.segment->length, cursor.lane->view->rank, track.text,
-                                       graph_subject(path->graph, cursor.segment->subject)->name,
-                                       cause_names[segment_cause(path, cursor.segment)]});
+    for (struct segment segment = {0}; path_next_segment(path, &segment);) {
+        if (segment.cursor.lane != lane)
+            track = lane_phrase(segment.cursor.lane);
+        lane = segment.cursor.lane;
+        TABLE_ADD(&table, (struct segment_row){segment.step, origin_us + segment.start_us + segment.cursor.paused_us, segment.length_us,
+                                               lane->view->rank, track.text, segment.cursor.subject->name, cause_names[segment.cause]});
     }
     table_close(&table);
 }

@@ -1,5 +1,6 @@
 /* Table typical_step: the step of median length, lane by lane, in few enough rows to draw. */
 #include "analysis/diagnosis/tables.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 #define MOST_LANES 24
@@ -48,25 +49,27 @@ struct picture {
     double longest_us; /* of its pieces */
 };
 
-ORDER_POINTERS(compare_steps, struct step, COMPARE(step_duration(a), step_duration(b)),
-               RISING(start));
-
 static void choose_step(struct picture *picture)
 {
     const struct worker *worker = picture->path->graph->last;
     const struct member *leader = worker->members.items;
-    VECTOR(const struct step *) steps SCOPED(vector_free) = {0};
+    struct figures lengths = {0};
 
     picture->step = COUNT_UNKNOWN;
     picture->length_us = worker_time(worker, worker->end);
     for (size_t i = 0; i < leader->step_count; i++)
-        VECTOR_PUSH(&steps, &leader->steps[i]);
-    if (!steps.count)
+        VECTOR_PUSH(&lengths.list, (double)step_duration(&leader->steps[i]));
+    if (!lengths.list.count)
         return;
-    VECTOR_SORT(&steps, compare_steps);
 
-    const struct step *step = steps.items[steps.count / 2];
+    double median = figures_median(&lengths);
+    const struct step *step = leader->steps;
 
+    vector_free(&lengths.list);
+    for (const struct step *other = step; other < leader->steps + leader->step_count; other++) {
+        if (fabs((double)step_duration(other) - median) < fabs((double)step_duration(step) - median))
+            step = other;
+    }
     picture->step_place = (size_t)(step - leader->steps);
     picture->step = step->number;
     picture->length_us = view_us(leader->view, step_duration(step));
@@ -184,13 +187,11 @@ static void write_path(struct picture *picture)
 
     /* The path ends with the last worker's window. */
     start = path->window_us - (end - start - worker_paused(last, start, end));
-    for (struct path_cursor cursor = {0};
-         path_next(path, &cursor) && cursor.start_us < start + picture->length_us;)
-        add_piece(picture,
-                  (struct bin_row){"critical path", cursor.start_us - start, cursor.segment->length,
-                                   graph_subject(path->graph, cursor.segment->subject)->name,
-                                   cause_names[segment_cause(path, cursor.segment)],
-                                   .critical = "yes"});
+    for (struct segment segment = {0}; path_next_segment(path, &segment) && segment.start_us < start + picture->length_us;) {
+        if (segment.start_us + segment.length_us > start)
+            add_piece(picture, (struct bin_row){"critical path", segment.start_us - start, segment.length_us, segment.cursor.subject->name,
+                                                cause_names[segment.cause], .critical = "yes"});
+    }
     flush(picture);
 }
 
@@ -218,10 +219,10 @@ void path_write_typical_step(const struct critical_path *path, struct stream_wri
 {
     struct picture picture = {path, table_open(writer, &typical_step_spec)};
 
-    if (path->segments.count) {
+    if (path->window_us > 0) {
         VECTOR_EXTEND(&picture.is_critical, path->graph->nodes.count);
-        for (size_t i = 0; i < path->segments.count; i++)
-            picture.is_critical.items[path->segments.items[i].node] = true;
+        for (const struct stretch *leg = path->legs.items; leg < path->legs.items + path->legs.count; leg++)
+            memset(&picture.is_critical.items[leg->first], true, leg->end - leg->first);
         choose_step(&picture);
         choose_strips(&picture);
         /* Of two rows in a row, one at least fills a bin. */

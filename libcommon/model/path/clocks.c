@@ -22,11 +22,23 @@ static void see_request(struct witnesses *witnesses, const struct builder *build
         VECTOR_PUSH(&witnesses->early.list, -delay);
 }
 
+/* The largest figure that the next few agree with, as those of an idle device do; or 0. */
+static double agreed_most(struct figures *figures)
+{
+    size_t count = figures->list.count;
+
+    figures_sort(figures);
+    for (size_t end = count; end >= FEWEST_WITNESSES; end--) {
+        if (figures->list.items[end - 1] - figures->list.items[end - FEWEST_WITNESSES] <= CLOCK_SLACK_US)
+            return figures->list.items[end - 1];
+    }
+    return 0;
+}
+
 static double find_shift(struct builder *builder, uint32_t first_node)
 {
     struct witnesses witnesses = {.least_delay = LONGEST_SKEW_US};
     const struct request *latest = NULL;
-    double shift = 0;
 
     for (const struct request *request = builder->requests.items; request < builder->requests.items + builder->requests.count; request++) {
         if (request->call && request->is_used && request->last > first_node)
@@ -40,13 +52,10 @@ static double find_shift(struct builder *builder, uint32_t first_node)
         }
     }
 
-    size_t count = witnesses.early.list.count;
+    double shift = agreed_most(&witnesses.early);
 
     /* Until hardly a kernel is early; or until most waits hold, and still none is. */
-    figures_sort(&witnesses.early);
-    if (count >= FEWEST_WITNESSES)
-        shift = witnesses.early.list.items[count - 1 - count / 100];
-    else if (witnesses.late.list.count >= FEWEST_WITNESSES)
+    if (shift == 0 && witnesses.late.list.count >= FEWEST_WITNESSES)
         shift = -MAX(MIN(figures_median(&witnesses.late), witnesses.least_delay), 0);
     vector_free(&witnesses.early.list);
     vector_free(&witnesses.late.list);
@@ -57,7 +66,7 @@ static double find_shift(struct builder *builder, uint32_t first_node)
 static void move_end(struct worker *worker, double work_end)
 {
     const struct member *leader = worker->members.items;
-    bool is_own = worker->members.count == 1 && leader->step_count && view_steps(leader->view)->is_by_host;
+    bool is_own = worker->members.count == 1 && leader->step_count && view_steps(leader->view)->is_by_host && work_end > 0;
 
     worker->end = MAX(is_own ? MAX(leader->steps[leader->step_count - 1].end, worker->start) : worker->end,
                       worker->start + llround(ceil(work_end / worker->tick_us)));

@@ -209,6 +209,18 @@ static void find_last(struct path_graph *graph)
     }
 }
 
+/* There are about as many nodes, and to grow to that would copy them. */
+static size_t count_slices(const struct store *store)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < store->recordings.count; i++) {
+        for (size_t j = 0; j < store->recordings.items[i].tracks.count; j++)
+            count += store->recordings.items[i].tracks.items[j].list.count + 2;
+    }
+    return count;
+}
+
 void graph_build(struct path_graph *graph)
 {
     static const struct subject gaps[GAP_COUNT] = {
@@ -226,6 +238,7 @@ void graph_build(struct path_graph *graph)
         graph_find_subject(graph, &gaps[i]);
     VECTOR_EXTEND(&graph->edges, 1);
     VECTOR_EXTEND(&builder.spans, builder.timeline->activities.count);
+    VECTOR_RESERVE(&graph->nodes, count_slices(&builder.timeline->store));
     meetings_prepare(graph);
     stragglers_find(graph);
     for (size_t i = 0; i < graph->workers.count; i++)

@@ -14,13 +14,6 @@ struct scenario {
     VECTOR(struct change) changes; /* by subject; it may end early */
 };
 
-struct segment {
-    double length;
-    uint32_t node;
-    uint32_t subject : 31;
-    uint32_t is_sync : 1;
-};
-
 /* A subject's part in the path. */
 struct tally {
     double time_us;
@@ -34,7 +27,7 @@ struct tally {
 struct critical_path {
     struct path_graph *graph;
     bool is_found;
-    VECTOR(struct segment) segments; /* in order */
+    VECTOR(struct stretch) legs; /* each in one lane; the last first */
     double window_us;
     double by_cause[CAUSE_COUNT];
     VECTOR(struct tally) tallies; /* by subject */
@@ -47,7 +40,7 @@ struct critical_path {
 /* Before any input is read: the models' own, whose graph may then be given a rule. */
 struct critical_path *path_want(struct models *models, const char *rows);
 
-/* Once the models are resolved. It has no segments if there is nothing to find. Only the first call does any work. */
+/* Once the models are resolved. Its window is 0 if there is nothing to find. Only the first call does any work. */
 void path_find(struct critical_path *path);
 
 /* What grows with the events. */
@@ -58,22 +51,38 @@ static inline double path_step_us(const struct critical_path *path)
     return path->window_us / (double)path->graph->step_count;
 }
 
-static inline enum cause segment_cause(const struct critical_path *path, const struct segment *segment)
-{
-    return segment->is_sync ? CAUSE_SYNC : graph_subject(path->graph, segment->subject)->cause;
-}
-
-/* Going through the segments, with their places in time. */
+/* A node on the path, or the gap before one. All zeros is before the first. */
 struct path_cursor {
-    const struct segment *segment; /* NULL at first */
+    const struct subject *subject;
     const struct lane *lane;
+    uint32_t node;
+    uint32_t wait;    /* the subject of a call that has blocked just before; or 0 */
     double start_us;  /* since the path's own */
-    double paused_us; /* by then, which that leaves out */
-    uint64_t step;    /* its number; unknown if there are no steps */
-    size_t step_place;
+    double length_us;
+    double paused_us; /* by its end, which the others leave out */
+
+    size_t leg_count;
+    struct stretch rest;
+    double now;
 };
 
 bool path_next(const struct critical_path *path, struct path_cursor *cursor);
+
+/* The same with its step, and with `sync` split from `launch`. */
+struct segment {
+    struct path_cursor cursor;
+    double start_us;
+    double length_us;
+    enum cause cause;
+    uint64_t step; /* its number; unknown if there are no steps */
+
+    size_t step_place;
+    bool is_on_host;
+    double sync_us; /* that is yet to come before the path leaves the host */
+    double rest_us; /* of the cursor's time */
+};
+
+bool path_next_segment(const struct critical_path *path, struct segment *segment);
 
 /* Where the path starts on the clock that msgpack2trace gives the events. */
 double path_origin_us(const struct critical_path *path);

@@ -329,6 +329,7 @@ void streams_add(struct builder *builder)
     for (size_t i = 0; i < worker->members.count; i++)
         add_device(builder, &worker->members.items[i]);
     builder->stream_end = builder->graph->lanes.count;
+    VECTOR_EXTEND(&builder->guesses, builder->tracks.count);
 }
 
 struct request *request_of_call(const struct builder *builder, const struct slice *call)
