@@ -26,7 +26,8 @@ int main(int argc, char **argv)
                                 .allocs = ALLOC_DEFAULTS};
     const struct task tasks[] = {
         {"diagnose", &diagnosis_analysis, &settings.diagnosis, "overview diagnosis"},
-        {"critical-path", &path_analysis, &(struct path_settings){.omits_segments = true}, "budget"},
+        {"critical-path", &path_analysis, &(struct path_settings){.omits_segments = true},
+         "budget"},
         {"roofline", &roofline_analysis, &settings.roofline, "roofline", "overview"},
         {"kernel-advise", &advise_analysis, &settings.advise, "bottlenecks", "overview"},
         {"gpu-summary", &summary_analysis, &(struct summary_settings)SUMMARY_DEFAULTS, "timeline",

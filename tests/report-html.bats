@@ -183,3 +183,14 @@ END
     fails 1 'cut short' 'head -c -5 s.mp | report-html -o cut.html'
     [ ! -e cut.html ]
 }
+
+@test "a chart that would omit most of the time stays with its table" {
+    synth loops.by_hand shapes >most.json
+    sed 's/"dur": 600/"dur": 60/' most.json >little.json
+    for name in most little; do
+        trace2msgpack $name.json | roofline | report-html >$name.html
+        grep -q '<circle' $name.html
+    done
+    grep -q '<h3>Device time by op' most.html
+    run ! grep -q '<h3>Device time by op' little.html
+}

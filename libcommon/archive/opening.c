@@ -33,8 +33,7 @@ static bool copy_finding(void *context, const struct sheet *sheet, struct error 
         !is_entry && span_is(sheet_cell(sheet, FIELD_SEVERITY), severity_name(SEVERITY_INFO));
 
     (void)error;
-    if (!span_is(table, "diagnosis") ||
-        sheet_cell(sheet, FIELD_BYTES).size ||
+    if (!span_is(table, "diagnosis") || sheet_cell(sheet, FIELD_BYTES).size ||
         (!copier->is_whole && (is_entry ? copier->number > 0 : !is_summary)))
         return true;
 

@@ -110,8 +110,10 @@ static inline size_t sorted_place(const void *key, const void *items, size_t cou
 }
 
 /* The same, but quick, and in few pages, if the place is near the guess. */
-static inline size_t sorted_place_near(const void *key, const void *items, size_t count, size_t size,
-                                       int (*compare)(const void *key, const void *item), size_t guess)
+static inline size_t sorted_place_near(const void *key, const void *items, size_t count,
+                                       size_t size,
+                                       int (*compare)(const void *key, const void *item),
+                                       size_t guess)
 {
     const char *bytes = items;
     size_t low = guess < count ? guess : count;
@@ -125,7 +127,8 @@ static inline size_t sorted_place_near(const void *key, const void *items, size_
         low = high + 1;
         high += step < count - high ? step : count - high;
     }
-    return low == high ? low : low + sorted_place(key, bytes + low * size, high - low, size, compare);
+    return low == high ? low
+                       : low + sorted_place(key, bytes + low * size, high - low, size, compare);
 }
 
 /* These store the result and return true, or return false if it does not fit. */

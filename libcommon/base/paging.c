@@ -9,7 +9,10 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-/* Smaller arrays are not worth their pages. It is also a multiple of any size of page. */
+/* Smaller arrays are not worth their pages. */
+#define LEAST_BYTES (12 * KIB)
+
+/* A multiple of any size of page. */
 #define UNIT_BYTES (64 * KIB)
 
 /* Addresses cost nothing, nor do the file's holes. So an array has room to grow where it is. */
@@ -147,7 +150,8 @@ void *paging_grow(void *memory, size_t old_bytes, size_t bytes)
         claim_disk(region, old_bytes, sizeof *region + bytes);
         return memory;
     }
-    if (!region && (bytes < UNIT_BYTES || !is_over_budget(bytes - old_bytes)))
+    if (!region &&
+        (bytes < (pager.space ? LEAST_BYTES : UNIT_BYTES) || !is_over_budget(bytes - old_bytes)))
         return xrealloc(memory, 1, bytes);
     region = add_region(bytes);
     if (memory)

@@ -87,8 +87,8 @@ size_t host_launch_place(const struct host_view *host, const struct slice *work)
 {
     const struct slice *const *launches = host->launches.list.items;
     size_t count = host->launches.list.count;
-    size_t place =
-        sorted_place_near(&work->link, launches, count, sizeof(const struct slice *), compare_to_link, host->latest_launch);
+    size_t place = sorted_place_near(&work->link, launches, count, sizeof(const struct slice *),
+                                     compare_to_link, host->latest_launch);
 
     ((struct host_view *)host)->latest_launch = place; /* a cache, and no view is constant */
     return place < count && launches[place]->link == work->link ? place : count;

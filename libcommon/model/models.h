@@ -33,7 +33,7 @@ struct models {
     struct calls calls;
     struct short_names short_names;
     struct collectives *collectives; /* once collectives_of() has been called */
-    struct critical_path *path; /* once path_want() has */
+    struct critical_path *path;      /* once path_want() has */
 
     struct module_cache modules;
     struct totals totals;

@@ -91,8 +91,9 @@ struct finding {
     const char *text; /* one sentence */
     double time_us;
     uint64_t bytes;
-    bool is_summary;   /* it describes the whole, and is no fault */
-    const char *chart; /* a table on whose chart it has a place, at `x`, or which shows it whole; or NULL */
+    bool is_summary; /* it describes the whole, and is no fault */
+    const char *
+        chart; /* a table on whose chart it has a place, at `x`, or which shows it whole; or NULL */
     double x;
 
     /* Those that open a report come first, in their own order. An entry has a number and a cure. */

@@ -17,12 +17,16 @@ def write_ranks(directory, count):
     directory.mkdir()
     for number in range(count):
         job, events = json.dumps({"rank": number, "world_size": count}), ranks[number == LATE_RANK]
-        (directory / f"rank{number}.json").write_text(f'{{"distributedInfo": {job}, "traceEvents": {events}}}')
+        (directory / f"rank{number}.json").write_text(
+            f'{{"distributedInfo": {job}, "traceEvents": {events}}}'
+        )
     return ranks[0].count('"X"')
 
 
 def diagnose(path, repeats):
-    return Run([BIN / "any2msgpack", path], [BIN / "diagnose"], [BIN / "report-csv"], repeats=repeats)
+    return Run(
+        [BIN / "any2msgpack", path], [BIN / "diagnose"], [BIN / "report-csv"], repeats=repeats
+    )
 
 
 def bench_diagnosis(work):
@@ -38,7 +42,13 @@ def bench_diagnosis(work):
         runs.append(diagnose(work / "ranks", 2))
         shutil.rmtree(work / "ranks")
         ratio = runs[-1].seconds / runs[0].seconds
-        show(f"{count:,} ranks of {events:,} events", runs[-1], f"{ratio:.1f} times 128 ranks; 12 at most")
+        show(
+            f"{count:,} ranks of {events:,} events",
+            runs[-1],
+            f"{ratio:.1f} times 128 ranks; 12 at most",
+        )
         demand(f"diagnose, {count} ranks: time", ratio <= 12)
         demand(f"diagnose, {count} ranks: memory", runs[-1].mib <= STORE_LIMIT_MIB)
-        demand(f"diagnose, {count} ranks: the straggler", runs[-1].rows()[0]["rank"] == str(LATE_RANK))
+        demand(
+            f"diagnose, {count} ranks: the straggler", runs[-1].rows()[0]["rank"] == str(LATE_RANK)
+        )

@@ -48,3 +48,15 @@ sample() {
     xplane2msgpack "$SAMPLE" | roofline --device MI300X | report-html -o page.html
     check page labels page.html
 }
+
+@test "the page opens with the diagnosis, and its timeline zooms" {
+    synth loops.late_rank 0 >rank0.json
+    synth loops.late_rank 1 >rank1.json
+    profile-report -q rank?.json -o report
+    check page diagnosis report/report.html
+}
+
+@test "the roofline has labels, and the families of ops are in view" {
+    sample
+    check page leading page.html
+}

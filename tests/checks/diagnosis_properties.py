@@ -4,10 +4,10 @@ import random
 import statistics
 import sys
 from dataclasses import replace
-from itertools import pairwise
-from pipes import all_tables, parse_csv, run, table
+from pipes import run, table
 
 import loop as loops
+from paths import analysed, assert_sound
 
 SEEDS = int(sys.argv[2]) if len(sys.argv) > 2 else 3
 
@@ -16,29 +16,9 @@ def read(loop, **more):
     return run(["any2msgpack", *loops.write(loop, ".", **more)])
 
 
-def analysed(stream):
-    tables = all_tables(run(["diagnose"], ["critical-path"], data=stream))
-    return {name: parse_csv(text) for name, text in tables.items()}
-
-
 def saving_us(stream, *options):
     (row,) = table(["what-if", *options], data=stream)
     return float(row["saving_us"])
-
-
-def assert_sound(tables, context):
-    """The path covers the window with no hole and no overlap, and the budget is its sum."""
-    (overview,) = tables["overview"]
-    step_us, steps = float(overview["step_us"]), int(overview["steps"])
-    path = [(float(row["start_us"]), float(row["time_us"])) for row in tables["critical_path"]]
-    assert all(length >= 0 for _, length in path), context
-    assert all(abs(start + length - after) < 0.01 for (start, length), (after, _) in pairwise(path)), context
-    for row in tables["budget"]:
-        own = [float(part["time_us"]) for part in tables["critical_path"] if part["cause"] == row["cause"]]
-        assert abs(sum(own) / steps - float(row["time_us"])) < 0.001 * (len(own) + 1), context
-    for name in "budget", "critical_ops":
-        assert abs(sum(float(row["time_us"]) for row in tables[name]) - step_us) < 0.1, context
-    assert all(0 < float(row["saving_us"]) <= step_us for row in tables["diagnosis"]), context
 
 
 def one_fault():
@@ -50,11 +30,19 @@ def one_fault():
             true_us = step_us - loops.step_us(loop.without(cause))
             first = tables["diagnosis"][0]
             assert_sound(tables, loop)
-            assert abs(float(tables["overview"][0]["step_us"]) / step_us - 1) < 0.03, (loop, tables["overview"], step_us)
+            assert abs(float(tables["overview"][0]["step_us"]) / step_us - 1) < 0.03, (
+                loop,
+                tables["overview"],
+                step_us,
+            )
             assert first["cause"] == cause, (loop, tables["diagnosis"])
             if cause in ("host", "straggler") and loop.ranks > 1:
                 assert first["rank"] == str(loop.slow_rank), (loop, first)
-            span = {"host": "save_metrics", "input": loop.loader.split(": ")[-1], "sync": ".item() in forward"}
+            span = {
+                "host": "save_metrics",
+                "input": loop.loader.split(": ")[-1],
+                "sync": ".item() in forward",
+            }
             assert first["subject"] == span.get(cause, first["subject"]), (loop, first)
             # A cure takes away the healthy loop's share of its cause too.
             healthy_us = 300 if cause == "input" else 0
@@ -80,7 +68,9 @@ def two_faults():
 def decoys():
     """A long wait that is hidden saves nothing, and a healthy loop blames no host."""
     for seed in range(SEEDS):
-        healthy = replace(loops.random_loop(seed), layers=12, gemm=800, ranks=2, host_offsets=(), steps=12)
+        healthy = replace(
+            loops.random_loop(seed), layers=12, gemm=800, ranks=2, host_offsets=(), steps=12
+        )
         assert not analysed(read(healthy))["diagnosis"], healthy
         for cause, length in ("host", 15000), ("communication", 400):
             loop = replace(healthy, faults={cause: length}, reads_loss=cause != "host")
@@ -93,7 +83,9 @@ def speed_ups():
     """Also where the host would then set the pace, and where a full queue holds it up."""
     for seed in range(3 * SEEDS):
         rng = random.Random(seed)
-        loop = replace(loops.random_loop(seed), queue=rng.choice([16, 10**6]), reads_loss=rng.random() < 0.5)
+        loop = replace(
+            loops.random_loop(seed), queue=rng.choice([16, 10**6]), reads_loss=rng.random() < 0.5
+        )
         # With no wait, nothing shows how far off a device's clock is.
         loop = loop if loop.reads_loss else replace(loop, device_offset=0)
         stream, step_us = read(loop), loops.step_us(loop)

@@ -1,5 +1,6 @@
 """Uses a page of report-html's as a reader would. Usage: page.py CHECK PAGE"""
 
+import itertools
 import re
 import signal
 import sys
@@ -51,6 +52,40 @@ def zooming(tab):
     for widths in [0, 100, 100, 0], [20, 30, 60, 40]:
         tab.click(".flame svg:nth-child(2) rect")
         same(tab.each(".flame svg", "Math.round(parseFloat(e.getAttribute('width')))"), widths)
+
+
+def diagnosis(tab):
+    """The opening, and a timeline whose marked spans are on the late rank, and which zooms."""
+    same(tab.each(".opening > *", "e.className || e.tagName"), ["doubt", "lead", "FIGURE", "entry"])
+    widths = tab.each(".budget span", "e.offsetWidth / e.parentNode.offsetWidth")
+    assert abs(sum(widths) - 1) < 0.01 and abs(widths[1] - 9 / 25) < 0.02, widths
+    lanes = tab.each(".timeline > div > span")
+    assert lanes[0] == "critical path" and {"rank 0 thread 500", "rank 1 GPU:0 stream 7"} < set(
+        lanes
+    )
+    span = ".timeline rect.on.c1"
+    same(set(tab.each(span, "e.firstChild.textContent.split('\\n')[0]")), {"name: save_metrics"})
+    same(
+        tab.each(span, "Math.floor(e.y.baseVal.value / 22)"), [0, lanes.index("rank 1 thread 500")]
+    )
+    before = tab.each(span, "e.getBoundingClientRect().width")[0]
+    tab.click(span + "[y='2']")
+    assert abs(tab.each(span, "e.getBoundingClientRect().width")[0] / before - 4) < 0.01
+    assert len(tab.each(".ticks span")) > 8
+    tab.click("figcaption button:last-child")
+    same(tab.each(span, "e.getBoundingClientRect().width")[0], before)
+
+
+def leading(tab):
+    """The roofline's largest points have labels that do not overlap, and the families are in view."""
+    boxes = tab.each(
+        ".plot .label",
+        "(({x, y, width, height}) => [x, y, x + width, y + height - 2])(e.getBBox())",
+    )
+    assert len(boxes) >= 2
+    for a, b in itertools.combinations(boxes, 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (a, b)
+    assert "The same op of every layer, in one row" in tab.each("figure h3")
 
 
 def hostile(tab):

@@ -78,7 +78,7 @@ TEXTS = {
 # The string literals of these sources are the words that a target's parser looks for.
 VOCABULARY = {
     "buffers": ["import/dump.c", "hlo/assignment.c"],
-    "condition": ["analysis/select", "device/event_fields.c"],
+    "condition": ["analysis/select", "device/condition.c", "device/event_fields.c"],
     "csv": ["import/telemetry", "import/counters", "device/catalog.c", "cost/overrides.c"],
     "hlo-proto": ["hlo"],
     "hlo-text": ["hlo"],
@@ -90,7 +90,6 @@ VOCABULARY = {
         "dialect",
         "model",
         "device",
-        "model/collectives",
         "analysis/transfers",
     ],
     "xplane": ["import/xplane", "model", "device", "stream/profile.c"],

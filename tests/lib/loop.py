@@ -11,7 +11,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 MAIN, AUTOGRAD, COMPUTE, NETWORK = 500, 577, 7, 20
-FAULTS = "input host compile allocator sync launch transfer communication straggler".split()
+FAULTS = [
+    "input",
+    "host",
+    "compile",
+    "allocator",
+    "sync",
+    "launch",
+    "transfer",
+    "communication",
+    "straggler",
+]
 LOADERS = "enumerate(DataLoader)#_Iter.__next__", "fetch", "data.py(88): read_examples"
 
 
@@ -119,7 +129,9 @@ class Rank:
         start, cost = self.now, self.loop.op + self.fault("launch")
         self.now += 0.6 * cost
         length *= self.random.uniform(0.98, 1.02) * self.fault("straggler", 1)
-        yield from self.launch(kernel, length / (self.loop.gemm_speed_up if "gemm" in kernel else 1))
+        yield from self.launch(
+            kernel, length / (self.loop.gemm_speed_up if "gemm" in kernel else 1)
+        )
         self.now += 0.2 * cost
         self.span("cpu_op", name, start)
         self.now += 0.2 * cost
@@ -145,7 +157,11 @@ class Rank:
         self.now += 300 + self.fault("input")
         if self.loop.loader_copies:
             yield from self.upload()
-        self.span("python_function" if ".py" in self.loop.loader else "user_annotation", self.loop.loader, start)
+        self.span(
+            "python_function" if ".py" in self.loop.loader else "user_annotation",
+            self.loop.loader,
+            start,
+        )
         if not self.loop.loader_copies:
             yield from self.upload()
 
@@ -172,7 +188,9 @@ class Rank:
             if self.loop.ranks > 1 and (layer % 2 or layer + 1 == self.loop.layers):
                 self.join(NETWORK, COMPUTE)
                 length = 20 + self.fault("communication")
-                yield from self.launch("ncclDevKernel_AllReduce_Sum_f32", length, NETWORK, meeting=(step, layer))
+                yield from self.launch(
+                    "ncclDevKernel_AllReduce_Sum_f32", length, NETWORK, meeting=(step, layer)
+                )
             if self.loop.ranks > 1 and layer + 1 == self.loop.layers:
                 self.join(COMPUTE, NETWORK)
             self.span("cpu_op", "autograd::engine::evaluate_function: AddmmBackward0", start)
@@ -185,7 +203,11 @@ class Rank:
             start = self.now
             yield from self.load()
             if step % 2 and self.fault("compile"):
-                self.spend("user_annotation", "_compile.compile_inner (dynamo_timed)", 2 * self.fault("compile"))
+                self.spend(
+                    "user_annotation",
+                    "_compile.compile_inner (dynamo_timed)",
+                    2 * self.fault("compile"),
+                )
             yield from self.forward()
             yield from self.backward(step)
             for _ in range(self.loop.layers):
@@ -202,7 +224,11 @@ class Rank:
         for stream, queue in self.pending.items():
             while queue and all(other.end is not None for other in queue[0].after):
                 work = queue[0]
-                work.start = max(self.free_at[stream] + 1, work.queued_at + 3, *(other.end + 1 for other in work.after))
+                work.start = max(
+                    self.free_at[stream] + 1,
+                    work.queued_at + 3,
+                    *(other.end + 1 for other in work.after),
+                )
                 arrivals = meetings.setdefault(work.meeting, {}) if work.meeting else {}
                 has_moved |= self.number not in arrivals
                 arrivals[self.number] = work.start
@@ -219,7 +245,14 @@ class Rank:
 
         def event(category, name, pid, tid, start, end, details):
             times = {"ts": round(offset + start, 3), "dur": round(end - start, 3)}
-            return {"ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "args": details} | times
+            return {
+                "ph": "X",
+                "cat": category,
+                "name": name,
+                "pid": pid,
+                "tid": tid,
+                "args": details,
+            } | times
 
         events = [event(kind, name, MAIN, *rest) for kind, name, *rest in self.spans]
         for work in self.work:
@@ -228,10 +261,27 @@ class Rank:
             events.append(event(work.category, work.name, 0, work.stream, *times, details))
         starts = {span[5].get("correlation"): span[3] for span in self.spans}
         for stream, other, record, link in self.records if loop.has_sync_records else ():
-            details = {"wait_on_stream": other, "wait_on_cuda_event_record_corr_id": record, "correlation": link}
-            events.append(event("cuda_sync", "Stream Wait Event", 0, stream, starts[link], starts[link] + 1, details))
+            details = {
+                "wait_on_stream": other,
+                "wait_on_cuda_event_record_corr_id": record,
+                "correlation": link,
+            }
+            events.append(
+                event(
+                    "cuda_sync",
+                    "Stream Wait Event",
+                    0,
+                    stream,
+                    starts[link],
+                    starts[link] + 1,
+                    details,
+                )
+            )
         labels = (MAIN, "CPU"), (0, "GPU 0")
-        return events + [{"ph": "M", "name": "process_labels", "pid": pid, "args": {"labels": label}} for pid, label in labels]
+        return events + [
+            {"ph": "M", "name": "process_labels", "pid": pid, "args": {"labels": label}}
+            for pid, label in labels
+        ]
 
 
 def simulate(loop):
@@ -254,7 +304,9 @@ def write(loop, directory, mangle=lambda events: events):
     for rank in simulate(loop):
         job = {"rank": rank.number, "world_size": loop.ranks}
         paths.append(Path(directory) / f"rank{rank.number}.json")
-        paths[-1].write_text(json.dumps({"distributedInfo": job, "traceEvents": mangle(rank.events())}))
+        paths[-1].write_text(
+            json.dumps({"distributedInfo": job, "traceEvents": mangle(rank.events())})
+        )
     return paths
 
 

@@ -1,6 +1,7 @@
 /* The advice that a kernel's name, launch or counters show. */
 #include "analysis/advise/evidence.h"
 #include "model/classify.h"
+#include "model/columns.h"
 
 /* A block size is worth a change if it raises the occupancy so many times. */
 #define LEAST_GAIN 1.5
@@ -111,6 +112,9 @@ static struct hint occupancy(const struct advise *advise, const struct kernel *k
     double enough_pct = advise->settings->occupancy_pct;
     struct hint ragged = ragged_block(advise, kernel);
 
+    /* The tiles of a framework's matrix kernels are not the user's to choose. */
+    if (work_is_of_op(kernel->work) && category_is_matrix_work(kernel->work->category))
+        return NO_HINT;
     if (ragged.share > 0 || !wants_warps(advise, kernel) || !fit_is_cramped(advise, kernel, &fit))
         return ragged;
 

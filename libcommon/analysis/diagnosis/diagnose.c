@@ -198,8 +198,7 @@ static bool start(struct filter *filter, struct error *error)
 static bool run(struct filter *filter, struct error *error)
 {
     struct diagnosis *diagnosis = filter->state;
-    bool has_path =
-        path_prepare(diagnosis->path, filter->writer, diagnosis_spec.name);
+    bool has_path = path_prepare(diagnosis->path, filter->writer, diagnosis_spec.name);
 
     (void)error;
     diagnosis->is_pytorch = is_only_pytorch(filter->profile->frameworks);
@@ -218,8 +217,7 @@ static bool run(struct filter *filter, struct error *error)
     return true;
 }
 
-static const struct table_spec *const tables[] = {
-    &diagnosis_spec, &overview_spec, NULL};
+static const struct table_spec *const tables[] = {&diagnosis_spec, &overview_spec, NULL};
 
 const struct analysis diagnosis_analysis = {
     .tables = tables,

@@ -285,19 +285,23 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
                       graph->last->members.items->step_count ? " a step" : "",
                       microseconds_phrase(work_us / (double)count).text);
     }
-    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us && cure->heaviest->index >= GAP_COUNT && strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
+    if (time_on_path_us(diagnosis, cure->heaviest) >= LONE_OP_SHARE * cure->time_us &&
+        cure->heaviest->index >= GAP_COUNT && strcmp(cure->heaviest->name, BETWEEN_OPS) != 0)
         buffer_printf(&cure->evidence, "; it takes longest in %.100s%s", cure->heaviest->name,
                       place_phrase(&cure->origin, NULL).text);
     else
         cure->origin = (struct origin){0};
     if (ledger->graphs.launched && 2 * ledger->kernels.launched < count)
-        buffer_append_string(&cure->action, "Do less on the host between its launches, or use a larger batch.");
+        buffer_append_string(&cure->action,
+                             "Do less on the host between its launches, or use a larger batch.");
     else
-        cure_advise(diagnosis, cure, count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
-                        "graphs, a fused optimiser, a larger batch."
-                      : "Use torch.compile, or a larger batch.",
-                "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a "
-                "larger batch.");
+        cure_advise(
+            diagnosis, cure,
+            count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
+                    "graphs, a fused optimiser, a larger batch."
+                  : "Use torch.compile, or a larger batch.",
+            "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a "
+            "larger batch.");
 }
 
 void host_claim(struct diagnosis *diagnosis, const struct subject *subject)

@@ -65,7 +65,8 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
     const struct overview *overview = &diagnosis->overview;
 
     if (overview->exceeds_peak)
-        doubt(table, "The ops do more FLOPs than the device's peak allows, so its model or their costs are wrong. Give --device, or --costs.");
+        doubt(table, "The ops do more FLOPs than the device's peak allows, so its model or their "
+                     "costs are wrong. Give --device, or --costs.");
     if (!(overview->roofed_pct < JUDGED_PCT) || share_pct(diagnosis, CAUSE_COMPUTE) < COMPUTE_PCT)
         return;
     if (overview->costed_pct >= JUDGED_PCT)
@@ -135,9 +136,11 @@ static void write_budget(const struct diagnosis *diagnosis, const struct table *
     for (size_t i = 0; i < count && share_pct(diagnosis, ranked[i]) > NAMED_PCT; i++)
         buffer_printf(&text, "%s%s %.0f%%", i ? "   " : "", cause_names[ranked[i]],
                       share_pct(diagnosis, ranked[i]));
-    table_finding(
-        table,
-        &(struct finding){.text = buffer_string(&text), .is_summary = true, .opens = true, .chart = BUDGET_TABLE, .x = NAN});
+    table_finding(table, &(struct finding){.text = buffer_string(&text),
+                                           .is_summary = true,
+                                           .opens = true,
+                                           .chart = BUDGET_TABLE,
+                                           .x = NAN});
 }
 
 void opening_write(const struct diagnosis *diagnosis, const struct table *table)
@@ -183,11 +186,14 @@ void opening_write_lateness(const struct diagnosis *diagnosis, const struct tabl
     for (size_t i = 0; i < collectives->ranks.count; i++) {
         const struct rank *rank = collectives->ranks.items[i];
 
-        if (rank->worst_row && rank->paired >= FEWEST_COLLECTIVES && 100 * rank->last_count >= LATE_PCT * rank->paired &&
-            !rank_inherits_lateness(rank) && (!worst || rank->lateness > worst->lateness))
+        if (rank->worst_row && rank->paired >= FEWEST_COLLECTIVES &&
+            100 * rank->last_count >= LATE_PCT * rank->paired && !rank_inherits_lateness(rank) &&
+            (!worst || rank->lateness > worst->lateness))
             worst = rank;
     }
     if (worst && 100 * worst->lateness / PS_PER_US >= LEAST_SAVING_PCT * diagnosis->path->window_us)
-        add_finding(table, SEVERITY_INFO, 0, 0, "In collectives, %srank %" PRIu64 " came last to %" PRIu64 " of %" PRIu64 "; see table stragglers of collective-bw.",
+        add_finding(table, SEVERITY_INFO, 0, 0,
+                    "In collectives, %srank %" PRIu64 " came last to %" PRIu64 " of %" PRIu64
+                    "; see table stragglers of collective-bw.",
                     row_proviso(worst->worst_row), worst->number, worst->last_count, worst->paired);
 }

@@ -49,13 +49,16 @@ bool path_prepare(struct critical_path *path, struct stream_writer *writer, cons
 
     path_find(path);
     if (!(path->window_us > 0)) {
-        stream_note(writer, graph->models->timeline.work->is_listing ? NOTE_INFO : NOTE_WARNING, table, "the input has no ops or device work that take time, and so no critical path; "
+        stream_note(writer, graph->models->timeline.work->is_listing ? NOTE_INFO : NOTE_WARNING,
+                    table,
+                    "the input has no ops or device work that take time, and so no critical path; "
                     "give it a profile");
         return false;
     }
     if (graph->shifted_us > 0)
         stream_note(writer, NOTE_INFO, table,
-                    "a device's work starts before its launch, or ends after a wait for it, so its clock was moved by %s",
+                    "a device's work starts before its launch, or ends after a wait for it, so its "
+                    "clock was moved by %s",
                     microseconds_phrase(graph->shifted_us).text);
     if (graph->early_count)
         stream_note(
@@ -170,8 +173,10 @@ static void write_segments(const struct critical_path *path, struct stream_write
         if (segment.cursor.lane != lane)
             track = lane_phrase(segment.cursor.lane);
         lane = segment.cursor.lane;
-        TABLE_ADD(&table, (struct segment_row){segment.step, origin_us + segment.start_us + segment.cursor.paused_us, segment.length_us,
-                                               lane->view->rank, track.text, segment.cursor.subject->name, cause_names[segment.cause]});
+        TABLE_ADD(&table, (struct segment_row){
+                              segment.step, origin_us + segment.start_us + segment.cursor.paused_us,
+                              segment.length_us, lane->view->rank, track.text,
+                              segment.cursor.subject->name, cause_names[segment.cause]});
     }
     table_close(&table);
 }

@@ -3,6 +3,9 @@
 #include "base/statistics.h"
 #include "base/text.h"
 
+/* What is shorter is left by rounding at the step's edges. */
+#define LEAST_PIECE_US 0.002
+
 #define MOST_LANES 24
 #define MOST_ROWS 5000
 
@@ -67,7 +70,8 @@ static void choose_step(struct picture *picture)
 
     vector_free(&lengths.list);
     for (const struct step *other = step; other < leader->steps + leader->step_count; other++) {
-        if (fabs((double)step_duration(other) - median) < fabs((double)step_duration(step) - median))
+        if (fabs((double)step_duration(other) - median) <
+            fabs((double)step_duration(step) - median))
             step = other;
     }
     picture->step_place = (size_t)(step - leader->steps);
@@ -112,7 +116,8 @@ ORDER(compare_weights, struct strip, FALLING(path_us), FALLING(lane->worker->mem
       FALLING(busy_us), RISING(lane));
 
 ORDER(compare_places, struct strip, FALLING(is_shown), RISING(lane->worker),
-      FALLING(lane->is_thread), RISING(lane->view), BY(string_compare_naturally, lane->name), RISING(lane));
+      FALLING(lane->is_thread), RISING(lane->view), BY(string_compare_naturally, lane->name),
+      RISING(lane));
 
 static void choose_strips(struct picture *picture)
 {
@@ -159,7 +164,7 @@ static void add_piece(struct picture *picture, struct bin_row piece)
 
     piece.start_us = MAX(piece.start_us, 0);
     piece.time_us = end - piece.start_us;
-    if (piece.time_us <= 0)
+    if (piece.time_us < LEAST_PIECE_US)
         return;
     if (!bin->pieces || end - bin->start_us > picture->bin_us) {
         flush(picture);
@@ -187,9 +192,11 @@ static void write_path(struct picture *picture)
 
     /* The path ends with the last worker's window. */
     start = path->window_us - (end - start - worker_paused(last, start, end));
-    for (struct segment segment = {0}; path_next_segment(path, &segment) && segment.start_us < start + picture->length_us;) {
+    for (struct segment segment = {0};
+         path_next_segment(path, &segment) && segment.start_us < start + picture->length_us;) {
         if (segment.start_us + segment.length_us > start)
-            add_piece(picture, (struct bin_row){"critical path", segment.start_us - start, segment.length_us, segment.cursor.subject->name,
+            add_piece(picture, (struct bin_row){"critical path", segment.start_us - start,
+                                                segment.length_us, segment.cursor.subject->name,
                                                 cause_names[segment.cause], .critical = "yes"});
     }
     flush(picture);
@@ -221,7 +228,8 @@ void path_write_typical_step(const struct critical_path *path, struct stream_wri
 
     if (path->window_us > 0) {
         VECTOR_EXTEND(&picture.is_critical, path->graph->nodes.count);
-        for (const struct stretch *leg = path->legs.items; leg < path->legs.items + path->legs.count; leg++)
+        for (const struct stretch *leg = path->legs.items;
+             leg < path->legs.items + path->legs.count; leg++)
             memset(&picture.is_critical.items[leg->first], true, leg->end - leg->first);
         choose_step(&picture);
         choose_strips(&picture);

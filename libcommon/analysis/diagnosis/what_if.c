@@ -91,15 +91,15 @@ static bool read_speed_up(struct what_if *state, struct speed_up *speed_up, stru
     return true;
 }
 
-static const char *work_text(const struct event *event, const struct work *work,
+static const char *work_text(const struct event *event, const struct work *work, const char *name,
                              enum work_field field)
 {
     const struct call_site *site = event->op->site;
 
+    if (field == FIELD_OP)
+        return name;
     if (!work)
         return field == FIELD_SCOPE ? event->op->scope : NULL;
-    if (field == FIELD_OP)
-        return work->key.name;
     if (field == FIELD_CATEGORY)
         return category_name(work->category);
     if (field == FIELD_SOURCE)
@@ -108,7 +108,7 @@ static const char *work_text(const struct event *event, const struct work *work,
 }
 
 static double find_factor(void *context, const struct device_view *view, const struct track *track,
-                          const struct slice *slice, const struct work *work)
+                          const struct slice *slice, const struct work *work, const char *name)
 {
     struct what_if *state = context;
     struct event event = store_event(&view->timeline->store, slice);
@@ -124,12 +124,13 @@ static double find_factor(void *context, const struct device_view *view, const s
         struct speed_up *speed_up = &state->speed_ups.items[i];
         msgpack_object value =
             speed_up->work_field < WORK_FIELD_COUNT
-                ? value_from_string(work_text(&event, work, (enum work_field)speed_up->work_field))
+                ? value_from_string(
+                      work_text(&event, work, name, (enum work_field)speed_up->work_field))
             : speed_up->event_field < EVENT_FIELD_COUNT
                 ? event_field(&event, speed_up->event_field, &view->recording->detection, device)
                 : event_attribute(&event, speed_up->condition.field);
 
-        if ((work || speed_up->work_field >= FIELD_SCOPE) &&
+        if ((work || speed_up->work_field >= FIELD_SCOPE || value.type != MSGPACK_OBJECT_NIL) &&
             condition_holds(&speed_up->condition, &value)) {
             speed_up->has_matched = true;
             factor *= speed_up->factor;
@@ -250,8 +251,8 @@ static bool run(struct filter *filter, struct error *error)
     for (size_t i = 0; has_path && i < state->speed_ups.count; i++) {
         if (!state->speed_ups.items[i].has_matched)
             stream_note(filter->writer, NOTE_WARNING, what_if_spec.name,
-                        "--speed-up '%s' fits nothing in the steady steps; table critical_ops of "
-                        "critical-path has the ops' names",
+                        "--speed-up '%s' fits nothing in the steady steps; op=NAME takes a name "
+                        "from table critical_ops of critical-path",
                         state->speed_ups.items[i].word);
     }
     if (has_path)

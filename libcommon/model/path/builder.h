@@ -49,7 +49,7 @@ struct builder {
     struct map dispatched;           /* the places of the others, by their calls */
     VECTOR(uint32_t) request_of;     /* by node, of the streams */
     VECTOR(uint32_t) awaited; /* by stream: its last node that the current lane has an edge from */
-    VECTOR(size_t) guesses; /* by stream: where the latest search by time ended */
+    VECTOR(size_t) guesses;   /* by stream: where the latest search by time ended */
     VECTOR(const struct track *) tracks; /* by stream; NULL on a CPU */
 };
 

@@ -1,4 +1,5 @@
-/* A device's clock against its host's: work starts after its launch, and ends before a wait for it does. */
+/* A device's clock against its host's: work starts after its launch, and ends before a wait for it
+ * does. */
 #include "base/statistics.h"
 #include "dialect/copies.h"
 #include "model/path/sweep.h"
@@ -13,7 +14,8 @@ struct witnesses {
     double least_delay;   /* from a launch to its work */
 };
 
-static void see_request(struct witnesses *witnesses, const struct builder *builder, const struct request *request)
+static void see_request(struct witnesses *witnesses, const struct builder *builder,
+                        const struct request *request)
 {
     double delay = request->own_start - worker_time(builder->worker, request->call->start);
 
@@ -29,7 +31,8 @@ static double agreed_most(struct figures *figures)
 
     figures_sort(figures);
     for (size_t end = count; end >= FEWEST_WITNESSES; end--) {
-        if (figures->list.items[end - 1] - figures->list.items[end - FEWEST_WITNESSES] <= CLOCK_SLACK_US)
+        if (figures->list.items[end - 1] - figures->list.items[end - FEWEST_WITNESSES] <=
+            CLOCK_SLACK_US)
             return figures->list.items[end - 1];
     }
     return 0;
@@ -40,14 +43,17 @@ static double find_shift(struct builder *builder, uint32_t first_node)
     struct witnesses witnesses = {.least_delay = LONGEST_SKEW_US};
     const struct request *latest = NULL;
 
-    for (const struct request *request = builder->requests.items; request < builder->requests.items + builder->requests.count; request++) {
+    for (const struct request *request = builder->requests.items;
+         request < builder->requests.items + builder->requests.count; request++) {
         if (request->call && request->is_used && request->last > first_node)
             see_request(&witnesses, builder, request);
         if (request->is_used) {
             latest = request->last > first_node ? request : NULL;
         } else if (latest && request->call && span_of(builder, request->call)->deed == DEED_WAIT &&
                    op_waits_for_stream(timeline_op(builder->timeline, request->call))) {
-            VECTOR_PUSH(&witnesses.late.list, builder->graph->nodes.items[latest->last].end - worker_time(builder->worker, slice_end(request->call)));
+            VECTOR_PUSH(&witnesses.late.list,
+                        builder->graph->nodes.items[latest->last].end -
+                            worker_time(builder->worker, slice_end(request->call)));
             latest = NULL;
         }
     }
@@ -66,10 +72,12 @@ static double find_shift(struct builder *builder, uint32_t first_node)
 static void move_end(struct worker *worker, double work_end)
 {
     const struct member *leader = worker->members.items;
-    bool is_own = worker->members.count == 1 && leader->step_count && view_steps(leader->view)->is_by_host && work_end > 0;
+    bool is_own = worker->members.count == 1 && leader->step_count &&
+                  view_steps(leader->view)->is_by_host && work_end > 0;
 
-    worker->end = MAX(is_own ? MAX(leader->steps[leader->step_count - 1].end, worker->start) : worker->end,
-                      worker->start + llround(ceil(work_end / worker->tick_us)));
+    worker->end =
+        MAX(is_own ? MAX(leader->steps[leader->step_count - 1].end, worker->start) : worker->end,
+            worker->start + llround(ceil(work_end / worker->tick_us)));
 }
 
 void clocks_mend(struct builder *builder, uint32_t first_node)
@@ -81,14 +89,16 @@ void clocks_mend(struct builder *builder, uint32_t first_node)
 
     if (shift == 0)
         return;
-    for (struct node *node = &graph->nodes.items[first_node]; node < graph->nodes.items + graph->nodes.count; node++) {
+    for (struct node *node = &graph->nodes.items[first_node];
+         node < graph->nodes.items + graph->nodes.count; node++) {
         if (node->holder == NO_NODE)
             continue;
         work_end = node->end <= end ? MAX(work_end, node->end + shift) : work_end;
         node->start = MAX(node->start + shift, 0);
         node->end = MAX(node->end + shift, 0);
     }
-    for (struct request *request = builder->requests.items; request < builder->requests.items + builder->requests.count; request++) {
+    for (struct request *request = builder->requests.items;
+         request < builder->requests.items + builder->requests.count; request++) {
         if (request->is_used && request->last > first_node)
             request->own_start = request->work_start += shift;
     }

@@ -148,9 +148,12 @@ struct stretch {
     uint32_t end;
 };
 
-/* How many times as fast a slice is to be, on that track. `work` is NULL for the host's. */
+/*
+ * How many times as fast a slice is to be, on that track. `work` is NULL for the host's. `name` is
+ * what the tables call it; NULL for the host's side of an op, since that name means its kernels.
+ */
 typedef double speed_rule(void *context, const struct device_view *view, const struct track *track,
-                          const struct slice *slice, const struct work *work);
+                          const struct slice *slice, const struct work *work, const char *name);
 
 /* Set `models`, and any rule with its context; zero the rest. */
 struct path_graph {

@@ -3,8 +3,9 @@
 
 #include "model/collectives/collectives.h"
 
-/* Of the step: less time in and between ops is not worth the replays that would split it. */
-#define LEAST_LAUNCH_SHARE 0.001
+/* Of the step: less time in and between ops, or less that blocking exposes, is not worth a split.
+ */
+#define LEAST_LAUNCH_SHARE 0.003
 
 static void walk(struct critical_path *path)
 {
@@ -37,7 +38,8 @@ static void add_up(struct critical_path *path)
         else if (cursor.wait)
             blocker = &path->tallies.items[cursor.wait];
         if (blocker)
-            *(subject->cause == CAUSE_LAUNCH ? &blocker->exposed_launch_us : &blocker->exposed_work_us) += cursor.length_us;
+            *(subject->cause == CAUSE_LAUNCH ? &blocker->exposed_launch_us
+                                             : &blocker->exposed_work_us) += cursor.length_us;
     }
 }
 
@@ -71,7 +73,9 @@ static void find_sync_share(struct critical_path *path)
     double hidden_us = path_replay(path, &unblocked) - base_us;
     double launch_us = path_replay(path, &quick) - base_us;
 
-    path->sync_share = hidden_us > 0 && launch_us > 0 ? MIN(hidden_us / launch_us, 1) : 0;
+    path->sync_share = hidden_us > LEAST_LAUNCH_SHARE * path_step_us(path) && launch_us > 0
+                           ? MIN(hidden_us / launch_us, 1)
+                           : 0;
     path->sync_saving_us =
         MAX(MIN(hidden_us, path->by_cause[CAUSE_LAUNCH] / (double)path->graph->step_count), 0);
 }
@@ -117,4 +121,3 @@ void path_free(struct critical_path *path)
     vector_free(&path->graph->edges);
     vector_free(&path->graph->order);
 }
-

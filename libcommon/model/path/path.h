@@ -40,7 +40,8 @@ struct critical_path {
 /* Before any input is read: the models' own, whose graph may then be given a rule. */
 struct critical_path *path_want(struct models *models, const char *rows);
 
-/* Once the models are resolved. Its window is 0 if there is nothing to find. Only the first call does any work. */
+/* Once the models are resolved. Its window is 0 if there is nothing to find. Only the first call
+ * does any work. */
 void path_find(struct critical_path *path);
 
 /* What grows with the events. */
@@ -56,8 +57,8 @@ struct path_cursor {
     const struct subject *subject;
     const struct lane *lane;
     uint32_t node;
-    uint32_t wait;    /* the subject of a call that has blocked just before; or 0 */
-    double start_us;  /* since the path's own */
+    uint32_t wait;   /* the subject of a call that has blocked just before; or 0 */
+    double start_us; /* since the path's own */
     double length_us;
     double paused_us; /* by its end, which the others leave out */
 

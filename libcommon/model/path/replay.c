@@ -45,8 +45,8 @@ struct lead {
     double gain;
 };
 
-ALWAYS_INLINE struct lead find_lead(const struct critical_path *path, const struct scenario *scenario,
-                                    uint32_t place)
+ALWAYS_INLINE struct lead find_lead(const struct critical_path *path,
+                                    const struct scenario *scenario, uint32_t place)
 {
     const struct path_graph *graph = path->graph;
     const struct node *node = &graph->nodes.items[place];

@@ -47,21 +47,36 @@ HOT bool path_next(const struct critical_path *path, struct path_cursor *cursor)
         cursor->paused_us += paused;
         cursor->length_us = cursor->now - from - paused;
         if (cursor->length_us > 0) {
-            cursor->subject = graph_subject(path->graph, !is_gap ? node->subject : node->gap ? node->gap : GAP_LAUNCH);
+            cursor->subject = graph_subject(path->graph, !is_gap     ? node->subject
+                                                         : node->gap ? node->gap
+                                                                     : GAP_LAUNCH);
             return true;
         }
     }
     return false;
 }
 
-/* The time in and between ops from that segment on, until the path is back on a device. */
+/* A span of the host is several nodes if it launches work. Returns the length of them all. */
+static double take_alike(const struct critical_path *path, struct path_cursor *cursor)
+{
+    double length_us = cursor->length_us;
+
+    for (struct path_cursor next = *cursor;
+         !cursor->subject->work && cursor->lane->is_thread && path_next(path, &next) &&
+         next.lane == cursor->lane && next.subject->name == cursor->subject->name &&
+         next.subject->cause == cursor->subject->cause && next.paused_us == cursor->paused_us;
+         *cursor = next)
+        length_us += next.length_us;
+    return length_us;
+}
+
+/* The time in and between ops after that segment, until the path is back on a device. */
 static double sum_launches(const struct critical_path *path, struct path_cursor cursor)
 {
     double length_us = 0;
 
-    do
+    while (path_next(path, &cursor) && !cursor.subject->work)
         length_us += cursor.subject->cause == CAUSE_LAUNCH ? cursor.length_us : 0;
-    while (path_next(path, &cursor) && !cursor.subject->work);
     return length_us;
 }
 
@@ -92,7 +107,7 @@ bool path_next_segment(const struct critical_path *path, struct segment *segment
         segment->length_us = segment->rest_us;
     } else if (path_next(path, cursor)) {
         segment->start_us = cursor->start_us;
-        segment->length_us = cursor->length_us;
+        segment->length_us = take_alike(path, cursor);
     } else {
         return false;
     }
@@ -100,7 +115,7 @@ bool path_next_segment(const struct critical_path *path, struct segment *segment
     segment->cause = cursor->subject->cause;
     segment->is_on_host &= !cursor->subject->work;
     if (segment->cause == CAUSE_LAUNCH && !segment->is_on_host && path->sync_share > 0) {
-        segment->sync_us = path->sync_share * sum_launches(path, *cursor);
+        segment->sync_us = path->sync_share * (segment->length_us + sum_launches(path, *cursor));
         segment->is_on_host = true;
     }
     if (segment->cause == CAUSE_LAUNCH && segment->sync_us > 0) {
@@ -117,7 +132,8 @@ bool path_next_segment(const struct critical_path *path, struct segment *segment
 
 double path_origin_us(const struct critical_path *path)
 {
-    const struct worker *worker = graph_lane(path->graph, path->legs.items[path->legs.count - 1].first)->worker;
+    const struct worker *worker =
+        graph_lane(path->graph, path->legs.items[path->legs.count - 1].first)->worker;
     const struct device_view *view = worker->members.items->view;
 
     return microseconds_from(

@@ -187,7 +187,9 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
         settle(context, CAUSE_COMPILE, facts->name);
         sweep->builder->worker->compile_count += context->end > sweep->now;
     } else if (context->key.cause == CAUSE_INPUT) {
-        return;
+        /* A loader's annotation says more than the method around it. */
+        if (facts->chore == CHORE_INPUT && facts->kind == SPAN_ANNOTATION)
+            settle(context, CAUSE_INPUT, facts->name);
     } else if (facts->chore == CHORE_INPUT) {
         settle(context, CAUSE_INPUT, facts->name);
     } else if (facts->deed == DEED_ALLOCATE || facts->deed == DEED_FREE) {
@@ -224,11 +226,11 @@ HOT bool spans_enter(struct sweep *sweep, struct context *context, const struct 
     const struct span_facts *facts = span_of(sweep->builder, slice);
     const struct context *outer = sweep_context(sweep);
     double length = (double)slice->duration * sweep->builder->worker->tick_us;
-    double speed_up =
-        graph->rule && facts->kind != SPAN_OTHER
-            ? graph->rule(graph->context, sweep->view,
-                          sweep->view->host->threads.items[sweep->thread], slice, NULL)
-            : 1;
+    double speed_up = graph->rule && facts->kind != SPAN_OTHER
+                          ? graph->rule(graph->context, sweep->view,
+                                        sweep->view->host->threads.items[sweep->thread], slice,
+                                        NULL, facts->kind == SPAN_OP ? NULL : facts->name)
+                          : 1;
 
     if (speed_up == 1 && changes_nothing(outer, facts, holds, length))
         return false;

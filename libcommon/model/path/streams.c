@@ -203,9 +203,10 @@ HOT static void add_work(struct stream *stream, const struct slice *slice,
     if (end < start || slice->start > builder->worker->end)
         return;
 
-    double speed_up = graph->rule ? graph->rule(graph->context, stream->member->view,
-                                                track_of(stream, slice), slice, activity->work)
-                                  : 1;
+    double speed_up =
+        graph->rule ? graph->rule(graph->context, stream->member->view, track_of(stream, slice),
+                                  slice, activity->work, activity->work->key.name)
+                    : 1;
     uint32_t request = find_request(stream, slice);
     struct attendance attendance = activity->use == USE_COMMUNICATION
                                        ? find_attendance(stream, slice)
@@ -247,6 +248,23 @@ static void add_track(struct stream *stream, const struct track *track)
         if (activity)
             add_work(stream, slice, activity);
     }
+}
+
+ORDER_POINTERS(compare_tracks, struct track, value_compare(&a->tid, &b->tid), RISING(id));
+
+/* In an order that the file's does not change, since it settles ties. */
+static void add_tracks(struct stream *stream)
+{
+    const struct device_view *view = stream->member->view;
+    VECTOR(const struct track *) tracks SCOPED(vector_free) = {0};
+
+    for (const struct track *track = view->process->tracks; track; track = track->next) {
+        if (track->id < view->recording->tracks.count)
+            VECTOR_PUSH(&tracks, track);
+    }
+    VECTOR_SORT(&tracks, compare_tracks);
+    for (size_t i = 0; i < tracks.count; i++)
+        add_track(stream, tracks.items[i]);
 }
 
 static void add_use(struct stream *stream, enum use use)
@@ -303,11 +321,8 @@ static void add_device(struct builder *builder, const struct member *member)
     add_runs(&stream);
     for (enum use use = 0; view->device.kind == KIND_CPU && use < USE_COPY; use++)
         add_use(&stream, use);
-    for (const struct track *track = view->process->tracks;
-         device_kind_is_accelerator(view->device.kind) && track; track = track->next) {
-        if (track->id < view->recording->tracks.count)
-            add_track(&stream, track);
-    }
+    if (device_kind_is_accelerator(view->device.kind))
+        add_tracks(&stream);
     clocks_mend(builder, first_node);
     pool_runs(&stream);
     vector_free(&stream.runs.list);

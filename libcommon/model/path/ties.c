@@ -49,10 +49,13 @@ static int compare_to_end(const void *time, const void *node)
 
 uint32_t ties_last_ended(const struct builder *builder, const struct lane *stream, double time)
 {
-    size_t *guess = &builder->guesses.items[(size_t)(stream - builder->graph->lanes.items) - builder->first_stream];
+    size_t *guess =
+        &builder->guesses
+             .items[(size_t)(stream - builder->graph->lanes.items) - builder->first_stream];
     uint32_t next = stream->first + 1;
 
-    *guess = sorted_place_near(&time, &builder->graph->nodes.items[next], stream->end - next, sizeof(struct node), compare_to_end, *guess);
+    *guess = sorted_place_near(&time, &builder->graph->nodes.items[next], stream->end - next,
+                               sizeof(struct node), compare_to_end, *guess);
     next += (uint32_t)*guess;
     return next - 1 - (next < stream->end && request_place(builder, next) == SAME_WORK);
 }
