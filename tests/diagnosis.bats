@@ -54,9 +54,9 @@ END
     sed -n '3,6p' out | diff - <(printf '%s\n' 'A step takes 2 ms on one GPU (1 step).' \
         'input 50%   compute 49%   launch 1%' '' '1. Save 1 ms (50%): the GPU waits for input, in load (data.py:7).')
     grep -F num_workers out
+    sed 1,8d out | grep '^\(warning\|critical\) .*leaks]$'
     gives 'cut -d, -f1 report/diagnosis.csv' <<<$'cause\ninput'
     [ "$(grep -c ',\(timeline\|roofline\|advice\|utilisation\|averages\),$' report/findings.csv)" -eq 0 ]
-    sed 1,7d out | grep '^\(warning\|critical\) .*, leaks]$'
 }
 
 @test "FLOPs over a step give its share of the peak; and one past the peak is not given" {
