@@ -33,7 +33,7 @@ once = $(eval $1 := $$(shell $2))$($1)
 
 # msgpack-c renamed itself in version 6.
 MSGPACK = $(call once,MSGPACK,$(PKG_CONFIG) --exists msgpack-c && echo msgpack-c || echo msgpack)
-LIBRARIES = libprotobuf-c $(MSGPACK) libisal yajl gsl
+LIBRARIES = libprotobuf-c $(MSGPACK) libisal yajl gsl sqlite3
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(LIBRARIES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(LIBRARIES))
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(PACKAGE_CFLAGS))

@@ -6,7 +6,7 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
-FUZZ_TARGETS := stream xplane trace csv hlo-text hlo-proto buffers condition record
+FUZZ_TARGETS := stream xplane trace csv hlo-text hlo-proto buffers condition record snapshot job-log vendor
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_BRIEF_RUNS := 1000
 

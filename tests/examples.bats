@@ -12,7 +12,7 @@ mock() {
 
 setup_file() {
     mkdir "$BATS_FILE_TMPDIR/inputs" && cd "$BATS_FILE_TMPDIR/inputs" || return
-    mkdir -p logdir dump nights mocks data/profiles/job
+    mkdir -p logdir dump nights mocks rocprof data/profiles/job
     cp "$SAMPLE" logdir/cpu.xplane.pb.gz
     synth kernels.chain >logdir/kernels.xplane.pb
     synth allocations.xla >logdir/memory.xplane.pb
@@ -33,6 +33,12 @@ setup_file() {
     synth logs.plain '50 + i / 10' >memory.csv
     synth logs.ranks 4 nccl >events.jsonl
     synth kernels.ncu wide >ncu.csv
+    synth vendors.loop >report.sqlite
+    synth vendors.kernel_trace >rocprof/9_kernel_trace.csv
+    synth snapshots.step >snapshot.pickle
+    synth snapshots.packed_arrays 1 >step1.prof
+    synth snapshots.packed_arrays 9 >step9.prof
+    synth snapshots.torch_log >job.log
     synth logs.nvidia >mocks/smi.csv
     mock nvidia-smi 'cat mocks/smi.csv'
     mock flamegraph.pl cat

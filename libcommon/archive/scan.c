@@ -2,6 +2,7 @@
 
 #include "archive/naming.h"
 #include "base/text.h"
+#include "import/formats.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -24,10 +25,12 @@ struct scanner {
     struct paths links;   /* to directories. These come last, so that a run has its own name. */
 };
 
-static const char *const profiles[] = {".xplane.pb", ".json", ".mp", NULL};
+static const char *const profiles[] = {XPLANE_SUFFIX, ".json",           ".mp",
+                                       ".sqlite",     ".sqlite3",        ".db",
+                                       "_trace.csv",  SNAPSHOT_SUFFIXES, NULL};
 
 /* A job's own output has such a name, and is written to for as long as it runs. */
-static const char *const outputs[] = {".log", ".txt", NULL};
+static const char *const outputs[] = {".log", ".txt", ".out", ".err", NULL};
 
 bool scan_file(const char *path, struct input_file *file)
 {

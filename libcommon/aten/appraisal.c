@@ -124,7 +124,7 @@ static void note_types(struct appraisal *appraisal)
     }
     if (differ)
         note_argument(appraisal, buffer_string(&all));
-    if (first.size && !appraisal->result.cost.dtype)
+    if (first.size && !span_is(first, UNTYPED_TENSOR) && !appraisal->result.cost.dtype)
         appraisal->result.cost.dtype = arena_copy(appraisal->arena, first);
 }
 
@@ -182,6 +182,10 @@ static void apply(struct appraisal *appraisal)
     if (result->gap) {
         *cost = COST_UNKNOWN;
         result->note = gap_notes[result->gap];
+    } else if (appraisal->is_untyped) {
+        *cost = (struct cost){cost->flops, COUNT_UNKNOWN, .source = cost->source,
+                              .is_matrix_work = cost->is_matrix_work};
+        result->note = gap_notes[ATEN_NO_TYPE];
     }
 }
 

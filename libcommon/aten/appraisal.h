@@ -50,6 +50,7 @@ struct appraisal {
     struct arena *arena;
     struct aten_cost result; /* whose FLOPs and bytes begin at 0 */
     struct buffer arguments;
+    bool is_untyped; /* a tensor has only its sizes, and is taken for f32 until the end */
 };
 
 /* A list of tensors is one, of rank 1. */

@@ -117,7 +117,9 @@ struct tensor tensor_at(struct appraisal *appraisal, size_t slot)
     if (dims && torch_type_is_list(type)) {
         read_list(appraisal, &tensor);
     } else if (dims && (value_items(dims).size || torch_type_is_tensor(type))) {
-        tensor.type = element_type_by_name(torch_type_name(type));
+        appraisal->is_untyped |= span_is(type, UNTYPED_TENSOR);
+        tensor.type = span_is(type, UNTYPED_TENSOR) ? type_named("f32")
+                                                    : element_type_by_name(torch_type_name(type));
         read_sizes(appraisal, &tensor, dims, item_at(appraisal, INPUT_STRIDES, slot));
     }
     demand(appraisal, tensor.type || !tensor.rank, ATEN_NO_TYPE);

@@ -36,3 +36,12 @@
 
 /* The attributes of one event, op or process. */
 #define LIMIT_ATTRIBUTES 4096
+
+/* A pickle's containers within containers, the objects in its memo, and all its values. A snapshot
+ * nests 6 deep, and one of 500 MB has 6 million in its memo. */
+#define LIMIT_PICKLE_NESTING 200
+#define LIMIT_PICKLE_MEMO ((size_t)1 << 28)
+#define LIMIT_PICKLE_VALUES ((size_t)1 << 30)
+
+/* A pprof profile, once it is inflated. A real one is a thousandth of this. */
+#define LIMIT_PPROF_BYTES (128 * MIB)

@@ -10,6 +10,8 @@ static const struct name_rule authors[] = {
     {"*/torchinductor_*", AUTHOR_NONE},
     {"*/torch_compile_cache/*", AUTHOR_NONE},
     {"*/triton/*", AUTHOR_NONE},
+    {"*-packages/jax/*", AUTHOR_NONE},
+    {"*-packages/jaxlib/*", AUTHOR_NONE},
     {"*/torch_guard.py", AUTHOR_NONE},
     {"*/multiprocessing/*", AUTHOR_NONE},
     {"*/concurrent/futures/*", AUTHOR_NONE},
@@ -161,4 +163,55 @@ static struct source_line read_xlas(struct span frame)
 struct source_line frame_read(struct span name)
 {
     return span_starts_with(name, "$") ? read_xlas(span_after(name, 1)) : read_pytorchs(name);
+}
+
+/* Outside the installed packages. Code that a compiler has made of the user's is still theirs. */
+static const struct name_rule loose_authors[] = {
+    {"<frozen *", AUTHOR_NONE},
+    {"<ipython-*", AUTHOR_USER},
+    {"<*", AUTHOR_LIBRARY},
+    {"*/lib/python[23]*", AUTHOR_NONE},
+    {"*/Lib/*", AUTHOR_NONE},
+    {"*/jax/_src/*", AUTHOR_NONE},
+    {"*/torch/@(_*|nn/*|autograd/*|optim/*|utils/*|cuda/*|amp/*|distributed/*|functional.py)",
+     AUTHOR_NONE},
+    {"*.py", AUTHOR_USER},
+    {NULL, AUTHOR_NONE},
+};
+
+enum author file_author(struct span path)
+{
+    struct buffer slashed SCOPED(buffer_free) = {0};
+
+    for (size_t i = 0; i < path.size; i++)
+        buffer_append_char(&slashed, (char)(path.data[i] == '\\' ? '/' : path.data[i]));
+
+    const char *whole = buffer_string(&slashed);
+    const char *installed = strstr(whole, "-packages/");
+
+    if (installed)
+        return span_ends_with(path, ".py") ? name_look_up(installed, authors, 0) : AUTHOR_NONE;
+    return name_look_up(whole, loose_authors, FNM_EXTMATCH);
+}
+
+struct span file_name(struct span path)
+{
+    size_t start = path.size;
+
+    while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+        start--;
+    return span_after(path, start);
+}
+
+/* "at::_ops::bmm::call(...)" or "torch::autograd::generated::BmmBackward0::apply(...)" */
+struct span frame_operation(struct span function)
+{
+    struct span rest = span_without_prefix(span_without_prefix(function, "at::_ops::"),
+                                           "torch::autograd::generated::");
+    bool is_within = rest.size < function.size;
+    struct span name = span_split(&rest, ':');
+
+    return is_within && (span_starts_with(rest, ":call(") || span_starts_with(rest, ":apply("))
+               ? name
+               : (struct span){0};
 }

@@ -85,14 +85,18 @@ static bool name_is_of_batch(struct span name)
     return batch_read(&batch, buffer_string(&text));
 }
 
-bool op_may_mark_step(const struct op *op)
+bool name_marks_step(const char *name)
 {
     struct batch batch;
 
+    return string_starts_with(name, STEP_PREFIX) || batch_read(&batch, name);
+}
+
+bool op_may_mark_step(const struct op *op)
+{
     if (span_is(op_text(op, "cat"), "gpu_user_annotation"))
         return false;
-    return string_starts_with(op->name, STEP_PREFIX) || batch_read(&batch, op->name) ||
-           op_field(op, span_from(STEP_ATTRIBUTE)) >= 0;
+    return name_marks_step(op->name) || op_field(op, span_from(STEP_ATTRIBUTE)) >= 0;
 }
 
 bool event_step_number(const struct event *event, uint64_t *number)
@@ -133,6 +137,12 @@ static const struct name_rule chores[] = {
     {"lower_sharding_computation", CHORE_COMPILE},
     {"XlaCompile*", CHORE_COMPILE},
     {"*(dynamo_timed)*", CHORE_COMPILE},
+    {"entire_frame_compile", CHORE_COMPILE},
+    {"*convert_frame.py(*): _compile", CHORE_COMPILE},
+    {"*triton/compiler/compiler.py(*): compile", CHORE_COMPILE},
+    {"*benchmark_all_configs*", CHORE_COMPILE},
+    {"cuModuleLoad*", CHORE_COMPILE},
+    {"nvrtcCompile*", CHORE_COMPILE},
     {"compile", CHORE_COMPILE},
     {"*DataLoader*__next__*", CHORE_INPUT},
     {"*IteratorGetNext*", CHORE_INPUT},

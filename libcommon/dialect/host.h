@@ -22,6 +22,8 @@ bool track_is_named_for_python(const struct track *thread);
 /* Whether the profiler derived it from the scopes of a device's ops. */
 bool track_has_name_scopes(const struct track *track);
 
+bool name_marks_step(const char *name);
+
 /* Only the events of such an op have a number. A server's steps have an unknown one. */
 bool op_may_mark_step(const struct op *op);
 bool event_step_number(const struct event *event, uint64_t *number);

@@ -1,5 +1,6 @@
 #include "dialect/memory.h"
 
+#include "base/text.h"
 #include "stream/log.h"
 
 #include <fnmatch.h>
@@ -13,6 +14,13 @@ enum {
 };
 
 #define KIND_DEVICE "device"
+
+const char *const pool_fields[] = {"Segments", "Total Reserved", "Total Allocated",
+                                   "Free",     "Largest Free",   NULL};
+const char *const refusal_fields[] = {
+    "Bytes",   "Total Allocated", "Total Reserved", "Device Free", "Capacity", "Allowed",
+    "Process", "Private Pools",   "Free Percent",   "Parameters",  "Outputs",  "Temporaries",
+    "Largest", "Unpadded",        "Messages",       NULL};
 
 /* By the name of one of XLA's allocators, in any letter case. The first that matches counts. */
 static const struct {
@@ -28,8 +36,10 @@ enum memory_event memory_event_of(const struct op *op, struct span name)
     static const char *const names[] = {
         [EVENT_XLA_ALLOCATION] = "MemoryAllocation",
         [EVENT_XLA_FREE] = "MemoryDeallocation",
-        [EVENT_KINETO_CHANGE] = "[memory]",
-        [EVENT_KINETO_REFUSAL] = "[OutOfMemory]",
+        [EVENT_KINETO_CHANGE] = MEMORY_CHANGE,
+        [EVENT_KINETO_REFUSAL] = MEMORY_REFUSAL,
+        [EVENT_SNAPSHOT_HELD] = MEMORY_HELD,
+        [EVENT_SNAPSHOT_POOL] = MEMORY_POOL,
         [EVENT_LOG_SAMPLE] = LOG_SAMPLE,
         [EVENT_LOG_ENTER] = LOG_PHASE_ENTER,
         [EVENT_LOG_EXIT] = LOG_PHASE_EXIT,
@@ -120,22 +130,46 @@ static void read_xla(struct allocation *allocation, const struct event *event)
     take_address(allocation, event, "addr");
 }
 
-static void read_kineto(struct allocation *allocation, struct allocator *allocator,
-                        const struct event *event)
+static void read_kineto(struct allocation *allocation, const struct event *event)
 {
-    double type = amount(event, "Device Type");
-    double id = fmax(number(event, "Device Id"), 0);
     double reserved = amount(event, "Total Reserved");
+    double bytes = number(event, "Bytes");
 
-    allocation->is_free = number(event, "Bytes") < 0;
-    allocation->bytes = fabs(number(event, "Bytes"));
+    allocation->is_free = bytes < 0;
+    allocation->bytes = fabs(bytes);
     allocation->after.allocated = amount(event, "Total Allocated");
     allocation->after.reserved = reserved > 0 ? reserved : NAN;
     take_address(allocation, event, "Addr");
+}
+
+/* "GPU:1", or JAX's "cpu:0". A log's device has no rank but the one that the log gives. */
+static void name_given_allocator(struct allocator *allocator, const struct event *event,
+                                 struct span name)
+{
+    buffer_append_span(&allocator->name, name);
+
+    const char *text = buffer_string(&allocator->name);
+    const char *digits = strpbrk(text, "0123456789");
+
+    allocator->kind = span_is(name, MEMORY_EXECUTABLES) ? "executable"
+                      : strcasestr(text, "cpu")         ? "host"
+                                                        : KIND_DEVICE;
+    allocator->has_ordinal = digits;
+    allocator->ordinal = digits ? strtoull(digits, NULL, 10) : 0;
+    if (span_starts_with(name, "GPU:") && !span_is(op_text(event->op, "cat"), OOM_CATEGORY))
+        allocator->device_kind = KIND_GPU;
+}
+
+static void name_kineto_allocator(struct allocator *allocator, const struct event *event)
+{
+    double type = amount(event, "Device Type");
+    double id = fmax(number(event, "Device Id"), 0);
+
     allocator->kind = type == TORCH_CPU ? "host" : KIND_DEVICE;
     if (type == TORCH_CUDA || type == TORCH_HIP) {
         allocator->device_kind = KIND_GPU;
         allocator->ordinal = (uint64_t)id;
+        allocator->has_ordinal = true;
         buffer_printf(&allocator->name, "GPU:%.0f", id);
     } else if (type == TORCH_CPU) {
         buffer_append_string(&allocator->name, "CPU:0");
@@ -150,10 +184,10 @@ struct allocation allocation_read(struct allocator *allocator, const struct even
     struct allocation allocation = {
         .after = {event->start, NAN, NAN, NAN, NAN},
         .is_free = kind == EVENT_XLA_FREE,
+        .is_earlier = kind == EVENT_SNAPSHOT_HELD,
+        .blocks = 1,
         .requested_bytes = NAN,
         .fragmentation = NAN,
-        .op = take_text(event, "tf_op", strings),
-        .shape = take_text(event, "shape", strings),
         .track = event->track,
         .partner = NO_PARTNER,
     };
@@ -161,12 +195,47 @@ struct allocation allocation_read(struct allocator *allocator, const struct even
     *allocator = (struct allocator){allocator->name};
     allocator->name.size = 0;
     if (kind == EVENT_XLA_ALLOCATION || kind == EVENT_XLA_FREE) {
+        allocation.op = take_text(event, "tf_op", strings);
+        allocation.shape = take_text(event, "shape", strings);
         read_xla(&allocation, event);
         name_xla_allocator(allocator, event);
-    } else {
-        read_kineto(&allocation, allocator, event);
+        return allocation;
     }
+
+    struct span name = op_text(event->op, MEMORY_ALLOCATOR);
+
+    read_kineto(&allocation, event);
+    if (allocation.is_earlier)
+        allocation.blocks = (uint32_t)fmin(fmax(amount(event, "Blocks"), 1), UINT32_MAX);
+    if (name.size)
+        name_given_allocator(allocator, event, name);
+    else
+        name_kineto_allocator(allocator, event);
     return allocation;
+}
+
+struct code_site site_read(const struct event *event, struct map *strings)
+{
+    return (struct code_site){
+        take_text(event, MEMORY_SOURCE, strings), take_text(event, MEMORY_FUNCTION, strings),
+        take_text(event, MEMORY_STACK, strings), take_text(event, MEMORY_OP, strings)};
+}
+
+void figures_read(double *figures, const struct event *event, const char *const *fields)
+{
+    for (size_t i = 0; fields[i]; i++)
+        figures[i] = amount(event, fields[i]);
+}
+
+struct refusal refusal_read(const struct event *event, struct map *strings)
+{
+    struct refusal refusal = {event->start, .refuser = take_text(event, MEMORY_REFUSER, strings),
+                              .space = take_text(event, MEMORY_SPACE, strings),
+                              .source = take_text(event, MEMORY_SOURCE, strings),
+                              .shape = take_text(event, "shape", strings)};
+
+    figures_read(refusal.figures, event, refusal_fields);
+    return refusal;
 }
 
 double process_memory_bytes(const struct process *device)

@@ -25,6 +25,9 @@ void torch_append_own_inputs(struct buffer *out, const struct event *event);
 /* They point into the event, its op, and the zone. */
 struct torch_inputs torch_inputs_of(const struct event *event, msgpack_zone *zone);
 
+/* Ours, for the type of a tensor whose sizes alone are known. */
+#define UNTYPED_TENSOR "tensor"
+
 /* Of a slot's type. A tensor may have no dimensions. */
 bool torch_type_is_tensor(struct span type);
 bool torch_type_is_list(struct span type);

@@ -57,6 +57,46 @@ enum host_deed deed_of_function(const char *function)
     return name_look_up(function, functions, 0);
 }
 
+enum purpose purpose_of_name(const char *name)
+{
+    static const struct name_rule purposes[] = {
+        {"log*", PURPOSE_OUTPUT},
+        {"*[_ ]log", PURPOSE_OUTPUT},
+        {"*[_ ]log[_ sg]*", PURPOSE_OUTPUT},
+        {"*save*", PURPOSE_OUTPUT},
+        {"*write*", PURPOSE_OUTPUT},
+        {"*metric*", PURPOSE_OUTPUT},
+        {"*checkpoint*", PURPOSE_OUTPUT},
+        {"*report*", PURPOSE_OUTPUT},
+        {"*upload*", PURPOSE_UNKNOWN},
+        {"get[_ ]batch*", PURPOSE_INPUT},
+        {"load[_ ]batch*", PURPOSE_INPUT},
+        {"fetch[_ ]batch*", PURPOSE_INPUT},
+        {"read[_ ]batch*", PURPOSE_INPUT},
+        {"load[_ ]data*", PURPOSE_INPUT},
+        {"*load*", PURPOSE_MAYBE_INPUT},
+        {"read*", PURPOSE_MAYBE_INPUT},
+        {"*fetch*", PURPOSE_MAYBE_INPUT},
+        {"*batch*", PURPOSE_MAYBE_INPUT},
+        {"*data*", PURPOSE_MAYBE_INPUT},
+        {"*example*", PURPOSE_MAYBE_INPUT},
+        {"*collate*", PURPOSE_MAYBE_INPUT},
+        {"*augment*", PURPOSE_MAYBE_INPUT},
+        {"*preprocess*", PURPOSE_MAYBE_INPUT},
+        {NULL, PURPOSE_UNKNOWN},
+    };
+
+    return name_look_up(name, purposes, FNM_CASEFOLD);
+}
+
+bool frame_waits_for_queue(const char *frame)
+{
+    static const char *const frames[] = {"$queue.py:* get", "$queues.py:* get", "queue.py(*): get",
+                                         "*/queues.py(*): get", NULL};
+
+    return name_fits_any(frame, frames, 0);
+}
+
 const char *blocking_call_spelling(const char *name)
 {
     static const char *const spellings[][2] = {
@@ -74,6 +114,8 @@ const char *blocking_call_spelling(const char *name)
         {"__repr__", "printing an array"},
         {"__array__", "np.asarray(array)"},
         {"_item", ".item()"},
+        {"asarray", "np.asarray(array)"},
+        {"array", "np.array(array)"},
         {"CommonPjRtBuffer::Await", "block_until_ready()"},
         {"np.asarray(jax.Array)", "float(array) or np.asarray(array)"},
     };
@@ -87,13 +129,14 @@ const char *blocking_call_spelling(const char *name)
 
 bool op_is_stream_wait(const struct op *op)
 {
-    return op->kind & OP_ASIDE && strcmp(op->name, "Stream Wait Event") == 0;
+    return op->kind & OP_ASIDE && strcmp(op->name, STREAM_WAIT_NAME) == 0;
 }
 
 bool stream_wait_read(struct stream_wait *wait, const struct event *event)
 {
-    msgpack_object stream = event_attribute(event, span_from("wait_on_stream"));
-    msgpack_object record = event_attribute(event, span_from("wait_on_cuda_event_record_corr_id"));
+    static const char *const fields[] = {STREAM_WAIT_FIELDS};
+    msgpack_object stream = event_attribute(event, span_from(fields[0]));
+    msgpack_object record = event_attribute(event, span_from(fields[1]));
 
     return value_to_unsigned(&stream, &wait->stream) &&
            value_to_unsigned(&record, &wait->recorded_by);

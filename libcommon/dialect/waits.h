@@ -19,8 +19,24 @@ enum host_deed {
 enum host_deed deed_of_call(const char *name);
 enum host_deed deed_of_function(const char *function);
 
+/* What the name of a user's function or annotation suggests that it does. */
+enum purpose {
+    PURPOSE_UNKNOWN,
+    PURPOSE_OUTPUT,
+    PURPOSE_MAYBE_INPUT,
+    PURPOSE_INPUT,
+};
+
+enum purpose purpose_of_name(const char *name);
+
+/* Of a whole frame: whether it waits for an item of one of Python's queues. */
+bool frame_waits_for_queue(const char *frame);
+
 /* What a user writes to get the op or the function that blocks: ".item()". Else the name itself. */
 const char *blocking_call_spelling(const char *name);
+
+#define STREAM_WAIT_NAME "Stream Wait Event"
+#define STREAM_WAIT_FIELDS "wait_on_stream", "wait_on_cuda_event_record_corr_id"
 
 /* What Kineto records, if it is asked to, of a stream's wait for an event of another. */
 struct stream_wait {

@@ -7,6 +7,7 @@
 enum {
     PROTO_ASSIGNMENT = WIRE_TAG(3, WIRE_BYTES),
     MODULE_ENTRY_NAME = WIRE_TAG(2, WIRE_BYTES),
+    HEAP_FREE = 1,
 };
 
 /* The first that fits counts: a donated parameter is an output too. */
@@ -19,13 +20,18 @@ static const struct {
     {"temporary", "preallocated-temp"},
 };
 
-const char *hlo_buffer_use(struct span description)
+/* "color 1, parameter 0, shape |f32[4]| at ShapeIndex {}, maybe-live-out" */
+void hlo_buffer_describe(struct hlo_buffer *buffer, struct span description)
 {
-    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+    for (size_t i = 0; !buffer->use && i < COUNT_OF(uses); i++) {
         if (span_contains(description, uses[i].in_dump))
-            return uses[i].name;
+            buffer->use = uses[i].name;
     }
-    return NULL;
+    buffer->is_output = span_contains(description, "maybe-live-out");
+    if (!span_starts_with(description, "color ") ||
+        !text_to_unsigned(span_without_prefix(span_split(&description, ','), "color "),
+                          &buffer->space))
+        buffer->space = 0;
 }
 
 static const char *use_of(const Xla__BufferAllocation *allocation)
@@ -81,10 +87,32 @@ static void index_instructions(struct map *by_id, const struct hlo_module *modul
     }
 }
 
+/* A value lives from the event that allocates or shares it to the one that frees it. */
+static void find_lives(struct map *lives, const Xla__BufferAssignment *assignment)
+{
+    uint64_t moment = 0;
+
+    for (size_t i = 0; i < assignment->n_heap_traces; i++) {
+        const Xla__HeapTrace *trace = assignment->heap_traces[i];
+        uint64_t end = moment + trace->n_events;
+
+        for (size_t j = 0; j < trace->n_events; j++, moment++) {
+            struct hlo_life *life =
+                map_insert(lives, SPAN_OF(trace->events[j]->buffer_id), sizeof *life, NULL);
+
+            if (trace->events[j]->kind == HEAP_FREE)
+                life->end = life->end ? moment : 0;
+            else
+                *life = (struct hlo_life){life->end ? life->start : moment, end};
+        }
+    }
+}
+
 bool hlo_each_buffer(const struct hlo_module *module, struct span bytes, hlo_buffer_visitor *visit,
                      void *context, struct error *error)
 {
     struct map instructions SCOPED(map_free) = {0};
+    struct map lives SCOPED(map_free) = {0};
     struct map values SCOPED(map_free) = {0};
     const Xla__BufferAssignment *assignment =
         wire_unpack(&xla__buffer_assignment__descriptor, bytes, &values.arena);
@@ -93,6 +121,7 @@ bool hlo_each_buffer(const struct hlo_module *module, struct span bytes, hlo_buf
         return FAIL(error, "its buffer assignment is malformed");
     if (assignment->n_buffer_allocations)
         index_instructions(&instructions, module);
+    find_lives(&lives, assignment);
     for (size_t i = 0; i < assignment->n_logical_buffers; i++)
         map_remember(&values, (uint64_t)assignment->logical_buffers[i]->id,
                      assignment->logical_buffers[i]);
@@ -103,12 +132,16 @@ bool hlo_each_buffer(const struct hlo_module *module, struct span bytes, hlo_buf
             const Xla__BufferAllocation__Assigned *assigned = allocation->assigned[j];
             const Xla__LogicalBuffer *value =
                 map_recall(&values, (uint64_t)assigned->logical_buffer_id);
+            const struct hlo_life *life = map_find(&lives, SPAN_OF(assigned->logical_buffer_id));
             struct hlo_buffer buffer = {
                 .bytes = (uint64_t)assigned->size,
                 .offset = (uint64_t)assigned->offset,
                 .allocation = (uint64_t)allocation->index,
                 .allocation_bytes = (uint64_t)allocation->size,
                 .use = use_of(allocation),
+                .space = (uint64_t)allocation->color,
+                .is_output = allocation->maybe_live_out,
+                .life = life ? *life : (struct hlo_life){0},
             };
 
             if (assigned->size < 0 || assigned->offset < 0 || allocation->index < 0 ||

@@ -11,11 +11,17 @@ struct hlo_buffer {
     uint64_t offset;
     uint64_t allocation;
     uint64_t allocation_bytes;
-    const char *use;
+    const char *use; /* "parameter", "constant", "thread_local", "output" or "temporary"; or NULL */
+    uint64_t space;  /* of memory; the device's own is 0 */
+    bool is_output;  /* whatever else it is */
+    struct hlo_life {
+        uint64_t start;
+        uint64_t end; /* the first moment after it; 0 if it is unknown */
+    } life;
 };
 
-/* "parameter", "constant", "thread_local", "output" or "temporary", as a dump says; or NULL. */
-const char *hlo_buffer_use(struct span description);
+/* Sets the use, the space and `is_output`, from the words after a dumped allocation's size. */
+void hlo_buffer_describe(struct hlo_buffer *buffer, struct span description);
 
 /* The assignment in an HloProto; empty if it has none. */
 struct span hlo_find_assignment(struct span proto);

@@ -125,7 +125,42 @@ static bool write_value(struct import *import, struct lexer *lexer,
     return true;
 }
 
-/* What follows the allocations (totals, uses, live ranges) says nothing about a value's size. */
+/* "  fusion.3{1}:5-23", in the same file or, with later versions, in one of its own. */
+static bool write_lives(struct import *import, struct span text, struct error *error)
+{
+    static const char heading[] = "BufferLiveRange:";
+    const char *start = memmem(text.data, text.size, heading, strlen(heading));
+    struct dump_name name = dump_name_of(import->path);
+
+    for (struct span rest = {start, start ? text.size - (size_t)(start - text.data) : 0};
+         span_split(&rest, '\n').data;) {
+        struct span next = rest;
+        struct span line = span_trim(span_split(&next, '\n'));
+        const char *brace = line.size ? memchr(line.data, '{', line.size) : NULL;
+        struct span range = line;
+        struct span value = span_split(&range, ':');
+        uint64_t first;
+        uint64_t last;
+
+        if (!line.size || span_starts_with(line, "Live ranges"))
+            break;
+        if (!brace || brace > value.data + value.size ||
+            !text_to_unsigned(span_split(&range, '-'), &first) || !text_to_unsigned(range, &last))
+            return FAIL(error, "expected a live range, and found '%.*s'; dump it again",
+                        SPAN_PRINTF(line));
+
+        struct draft life = draft_open(stream_buffer(import->writer), "live_range");
+
+        pack_name(&life, "module", &name);
+        pack_text(draft_field(&life, "op"), (struct span){line.data, (size_t)(brace - line.data)});
+        pack_text(draft_field(&life, "index"), span_after(value, (size_t)(brace - line.data)));
+        pack_unsigned(draft_field(&life, "first"), first);
+        pack_unsigned(draft_field(&life, "last"), last);
+        stream_commit(import->writer);
+    }
+    return true;
+}
+
 static bool write_buffers(struct import *import, struct span text, struct error *error)
 {
     struct lexer lexer = lexer_start(text);
@@ -187,7 +222,10 @@ static bool read_file(struct import *import, struct error *error)
     struct span start = span_trim(input->unread);
 
     if (span_starts_with(start, "BufferAssignment:"))
-        return write_buffers(import, input->unread, error);
+        return write_buffers(import, input->unread, error) &&
+               write_lives(import, input->unread, error);
+    if (span_starts_with(start, "HloLiveRange"))
+        return write_lives(import, input->unread, error);
     if (span_starts_with(start, "module @") || span_starts_with(start, "#loc"))
         return FAIL(error, "not HLO: it is MLIR; in JAX, use lower().as_text('hlo') or "
                            "compile().as_text()");

@@ -87,10 +87,22 @@ static const struct kind {
     {&xplane_importer, FORMAT_XPLANE, .suffix = XPLANE_SUFFIX},
     {&dump_importer, FORMAT_HLO_PROTO},
     {&dump_importer, FORMAT_HLO_TEXT},
+    {&nsys_importer, FORMAT_SQLITE},
+    {&nsys_importer, FORMAT_NSYS_REPORT, .suffix = NSYS_REPORT_SUFFIX},
+    {&snapshot_importer, FORMAT_PICKLE},
+    {&snapshot_importer, FORMAT_PPROF},
+    {&rocprof_importer, .recognise = rocprof_recognise},
     {&trace_importer, .recognise = trace_recognise, .syntax = FORMAT_JSON},
     {&counters_importer, .recognise = counters_recognise},
     {&telemetry_importer, .recognise = telemetry_recognise, ".jsonl", FORMAT_TEXT},
+    {&oom_importer, .recognise = oom_recognise},
 };
+
+/* Only a file can be read twice. */
+static bool has_failures(const struct input *input)
+{
+    return input->owns_fd && !input_is_live(input) && oom_is_in_file(input->name);
+}
 
 bool importer_find(struct input *input, const struct importer **importer, struct error *error)
 {
@@ -104,6 +116,8 @@ bool importer_find(struct input *input, const struct importer **importer, struct
         if (kind->recognise ? kind->recognise(head) : kind->signature == sniff_format(input))
             *importer = kind->importer;
     }
+    if (!*importer && input->unread.size >= HEAD_SIZE && has_failures(input))
+        *importer = &oom_importer;
     return true;
 }
 
@@ -120,6 +134,16 @@ static const struct importer *guess_importer(const struct import *import)
     return guess;
 }
 
+/* A job may print its readings of memory, and then run out of it. */
+static bool read_failures_too(struct import *import, struct error *error)
+{
+    stream_write_end(import->writer, &import->counts, true);
+    stream_write_header(import->writer, NULL, NULL);
+    import->counts = (struct stream_counts){0};
+    input_close(import->input);
+    return input_open(import->input, import->path, error) && oom_importer.read(import, error);
+}
+
 static bool read_file(struct import *import, struct error *error)
 {
     const struct importer *importer;
@@ -128,13 +152,17 @@ static bool read_file(struct import *import, struct error *error)
         return false;
     if (!importer && !(importer = guess_importer(import)))
         return sniff_reject(import->format, "anything that profpipe reads", error);
-    return importer->read(import, error);
+    if (!importer->read(import, error))
+        return false;
+    return importer != &telemetry_importer || import->format != FORMAT_TEXT ||
+           !has_failures(import->input) || read_failures_too(import, error);
 }
 
 const struct importer any_importer = {
     .start = telemetry_start,
     .search = search_all,
-    .none_found = "it holds no profile, trace, dump, memory log or counters; name the directory "
-                  "that the profiler wrote, or the file",
+    .none_found =
+        "it holds no profile, trace, dump, snapshot, memory log or counters; name the directory "
+        "that the profiler wrote, or the file",
     .read = read_file,
 };

@@ -4,6 +4,9 @@
 #include "import/search.h"
 
 #define XPLANE_SUFFIX ".xplane.pb"
+#define NSYS_REPORT_SUFFIX ".nsys-rep"
+#define SNAPSHOT_SUFFIXES ".pickle", ".pkl", ".prof", ".pprof"
+#define JOB_LOG_SUFFIXES SUFFIXES(".log", ".txt", ".out", ".err")
 #define COLLECTION_SUFFIX "counter_collection.csv" /* rocprofv3's */
 
 extern const struct importer xplane_importer;    /* XSpace profiles, of JAX and TensorFlow */
@@ -11,6 +14,10 @@ extern const struct importer trace_importer;     /* Chrome trace JSON, of JAX, x
 extern const struct importer dump_importer;      /* XLA's modules and buffer assignments */
 extern const struct importer counters_importer;  /* as Nsight Compute and rocprof export them */
 extern const struct importer telemetry_importer; /* memory logs */
+extern const struct importer nsys_importer;      /* Nsight Systems' exports */
+extern const struct importer rocprof_importer;   /* rocprofv3's traces */
+extern const struct importer snapshot_importer;  /* of memory, by PyTorch and JAX */
+extern const struct importer oom_importer;       /* the out-of-memory messages in a job's log */
 extern const struct importer json_importer;      /* the JSON Lines of msgpack2json(1) */
 
 /* Hands each file to the importer for its format. */
@@ -22,8 +29,13 @@ MUST_CHECK bool importer_find(struct input *input, const struct importer **impor
 
 /* By the first bytes of a text. */
 bool trace_recognise(struct span head);
+bool rocprof_recognise(struct span head);
 bool counters_recognise(struct span head);
 bool telemetry_recognise(struct span head);
+bool oom_recognise(struct span head);
+
+/* A failure comes at the end of a log, however long. This reads all of the file. */
+bool oom_is_in_file(const char *path);
 
 /* Checks the settings of memory logs. */
 MUST_CHECK bool telemetry_start(struct import *import, struct error *error);

@@ -147,13 +147,17 @@ static bool read_files(const struct importer *importer, struct import *import,
         else if (!search_directory(importer, import, operand, &paths, error))
             return false;
     }
-    for (size_t i = 0; i < paths.list.count; i++) {
+    for (size_t i = 0; i < paths.list.count;) {
         if (i && !importer->writes_segments)
             stream_write_header(import->writer, NULL, NULL);
+        import->later_paths = paths.list.items + i + 1;
+        import->later_count = paths.list.count - i - 1;
         if (!read_file(importer, import, paths.list.items[i], error))
             return false;
+        while (++i < paths.list.count && !paths.list.items[i])
+            ;
         if (!importer->writes_segments)
-            stream_write_end(import->writer, &import->counts, i + 1 < paths.list.count);
+            stream_write_end(import->writer, &import->counts, i < paths.list.count);
     }
     return true;
 }

@@ -39,7 +39,9 @@ struct import {
     /* For `read`. */
     const char *path;
     struct input *input;
-    enum format format; /* by its first bytes */
+    enum format format;       /* by its first bytes */
+    const char **later_paths; /* it may read some with its own, and then sets them to NULL */
+    size_t later_count;
     struct stream_counts counts;
     struct error first_fault; /* of the rows that were skipped */
 };

@@ -3,6 +3,7 @@
 #include "base/json_memory.h"
 #include "base/text.h"
 #include "stream/pack.h"
+#include "stream/value.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -183,4 +184,22 @@ bool json_pack(struct json_packer *packer, struct json_token token, struct error
         pack_text(out, token.text);
     }
     return true;
+}
+
+static bool pack_token(void *packer, struct json_token token, struct error *error)
+{
+    return json_pack(packer, token, error);
+}
+
+bool json_pack_text(struct buffer *out, struct span text)
+{
+    struct json_parser parser SCOPED(json_parser_close) = {pack_token, &(struct json_packer){out}};
+    struct error error;
+    size_t size;
+
+    out->size = 0;
+    json_parser_open(&parser);
+    return text.size && json_parser_feed(&parser, text, &error) &&
+           json_parser_finish(&parser, &error) &&
+           value_measure(buffer_span(out), &size) == SCAN_DONE;
 }

@@ -67,6 +67,10 @@ struct json_packer {
 
 MUST_CHECK bool json_pack(struct json_packer *packer, struct json_token token, struct error *error);
 
+/* Replaces the contents of `out` with the value that the text is, which is then within the limits.
+ */
+bool json_pack_text(struct buffer *out, struct span text);
+
 /* Packs the text as an integer if it is just what printing one gives, and says whether it was. */
 bool json_pack_integer(struct buffer *out, struct span text);
 

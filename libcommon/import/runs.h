@@ -35,7 +35,7 @@ struct survey {
  */
 typedef bool surveyor(struct survey *survey, bool is_whole, struct error *error);
 
-surveyor survey_xplane, survey_trace;
+surveyor survey_xplane, survey_trace, survey_nsys;
 
 /* Chooses those of `found` that are of the newest run, and passes over the others. */
 MUST_CHECK bool runs_choose(const struct search *search, const struct paths *found,

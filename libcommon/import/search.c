@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SUFFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* A note has room for the directory, the reason, and one more name after this many bytes. */
 #define LISTED_BYTES 600
 
@@ -95,7 +93,9 @@ static bool search_profiles(const struct search *search, struct error *error)
 {
     struct paths streams SCOPED(paths_free) = {0};
 
-    if (!search_xplanes(search, error) || !find_traces(search, true, error))
+    if (!search_xplanes(search, error) || !find_traces(search, true, error) ||
+        !search_rocprof(search, error) || !search_nsys(search, error) ||
+        !search_snapshots(search, error))
         return false;
     listing_find(search->listing, SUFFIXES(".mp"),
                  search->chosen->list.count ? &streams : search->chosen);
@@ -116,12 +116,14 @@ static const char *const dump_suffixes[] = {
     ".hlo.txt",
     ".hlo",
     "-buffer-assignment.txt",
+    "-live-range.txt",
     "before_optimizations.txt",
     "before_optimizations.hlo.pb",
     NULL,
 };
 
-#define RANK_BUFFERS 5 /* those before are wanted, and those after only counted */
+#define RANK_BUFFERS 5     /* those before are modules that are wanted */
+#define RANK_UNOPTIMISED 7 /* from here on, they are only counted */
 
 struct module_form {
     const char *path;
@@ -137,7 +139,7 @@ static void consider_form(struct map *modules, const char *path, struct paths *c
 
     while (!path_has_suffix(span_from(path), dump_suffixes[rank]))
         rank++;
-    if (rank == RANK_BUFFERS) {
+    if (rank >= RANK_BUFFERS && rank < RANK_UNOPTIMISED) {
         paths_add(chosen, span_from(path));
         return;
     }
@@ -239,9 +241,8 @@ static bool add_if_of_kind(struct paths *paths, const char *path, const struct i
     return is_read || error->kind == ERROR_FAILED;
 }
 
-/* Chooses the files with these suffixes whose contents show that they are for that importer. */
-static bool find_of_kind(const struct search *search, const char *const *suffixes,
-                         const struct importer *wanted, struct error *error)
+bool search_by_contents(const struct search *search, const char *const *suffixes,
+                        const struct importer *wanted, struct paths *paths, struct error *error)
 {
     struct paths found SCOPED(paths_free) = {0};
 
@@ -252,7 +253,7 @@ static bool find_of_kind(const struct search *search, const char *const *suffixe
         if (is_in_report(path, &found.arena))
             listing_pass_over(search->listing, path, "they are the tables of a report", false);
         else if (!map_find(&search->listing->reasons, span_from(path)) &&
-                 !add_if_of_kind(search->chosen, path, wanted, error))
+                 !add_if_of_kind(paths, path, wanted, error))
             return false;
     }
     return true;
@@ -264,9 +265,11 @@ static bool search_sides(const struct search *search, struct error *error)
 {
     return search_dumps(search, error) &&
            (choose(search, SUFFIXES(COLLECTION_SUFFIX)) ||
-            find_of_kind(search, SUFFIXES(".csv"), &counters_importer, error)) &&
-           find_of_kind(search, SUFFIXES(".jsonl", ".json", ".csv", ".tsv", ".log", ".txt"),
-                        &telemetry_importer, error);
+            search_by_contents(search, SUFFIXES(".csv"), &counters_importer, search->chosen,
+                               error)) &&
+           search_by_contents(search, SUFFIXES(".jsonl", ".json", ".csv", ".tsv", ".log", ".txt"),
+                              &telemetry_importer, search->chosen, error) &&
+           search_by_contents(search, JOB_LOG_SUFFIXES, &oom_importer, search->chosen, error);
 }
 
 bool search_all(const struct search *search, struct error *error)

@@ -11,6 +11,14 @@ struct search {
 };
 
 searcher search_xplanes, search_traces, search_dumps, search_counters, search_logs, search_all;
+searcher search_nsys, search_rocprof, search_snapshots;
+
+#define SUFFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Adds the files with these suffixes whose contents show that they are for that importer. */
+MUST_CHECK bool search_by_contents(const struct search *search, const char *const *suffixes,
+                                   const struct importer *wanted, struct paths *paths,
+                                   struct error *error);
 
 /* Adds the files that are for the importer. Notes name the others. */
 MUST_CHECK bool search_directory(const struct importer *importer, const struct import *import,

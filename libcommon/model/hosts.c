@@ -15,6 +15,8 @@ uint64_t process_group(const struct process *process)
     struct span label = process_merge_label(process);
     uint64_t rank;
 
+    if (process->has_owner)
+        return process->owner;
     if (label.size)
         return hash_bytes(label) / 2;
     return detect_rank(process, &rank) ? rank : COUNT_UNKNOWN;

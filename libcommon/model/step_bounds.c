@@ -99,6 +99,22 @@ static const struct work *find_busiest(const struct device_view *view)
     return times.busiest ? view_activity(view, times.busiest)->work : NULL;
 }
 
+/* A function that is compiled for each call is another program each time. */
+static void from_versions(struct steps *steps, const struct device_view *view,
+                          const struct work *module)
+{
+    const struct work *last = NULL;
+
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        const struct work *work = view_activity(view, view->work.list.items[i])->work;
+
+        if (work->key.module == module->key.module && (!last || !is_same_module(work, last))) {
+            add_run(steps, view->work.list.items[i]->start);
+            last = work;
+        }
+    }
+}
+
 ORDER(compare_counts, uint64_t, COMPARE(*a, *b));
 
 /*
@@ -129,6 +145,10 @@ static void from_module(struct steps *steps, const struct device_view *view)
 
     uint64_t runs = sorted[op_count / ONCE_A_RUN_SHARE];
 
+    if (runs == 1 && module->key.module && view_has_compiled(view)) {
+        from_versions(steps, view, module);
+        return;
+    }
     for (size_t i = 0; i < view->work.list.count; i++) {
         /* The profile's edges may leave an op with one run more than others. */
         if (!marker && counts[work[i]->op] >= runs && counts[work[i]->op] <= runs + (runs > 1))

@@ -175,7 +175,7 @@ const struct steps *view_steps(const struct device_view *view)
     assign_work(steps, view);
     lay_end_to_end(steps, view->recording);
     share_out_time(steps, view);
-    if (count > 1) {
+    if (count > 1 && view->device.kind != KIND_HOST) {
         mark_cut(&steps->list.items[0], &steps->list.items[1]);
         mark_cut(&steps->list.items[count - 1], &steps->list.items[count - 2]);
     }

@@ -79,6 +79,9 @@ const struct dispatch *dispatches_find_run(const struct dispatches *runs,
 bool dispatches_find_call(const struct dispatches *runs, const struct device_view *view,
                           const struct slice *work, int64_t *time);
 
+/* Whether its host compiles anything. */
+bool view_has_compiled(const struct device_view *view);
+
 /* Once their times are known: their input, their compilations, and which are warm-up. */
 void steps_find_warm_up(struct steps *steps, const struct device_view *view);
 

@@ -26,6 +26,16 @@ static void list_chores(const struct device_view *view)
     host->has_chores = true;
 }
 
+bool view_has_compiled(const struct device_view *view)
+{
+    list_chores(view);
+    for (size_t i = 0; i < view->host->chores.list.count; i++) {
+        if (chore_of(view, view->host->chores.list.items[i]) == CHORE_COMPILE)
+            return true;
+    }
+    return false;
+}
+
 /* A step has those that begin before it ends, unless they were over before the first began. */
 static void assign_chores(struct steps *steps, const struct device_view *view)
 {

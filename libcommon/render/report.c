@@ -138,6 +138,11 @@ static void take_stock(struct report *report, const struct record *record)
         break;
     case RECORD_TABLE:
         open_table(report, record);
+        if (report->default_table.size && span_equal(value_text(record_get(record, "instead_of")),
+                                                     buffer_span(&report->default_table))) {
+            report->default_table.size = 0;
+            buffer_append_span(&report->default_table, record_table(record));
+        }
         break;
     case RECORD_ROW:
         table = map_find(&report->tables, record_table(record));

@@ -96,6 +96,8 @@ bool profile_amend_source(struct profile *profile, struct source *source,
     source->has_clock |= value_to_unsigned(value_get(fields, "clock_ns"), &source->clock_ns);
     source->has_whole_cpu_ops |= value_is_true(value_get(fields, "whole_cpu_ops"));
     source->is_filtered |= value_is_true(value_get(fields, "filtered"));
+    source->is_vendors |= span_is(value_text(value_get(fields, "format")), "nsys") ||
+                          span_is(value_text(value_get(fields, "format")), "rocprof");
     source->is_live |= value_is_true(value_get(fields, "live"));
     take_string(profile, value_get(fields, "file"), &source->file);
     take_string(profile, value_get(fields, "host"), &source->host);
@@ -114,6 +116,7 @@ void profile_define_process(struct profile *profile, struct source *source, size
     process->id = id;
     process->source = source;
     process->has_rank |= value_to_unsigned(value_get(fields, "rank"), &process->rank);
+    process->has_owner |= value_to_unsigned(value_get(fields, "owner"), &process->owner);
     take_value(profile, value_get(fields, "pid"), &process->pid);
     take_value(profile, value_get(fields, "attributes"), &process->attributes);
     take_string(profile, value_get(fields, "name"), &process->name);
@@ -244,4 +247,13 @@ uint64_t profile_first_origin_ns(const struct profile *profile)
         first_ns = origin_ns && (!first_ns || origin_ns < first_ns) ? origin_ns : first_ns;
     }
     return first_ns;
+}
+
+bool profile_is_vendors(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        if (profile->sources.items[i]->is_vendors)
+            return true;
+    }
+    return false;
 }

@@ -123,6 +123,8 @@ struct process {
     const char *label; /* Kineto names a process after its program, and labels it "GPU 0" */
     bool has_rank;
     uint64_t rank;
+    bool has_owner;
+    uint64_t owner; /* the system's pid, equal for a host and the devices that it drives */
     msgpack_object attributes;
     const char *kind; /* the user's override of detection, and why */
     const char *reason;
@@ -138,9 +140,10 @@ struct source {
     uint64_t origin_ns; /* since 1970; 0 if it is unknown */
     uint64_t clock_ns;  /* if so, the origin on the profiler's own clock */
     bool has_clock;
-    bool states_host;                   /* and its file's name does not just stand for that */
-    bool has_whole_cpu_ops;             /* they last until their last thread ends */
-    uint64_t world_size;                /* the ranks of its job; 0 if that is unknown */
+    bool states_host;       /* and its file's name does not just stand for that */
+    bool has_whole_cpu_ops; /* they last until their last thread ends */
+    uint64_t world_size;    /* the ranks of its job; 0 if that is unknown */
+    bool is_vendors;
     bool is_filtered;                   /* some of its events were left out on purpose */
     bool is_live;                       /* it is read as it is written, until an interrupt */
     VECTOR(struct process *) processes; /* by id, with NULL in the gaps */
@@ -201,3 +204,6 @@ MUST_CHECK bool profile_define_track(struct profile *profile, struct source *sou
 const struct op *profile_define_op(struct profile *profile, const msgpack_object *fields);
 MUST_CHECK bool profile_add_module(struct profile *profile, struct source *source,
                                    const msgpack_object *fields, struct error *error);
+
+/* Whether any source is of Nsight Systems or rocprofv3. */
+bool profile_is_vendors(const struct profile *profile);

@@ -16,6 +16,13 @@ static const struct {
     [FORMAT_XPLANE] = {"an XSpace profile", "read it with xplane2msgpack"},
     [FORMAT_HLO_PROTO] = {"an HLO protobuf", "read it with hlo2msgpack"},
     [FORMAT_HLO_TEXT] = {"HLO text", "read it with hlo2msgpack"},
+    [FORMAT_SQLITE] = {"an SQLite database", "read it with nsys2msgpack or rocprof2msgpack"},
+    [FORMAT_NSYS_REPORT] =
+        {"a report of Nsight Systems",
+         "export it with nsys export --type sqlite, and read that with nsys2msgpack"},
+    [FORMAT_PICKLE] = {"a pickle",
+                       "if it is PyTorch's memory snapshot, read it with snapshot2msgpack"},
+    [FORMAT_PPROF] = {"a pprof profile", "read it with snapshot2msgpack"},
     [FORMAT_JSON] =
         {"JSON", "read a Chrome trace with trace2msgpack, or a memory log with telemetry2msgpack"},
     [FORMAT_ARCHIVE] = {"an archive, or compressed otherwise than by gzip", "unpack it first"},
@@ -29,6 +36,12 @@ static const struct {
     enum format format;
 } magics[] = {
     {1, "\xa4type\xa6header", FORMAT_STREAM},
+    {0, "SQLite format 3", FORMAT_SQLITE},
+    {0, "NVIDIA Tegra Profiler Report", FORMAT_NSYS_REPORT},
+    {0, "\x80\2", FORMAT_PICKLE},
+    {0, "\x80\3", FORMAT_PICKLE},
+    {0, "\x80\4", FORMAT_PICKLE},
+    {0, "\x80\5", FORMAT_PICKLE},
     {0, "PK\3\4", FORMAT_ARCHIVE},
     {0, "\x28\xb5\x2f\xfd", FORMAT_ARCHIVE},
     {0, "\3757zXZ", FORMAT_ARCHIVE},
@@ -44,7 +57,7 @@ static bool has_control_bytes(struct span head)
     for (size_t i = 0; i < head.size; i++) {
         uint8_t byte = (uint8_t)head.data[i];
 
-        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r')
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r' && byte != '\033')
             return true;
     }
     return false;
@@ -55,12 +68,14 @@ static enum format sniff_text(struct span head)
     head = span_trim(head);
     if (span_starts_with(head, "{") || span_starts_with(head, "["))
         return FORMAT_JSON;
-    return span_contains(head, "HloModule") || span_starts_with(head, "BufferAssignment:")
+    return span_contains(head, "HloModule") || span_starts_with(head, "BufferAssignment:") ||
+                   span_starts_with(head, "HloLiveRange")
                ? FORMAT_HLO_TEXT
                : FORMAT_TEXT;
 }
 
-/* An XSpace opens with a plane, whose field 1 is a number; an HloProto's is a name. */
+/* An XSpace opens with a plane, whose field 1 is a number; an HloProto's is a name. A pprof
+ * profile opens with two numbers. */
 static enum format sniff_protobuf(struct span head)
 {
     struct wire_field outer;
@@ -77,6 +92,9 @@ static enum format sniff_protobuf(struct span head)
         return FORMAT_UNKNOWN;
     if (inner.tag == WIRE_TAG(1, WIRE_BYTES))
         return FORMAT_HLO_PROTO;
+    if (inner.tag == WIRE_TAG(1, WIRE_VARINT) &&
+        span_starts_with(head, (const char[]){WIRE_TAG(2, WIRE_VARINT), 0}))
+        return FORMAT_PPROF;
     if (inner.tag == WIRE_TAG(1, WIRE_VARINT) || inner.tag == WIRE_TAG(2, WIRE_BYTES))
         return FORMAT_XPLANE;
     return FORMAT_UNKNOWN;

@@ -17,12 +17,21 @@ enum format {
     FORMAT_XPLANE,
     FORMAT_HLO_PROTO,
     FORMAT_HLO_TEXT,
+    FORMAT_SQLITE,
+    FORMAT_NSYS_REPORT,
+    FORMAT_PICKLE,
+    FORMAT_PPROF,
     FORMAT_JSON,
     FORMAT_ARCHIVE,
     FORMAT_TEXT,
 };
 
 enum format sniff_format(const struct input *input);
+
+static inline bool format_is_text(enum format format)
+{
+    return format == FORMAT_TEXT || format == FORMAT_JSON || format == FORMAT_HLO_TEXT;
+}
 
 /* Says what the file is, and what to do, where `wanted` ("an XSpace") was expected. Always false.
  */

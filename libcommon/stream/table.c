@@ -17,7 +17,7 @@ static const char *const severity_names[] = {
 
 const struct hint_field hint_fields[] = {
     {HINT(chart)},   {HINT(x)},     {HINT(y)},    {HINT(size)}, {HINT(group)}, {HINT(path)},
-    {HINT(overlay)}, {HINT(parts)}, {HINT(mark)}, {HINT(link)}, {HINT(brief)},
+    {HINT(overlay)}, {HINT(parts)}, {HINT(mark)}, {HINT(link)}, {HINT(brief)}, {HINT(instead_of)},
 };
 
 const char *severity_name(enum severity severity)

@@ -24,6 +24,7 @@ struct table_hints {
     const char *mark;
     const char *link;
     const char *brief;
+    const char *instead_of; /* another table */
 };
 
 /* Each hint's key in the record that opens a table, and its place in the struct. */

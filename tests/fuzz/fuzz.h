@@ -11,11 +11,12 @@ typedef int program_main(int argc, char **argv);
 program_main all_analyses_main, counters2msgpack_main, event_filter_main, gpu_pid_detect_main,
     hlo2msgpack_main, hlo_resolve_main, json2msgpack_main, msgpack2json_main, msgpack2trace_main,
     profile_diff_main, report_csv_main, report_folded_main, report_html_main, report_text_main,
-    roofline_main, telemetry2msgpack_main, trace2msgpack_main, xplane2msgpack_main;
+    oom2msgpack_main, rocprof2msgpack_main, snapshot2msgpack_main, roofline_main,
+    telemetry2msgpack_main, trace2msgpack_main, xplane2msgpack_main;
 
 typedef void fuzz_target(struct span input);
 fuzz_target fuzz_buffers, fuzz_condition, fuzz_csv, fuzz_hlo_proto, fuzz_hlo_text, fuzz_record,
-    fuzz_stream, fuzz_trace, fuzz_xplane;
+    fuzz_job_log, fuzz_snapshot, fuzz_stream, fuzz_trace, fuzz_vendor, fuzz_xplane;
 
 #define MOST_WORDS 16
 

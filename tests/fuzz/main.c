@@ -15,6 +15,7 @@ static const struct {
     {"--buffers", fuzz_buffers},     {"--condition", fuzz_condition}, {"--csv", fuzz_csv},
     {"--hlo-proto", fuzz_hlo_proto}, {"--hlo-text", fuzz_hlo_text},   {"--stream", fuzz_stream},
     {"--trace", fuzz_trace},         {"--xplane", fuzz_xplane},       {"--record", fuzz_record},
+    {"--snapshot", fuzz_snapshot},   {"--job-log", fuzz_job_log},     {"--vendor", fuzz_vendor},
 };
 
 static fuzz_target *chosen;

@@ -16,15 +16,27 @@ static const struct {
     const char *name;
     program_main *main;
 } programs[] = {
-    {"all-analyses", all_analyses_main},   {"counters2msgpack", counters2msgpack_main},
-    {"event-filter", event_filter_main},   {"gpu-pid-detect", gpu_pid_detect_main},
-    {"hlo-resolve", hlo_resolve_main},     {"hlo2msgpack", hlo2msgpack_main},
-    {"json2msgpack", json2msgpack_main},   {"msgpack2json", msgpack2json_main},
-    {"msgpack2trace", msgpack2trace_main}, {"profile-diff", profile_diff_main},
-    {"report-csv", report_csv_main},       {"report-folded", report_folded_main},
-    {"report-html", report_html_main},     {"report-text", report_text_main},
-    {"roofline", roofline_main},           {"telemetry2msgpack", telemetry2msgpack_main},
-    {"trace2msgpack", trace2msgpack_main}, {"xplane2msgpack", xplane2msgpack_main},
+    {"all-analyses", all_analyses_main},
+    {"counters2msgpack", counters2msgpack_main},
+    {"event-filter", event_filter_main},
+    {"gpu-pid-detect", gpu_pid_detect_main},
+    {"hlo-resolve", hlo_resolve_main},
+    {"hlo2msgpack", hlo2msgpack_main},
+    {"json2msgpack", json2msgpack_main},
+    {"msgpack2json", msgpack2json_main},
+    {"msgpack2trace", msgpack2trace_main},
+    {"profile-diff", profile_diff_main},
+    {"report-csv", report_csv_main},
+    {"report-folded", report_folded_main},
+    {"report-html", report_html_main},
+    {"report-text", report_text_main},
+    {"oom2msgpack", oom2msgpack_main},
+    {"rocprof2msgpack", rocprof2msgpack_main},
+    {"snapshot2msgpack", snapshot2msgpack_main},
+    {"roofline", roofline_main},
+    {"telemetry2msgpack", telemetry2msgpack_main},
+    {"trace2msgpack", trace2msgpack_main},
+    {"xplane2msgpack", xplane2msgpack_main},
 };
 
 void fuzz_require(bool holds, const char *promise)

@@ -20,7 +20,16 @@ ROOT = TESTS.parent
 LARGEST = 16384  # as -max_len in mk/fuzz.mk
 
 # Every case that needs no argument is a seed, unless it is slow to make. These need arguments.
-SLOW = {"bomb", "long_name", "unique_strings", "unique_names", "repeated_stat", "capped"}
+SLOW = {
+    "bomb",
+    "long_name",
+    "unique_strings",
+    "unique_names",
+    "repeated_stat",
+    "capped",
+    "repeating",
+    "endless",
+}
 ARGUMENTS = {
     "allocations.steps": [("4", "100")],
     "communication.four_ranks": [("100,300,500,900", "[[0, 1], [2, 3]]", "[0, 2, 1, 3]")],
@@ -48,6 +57,7 @@ TEXTS = {
         "allocation 1: size 300, preallocated-temp:\n"
         " value: <8 while.2{1} (phi) @0> (size=32,offset=256): s32[8]{0}\n"
         "\nTotal bytes used: 396 (396B)\n"
+        "HloLiveRange (max 3):\n  BufferLiveRange:\n    while.2{1}:1-2\n"
     ],
     "condition": [
         "dur_us >= 40\nname~gemm|nccl\ndevice=GPU:0",
@@ -82,6 +92,9 @@ VOCABULARY = {
     "csv": ["import/telemetry", "import/counters", "device/catalog.c", "cost/overrides.c"],
     "hlo-proto": ["hlo"],
     "hlo-text": ["hlo"],
+    "job-log": ["import/memory/failure.c", "import/memory/oom.c"],
+    "snapshot": ["import/memory/pprof.c", "dialect/frames.c"],
+    "vendor": ["import/vendor", "import/ranges.c"],
     "record": ["archive/entry.c", "archive/naming.c"],
     "stream": ["stream", "model", "device", "render/report.c", "render/html/figure.c"],
     "trace": [
@@ -131,6 +144,12 @@ def kind_of(data):
     """Its target, and the program that reads it."""
     if data[1:6] == b"\xa4type":
         return "stream", None
+    if data.startswith((b"\x80", b"\n\4\x08\1\x10", b"\x1f\x8b")):
+        return "snapshot", "snapshot2msgpack"
+    if re.search(b"^SQLite|rocprofiler-sdk-tool|^Kind,|^Domain,", data):
+        return "vendor", "rocprof2msgpack"
+    if b"out of memory" in data:
+        return "job-log", "oom2msgpack"
     if data.startswith(b"\n"):
         return "xplane", "xplane2msgpack"
     if b'"ph"' in data:

@@ -14,7 +14,9 @@ import kernels
 import logs
 import msgpack
 import profiles
+import snapshots
 import traces
+import vendors
 import wire
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -120,6 +122,12 @@ ROWS = [
     Row("reader", "telemetry2msgpack", SMI, cuts=60),
     Row("reader", "telemetry2msgpack -", STORMLOG, stdin=True, cuts=60),
     Row("reader", "counters2msgpack", NCU, cuts=60),
+    Row("reader", "nsys2msgpack", Input("text", vendors.loop)),
+    Row("reader", "rocprof2msgpack", Input("text", vendors.results), cuts=30),
+    Row("reader", "snapshot2msgpack", Input("text", snapshots.step), cuts=30),
+    Row(
+        "reader", "oom2msgpack", Input("text", lambda: gzip.compress(snapshots.xla_log(), mtime=0))
+    ),
     Row("reader", "json2msgpack", LINES, cuts=60),
     Row("reader", "any2msgpack", XPLANE, spools=True),
     Row("reader", "any2msgpack -", TABLES, stdin=True),

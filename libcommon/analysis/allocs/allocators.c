@@ -12,10 +12,14 @@ ROW(allocator_row, SERIES_COLUMNS(allocator), (TEXT, kind), (COUNT, allocations)
     (REAL, internal_fragmentation_peak), (REAL, internal_fragmentation_trend),
     (REAL, external_fragmentation_mean), (REAL, external_fragmentation_peak),
     (REAL, external_fragmentation_trend), (WHOLE, largest_free_block_bytes, "bytes"),
-    (REAL, peak_us, "us"), (TEXT, phase), (TEXT, file));
+    (REAL, peak_us, "us"), (TEXT, phase), (TEXT, file), (WHOLE, reserved_bytes, "bytes"),
+    (WHOLE, peak_reserved_bytes, "bytes"), (WHOLE, allocated_bytes, "bytes"),
+    (WHOLE, free_bytes, "bytes"), (WHOLE, segments), (WHOLE, earlier_bytes, "bytes"));
 
-const struct table_spec allocators_spec = {"allocators", "What each allocator did",
-                                           TABLE_OF(allocator_row)};
+const struct table_spec allocators_spec = {
+    "allocators", "What each allocator did", TABLE_OF(allocator_row),
+    .hints = {.brief = "allocator,rank,peak_bytes,total_bytes,reserved_bytes,largest_free_block_"
+                       "bytes,allocations,frees"}};
 
 ROW(size_row, SERIES_COLUMNS(allocator), (COUNT, from_bytes, "bytes"), (COUNT, to_bytes, "bytes"),
     (COUNT, count), (WHOLE, bytes, "bytes"), (TEXT, file));
@@ -23,13 +27,6 @@ ROW(size_row, SERIES_COLUMNS(allocator), (COUNT, from_bytes, "bytes"), (COUNT, t
 const struct table_spec sizes_spec = {
     "sizes", "Allocations by size", TABLE_OF(size_row),
     .hints = {"bar", "from_bytes", "count", .group = "allocator"}};
-
-size_t allocs_peak_place(const struct series *series)
-{
-    struct level_summary summary = level_summarise((struct level){series, true});
-
-    return summary.count ? (size_t)(summary.peak - series->readings.list.items) : 0;
-}
 
 /* Fills in the row's counts, and returns the sizes of the allocations. */
 static struct aggregate count_events(struct allocator_row *row, const struct series *series)
@@ -40,9 +37,12 @@ static struct aggregate count_events(struct allocator_row *row, const struct ser
         const struct allocation *event = &series->allocations.items[i];
 
         row->program_bytes = fmax(row->program_bytes, event->after.used - event->after.allocated);
+        row->peak_reserved_bytes = fmax(row->peak_reserved_bytes, event->after.reserved);
         row->frees += event->is_free;
-        row->earlier_frees += event->is_free && event->partner == NO_PARTNER;
-        if (event->is_free)
+        row->earlier_frees += event->is_free && (event->partner == NO_PARTNER ||
+                                                 event->partner < series->earlier_count);
+        row->earlier_bytes += event->is_earlier ? event->bytes : 0;
+        if (event->is_free || event->is_earlier)
             continue;
         row->allocations++;
         aggregate_add(&sizes, event->bytes);
@@ -60,15 +60,6 @@ static void remark_on(const struct allocs *allocs, const struct table *table,
 {
     struct phrase name = level_phrase((struct level){series, true});
 
-    for (size_t i = 0; i < series->refusals.count; i++) {
-        const struct allocation *request = &series->refusals.items[i];
-
-        add_finding(table, SEVERITY_CRITICAL, 0, request->bytes,
-                    "%s ran out of memory on a request for %s, with %s allocated and %s reserved",
-                    name.text, bytes_phrase(request->bytes).text,
-                    bytes_phrase(request->after.allocated).text,
-                    bytes_phrase(request->after.reserved).text);
-    }
     if (fragmentation > allocs->settings->fragmentation && !has_room)
         add_finding(
             table, SEVERITY_WARNING, 0, 0,
@@ -89,19 +80,30 @@ void allocators_rows(struct allocs *allocs, struct table *table, const struct se
     struct aggregate internal = series_fragmentation(series, FRAGMENTATION_INTERNAL);
     struct aggregate external = series_fragmentation(series, FRAGMENTATION_EXTERNAL);
 
-    if (!series->allocations.count) {
-        remark_on(allocs, table, series, NAN, true);
-        return;
-    }
+    size_t count = series->allocations.count;
 
-    const struct allocation *peak = &events[allocs_peak_place(series)];
-    double free_block = (1 - peak->fragmentation) * (peak->after.total - peak->after.used);
-    double seconds = series_seconds(series, events[0].after.time,
-                                    events[series->allocations.count - 1].after.time);
+    if (!count && isnan(series->pool[POOL_RESERVED]))
+        return;
+
+    /* A pool may be all free. */
+    const struct allocation *peak = count ? &events[series_peak_place(series)]
+                                          : &(const struct allocation){{0, NAN, NAN, 0, NAN}};
+    double free_block = series->is_snapshot
+                            ? series->pool[POOL_LARGEST_FREE]
+                            : (1 - peak->fragmentation) * (peak->after.total - peak->after.used);
+    double seconds =
+        count ? series_seconds(series, events[0].after.time, events[count - 1].after.time) : NAN;
     struct allocator_row row = {
         SERIES_CELLS(allocator, series),
         .kind = series->kind,
-        .peak_bytes = peak->after.allocated,
+        .peak_bytes = reading_held(&peak->after),
+        .reserved_bytes = series->is_snapshot || !count ? series->pool[POOL_RESERVED]
+                                                        : events[count - 1].after.reserved,
+        .peak_reserved_bytes = series->pool[POOL_RESERVED],
+        .allocated_bytes = series->pool[POOL_ALLOCATED],
+        .free_bytes = series->pool[POOL_FREE],
+        .segments = series->pool[POOL_SEGMENTS],
+        .earlier_bytes = series->is_snapshot ? 0 : NAN,
         .program_bytes = NAN,
         .total_bytes = peak->after.total,
         .internal_fragmentation_mean = aggregate_mean(&internal),
@@ -132,7 +134,7 @@ void sizes_rows(struct allocs *allocs, struct table *table, const struct series 
     for (size_t i = 0; i < series->allocations.count; i++) {
         const struct allocation *event = &series->allocations.items[i];
 
-        if (!event->is_free && !isnan(event->bytes))
+        if (!event->is_free && !event->is_earlier && !isnan(event->bytes))
             aggregate_add(&classes[event->bytes < 1 ? 0 : ilogb(event->bytes) + 1], event->bytes);
     }
     for (size_t i = 0; i < SIZE_CLASSES; i++) {

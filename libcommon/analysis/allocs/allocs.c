@@ -5,11 +5,13 @@
     "profile_memory=True)"
 
 static const struct table_spec *const tables[] = {
-    &allocators_spec, &sizes_spec, &hotspots_spec, &unfreed_spec, &at_peak_spec,
-    &pressure_spec,   &usage_spec, &buffers_spec,  NULL,
+    &allocators_spec,      &sizes_spec,    &hotspots_spec, &unfreed_spec,
+    &at_peak_spec,         &pressure_spec, &usage_spec,    &peak_tree_spec,
+    &usage_by_site_spec,   &oom_spec,      &buffers_spec,  &program_memory_spec,
+    &program_buffers_spec, NULL,
 };
 
-/* For all of those but the last. */
+/* For the first of those. */
 static series_rows *const writers[] = {allocators_rows, sizes_rows,    hotspots_rows, live_rows,
                                        live_rows,       pressure_rows, usage_rows};
 
@@ -34,17 +36,20 @@ static void note_emptiness(const struct allocs *allocs, const struct table *tabl
     const struct table_spec *spec = table->spec;
     bool has_series = allocs->memory->series.count > 0;
     bool has_events = false;
+    bool has_failures = false;
 
-    for (size_t i = 0; i < allocs->memory->series.count; i++)
+    for (size_t i = 0; i < allocs->memory->series.count; i++) {
         has_events |= allocs->memory->series.items[i]->allocations.count > 0;
+        has_failures |= allocs->memory->series.items[i]->refusals.count > 0;
+    }
     if (spec == &pressure_spec || spec == &usage_spec)
         stream_note(allocs->writer, NOTE_DETAIL, spec->name, "%s",
                     has_series ? "the input does not give the device's total; log total_bytes too"
                                : "the input has no readings of memory; " HOW_TO_RECORD_READINGS);
-    else if (!has_events)
+    else if (!has_events && !has_failures)
         stream_note(allocs->writer, spec == &allocators_spec ? NOTE_INFO : NOTE_DETAIL, spec->name,
                     NO_EVENTS_REMARK "; meanwhile see table %s",
-                    has_series ? "pressure or usage" : "buffers");
+                    has_series ? "pressure or usage" : "program_memory or buffers");
 }
 
 static bool run(struct filter *filter, struct error *error)
@@ -61,7 +66,12 @@ static bool run(struct filter *filter, struct error *error)
             note_emptiness(allocs, &table);
         table_close(&table);
     }
-    return buffers_write(allocs, error);
+    stacks_write(allocs);
+    oom_write(allocs);
+    if (!buffers_write(allocs, error))
+        return false;
+    programs_write(allocs);
+    return true;
 }
 
 const struct analysis alloc_analysis = {

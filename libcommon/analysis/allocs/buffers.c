@@ -1,13 +1,9 @@
 /* Table buffers: the compiler's plan for memory, from a dump or from a module's protobuf. */
 #include "analysis/allocs/report.h"
 #include "base/text.h"
-#include "hlo/assignment.h"
+#include "hlo/donation.h"
 #include "hlo/read.h"
 #include "model/modules.h"
-
-ROW(buffer_row, WORK_NAME_COLUMNS, (TEXT, index), (TEXT, shape), (ID, bytes, "bytes"), (TEXT, use),
-    (ID, allocation), (ID, offset_bytes, "bytes"), (ID, allocation_bytes, "bytes"), (TEXT, opcode),
-    (TEXT, scope), (TEXT, source));
 
 const struct table_spec buffers_spec = {
     "buffers", "The compiler's largest buffers", TABLE_OF(buffer_row),
@@ -45,19 +41,54 @@ static void add_row(struct allocs *allocs, const struct buffer_row *row)
         (struct planned_buffer){*row, buffer->order ? buffer->order : allocs->buffers.values.count};
 }
 
-static msgpack_object number_in(const struct record *record, const char *key)
+static struct memory_plan *find_plan(struct allocs *allocs, const char *module,
+                                     msgpack_object program_id)
+{
+    const uint64_t key[] = {(uintptr_t)module, program_id.type, program_id.via.u64};
+    bool fresh = false;
+    struct memory_plan *plan = map_insert(&allocs->programs, SPAN_OF(key), sizeof *plan, &fresh);
+
+    if (fresh)
+        *plan = (struct memory_plan){module, program_id, .undonated_bytes = COUNT_UNKNOWN};
+    return plan;
+}
+
+static void add_buffer(struct allocs *allocs, struct memory_plan *plan, struct buffer_row *row,
+                       const struct hlo_buffer *buffer)
+{
+    row->bytes = value_from_unsigned(buffer->bytes);
+    row->use = buffer->use;
+    row->allocation = value_from_unsigned(buffer->allocation);
+    row->offset_bytes = value_from_unsigned(buffer->offset);
+    row->allocation_bytes = value_from_unsigned(buffer->allocation_bytes);
+    add_row(allocs, row);
+    VECTOR_PUSH(&plan->buffers, *buffer);
+    VECTOR_PUSH(&plan->rows, *row);
+}
+
+static uint64_t number_in(const struct record *record, const char *key)
 {
     uint64_t number = 0;
 
     value_to_unsigned(record_get(record, key), &number);
-    return value_from_unsigned(number);
+    return number;
+}
+
+static struct hlo_life *find_life(struct allocs *allocs, const struct buffer_row *row)
+{
+    const uint64_t key[] = {(uintptr_t)row->module, row->program_id.via.u64, (uintptr_t)row->op,
+                            (uintptr_t)row->index};
+
+    return map_insert(&allocs->lives, SPAN_OF(key), sizeof(struct hlo_life), NULL);
 }
 
 bool buffers_see_record(struct filter *filter, const struct record *record, struct error *error)
 {
+    struct span type =
+        record->type == RECORD_UNKNOWN ? value_text(record_get(record, "type")) : (struct span){0};
+
     (void)error;
-    if (record->type != RECORD_UNKNOWN ||
-        !span_is(value_text(record_get(record, "type")), "buffer"))
+    if (!span_is(type, "buffer") && !span_is(type, "live_range"))
         return true;
 
     struct allocs *allocs = filter->state;
@@ -70,14 +101,20 @@ bool buffers_see_record(struct filter *filter, const struct record *record, stru
         .op = intern(allocs, value_text(record_get(record, "op"))),
         .index = span_is(index, "{}") ? NULL : intern(allocs, index),
         .shape = intern(allocs, value_text(record_get(record, "shape"))),
+    };
+    struct hlo_buffer buffer = {
         .bytes = number_in(record, "bytes"),
-        .use = hlo_buffer_use(value_text(record_get(record, "use"))),
+        .offset = number_in(record, "offset"),
         .allocation = number_in(record, "allocation"),
-        .offset_bytes = number_in(record, "offset"),
         .allocation_bytes = number_in(record, "allocation_bytes"),
     };
 
-    add_row(allocs, &row);
+    hlo_buffer_describe(&buffer, value_text(record_get(record, "use")));
+    if (span_is(type, "buffer"))
+        add_buffer(allocs, find_plan(allocs, row.module, row.program_id), &row, &buffer);
+    else
+        *find_life(allocs, &row) =
+            (struct hlo_life){number_in(record, "first"), number_in(record, "last") + 1};
     return true;
 }
 
@@ -93,9 +130,25 @@ static void describe(struct allocs *allocs, struct buffer_row *row,
     row->source = take_text(allocs);
 }
 
+/* Keeps the rows of the buffers that are live at the peak. One that stands for its whole allocation
+ * has that size. */
+static void find_peak(struct memory_plan *plan)
+{
+    size_t count = 0;
+
+    plan->peak = hlo_find_peak(plan->buffers.items, plan->buffers.count);
+    for (size_t i = 0; i < plan->rows.count; i++) {
+        plan->rows.items[i].bytes = value_from_unsigned(plan->buffers.items[i].bytes);
+        if (plan->buffers.items[i].bytes)
+            plan->rows.items[count++] = plan->rows.items[i];
+    }
+    plan->rows.count = count;
+    vector_free(&plan->buffers);
+}
+
 struct visit {
     struct allocs *allocs;
-    const struct module *module;
+    struct memory_plan *plan;
 };
 
 static void add_embedded(void *context, const struct hlo_buffer *buffer)
@@ -110,15 +163,10 @@ static void add_embedded(void *context, const struct hlo_buffer *buffer)
     }
 
     struct buffer_row row = {
-        .module = intern(allocs, span_from(visit->module->name)),
-        .program_id = id_if(visit->module->has_program_id, visit->module->program_id),
+        .module = visit->plan->module,
+        .program_id = visit->plan->program_id,
         .op = intern(allocs, span_from(buffer->instruction ? buffer->instruction->name : NULL)),
         .index = take_text(allocs),
-        .bytes = value_from_unsigned(buffer->bytes),
-        .use = buffer->use,
-        .allocation = value_from_unsigned(buffer->allocation),
-        .offset_bytes = value_from_unsigned(buffer->offset),
-        .allocation_bytes = value_from_unsigned(buffer->allocation_bytes),
     };
 
     if (buffer->shape)
@@ -126,7 +174,7 @@ static void add_embedded(void *context, const struct hlo_buffer *buffer)
     row.shape = take_text(allocs);
     if (buffer->instruction)
         describe(allocs, &row, buffer->instruction);
-    add_row(allocs, &row);
+    add_buffer(allocs, visit->plan, &row, buffer);
 }
 
 ORDER_POINTERS(compare_buffers, struct planned_buffer, value_compare(&b->row.bytes, &a->row.bytes),
@@ -147,12 +195,24 @@ static bool wants_module(const struct buffer_row *row, const struct module *modu
             program_id == module->program_id);
 }
 
+static void describe_dumped(struct allocs *allocs, struct buffer_row *row,
+                            const struct module *module, const struct hlo_module *decoded)
+{
+    const struct hlo_instruction *instruction =
+        wants_module(row, module) ? hlo_module_find(decoded, row->op) : NULL;
+
+    if (instruction)
+        describe(allocs, row, instruction);
+}
+
 static bool read_module(struct allocs *allocs, const struct module *module, struct error *error)
 {
     struct buffer bytes SCOPED(buffer_free) = {0};
     struct hlo_module decoded SCOPED(hlo_module_free) = {0};
+    struct memory_plan *plan = find_plan(allocs, intern(allocs, span_from(module->name)),
+                                         id_if(module->has_program_id, module->program_id));
     bool is_proto = strcmp(module->content->format, HLO_FORMAT_PROTO) == 0;
-    bool is_wanted = false;
+    bool is_wanted = plan->rows.count && !plan->is_embedded;
 
     for (size_t i = 0; i < shown_count(allocs); i++)
         is_wanted |= wants_module(allocs->buffers.values.items[i], module);
@@ -164,18 +224,20 @@ static bool read_module(struct allocs *allocs, const struct module *module, stru
 
     if (!is_wanted && !assignment.size)
         return true;
-    if (!hlo_read(&decoded, module->content->format, buffer_span(&bytes), error) ||
-        !hlo_each_buffer(&decoded, assignment, add_embedded, &(struct visit){allocs, module},
-                         error))
-        return module_blame(module->content, module->name, error);
-    for (size_t i = 0; i < shown_count(allocs); i++) {
-        struct buffer_row *row = allocs->buffers.values.items[i];
-        const struct hlo_instruction *instruction =
-            wants_module(row, module) ? hlo_module_find(&decoded, row->op) : NULL;
-
-        if (instruction)
-            describe(allocs, row, instruction);
+    if (assignment.size) {
+        plan->rows.count = 0;
+        plan->is_embedded = true;
     }
+    if (!hlo_read(&decoded, module->content->format, buffer_span(&bytes), error) ||
+        !hlo_each_buffer(&decoded, assignment, add_embedded, &(struct visit){allocs, plan}, error))
+        return module_blame(module->content, module->name, error);
+    if (assignment.size)
+        find_peak(plan);
+    plan->undonated_bytes = hlo_find_undonated(&decoded).bytes;
+    for (size_t i = 0; i < shown_count(allocs); i++)
+        describe_dumped(allocs, allocs->buffers.values.items[i], module, &decoded);
+    for (size_t i = 0; i < plan->rows.count; i++)
+        describe_dumped(allocs, &plan->rows.items[i], module, &decoded);
     return true;
 }
 
@@ -184,6 +246,13 @@ bool buffers_write(struct allocs *allocs, struct error *error)
     const struct profile *profile = allocs->profile;
     bool *is_read = ARENA_NEW(&allocs->memory->arena, bool, profile->content_count);
 
+    for (size_t i = 0; i < allocs->programs.values.count; i++) {
+        struct memory_plan *plan = allocs->programs.values.items[i];
+
+        for (size_t j = 0; j < plan->rows.count; j++)
+            plan->buffers.items[j].life = *find_life(allocs, &plan->rows.items[j]);
+        find_peak(plan);
+    }
     /* Only the largest of the dumped ones can be shown, whatever the modules add. */
     VECTOR_SORT(&allocs->buffers.values, compare_buffers);
     for (size_t i = 0; i < profile->sources.count; i++) {

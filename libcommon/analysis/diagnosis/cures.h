@@ -68,6 +68,7 @@ struct diagnosis {
     const struct path_graph *graph;
     struct models *models;
     bool is_pytorch;
+    bool is_bare; /* it is a vendor's profile, in which no framework shows */
     struct programs programs;
     struct overview overview;
     struct families families;

@@ -202,6 +202,8 @@ static bool run(struct filter *filter, struct error *error)
 
     (void)error;
     diagnosis->is_pytorch = is_only_pytorch(filter->profile->frameworks);
+    diagnosis->is_bare = diagnosis->is_pytorch && !diagnosis->models->calls.has_ops &&
+                         profile_is_vendors(filter->profile);
     programs_study(diagnosis);
     overview_write(diagnosis, filter->writer);
 

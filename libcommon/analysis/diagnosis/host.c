@@ -8,6 +8,9 @@
 /* Launching is one op's doing if that has so much of it. */
 #define LONE_OP_SHARE 0.33
 
+/* Of the longest: a shorter span is not counted as a compilation. */
+#define LEAST_COMPILATION_SHARE 0.02
+
 /* Removing a blocking call is a second cure if it wins so much of what the first does. */
 #define SECOND_CURE_SHARE 0.25
 
@@ -21,8 +24,8 @@ static size_t survey_workers(const struct diagnosis *diagnosis, struct cure *cur
     size_t most = 0;
     double second_us = 0;
 
-    VECTOR_EXTEND(&is_claimed, graph->subjects.values.count);
-    VECTOR_EXTEND(&times, graph->workers.count);
+    VECTOR_EXTEND(&is_claimed, MAX(graph->subjects.values.count, 1));
+    VECTOR_EXTEND(&times, MAX(graph->workers.count, 1));
     for (size_t i = 0; i < cure->claims.count; i++)
         is_claimed.items[cure->claims.items[i].subject->index] = true;
     for (const struct lane *lane = graph->lanes.items;
@@ -101,7 +104,7 @@ static void add_second_cure(struct diagnosis *diagnosis, struct cure *cure)
     struct blocker blocker = find_blocker(diagnosis, false);
     struct scenario scenario SCOPED(scenario_free) = {0};
 
-    if (!(blocker.exposed_us > 0))
+    if (!blocker.subject || !(blocker.exposed_us > 0))
         return;
 
     /* What it hides is what the first cure then no longer saves. */
@@ -155,12 +158,30 @@ static struct phrase span_phrase(const struct subject *subject)
                      subject->name);
 }
 
+/* Says where its time goes; or that this is unknown, and then it is false. */
+static bool name_span(const struct diagnosis *diagnosis, struct cure *cure)
+{
+    if (strcmp(cure->heaviest->name, UNNAMED_WORK) != 0) {
+        buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text,
+                      place_phrase(&cure->origin, cure->subject.text).text);
+        return true;
+    }
+    buffer_append_string(&cure->evidence, ", outside any span or function");
+    cure_advise(diagnosis, cure,
+                diagnosis->is_bare
+                    ? "Mark the loop's parts with NVTX or ROCTx ranges, to see what it is."
+                    : "Record with with_stack=True, or mark the loop's parts with record_function, "
+                      "to see what it is.",
+                "Record with Python's tracer on, or mark the loop's parts with TraceAnnotation, to "
+                "see what it is.");
+    return false;
+}
+
 static void describe_input(struct diagnosis *diagnosis, struct cure *cure)
 {
     cure->subject = span_phrase(cure->heaviest);
     begin_waiting(diagnosis, cure, "input");
-    buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text,
-                  place_phrase(&cure->origin, cure->subject.text).text);
+    name_span(diagnosis, cure);
     cure_advise(diagnosis, cure,
                 "Load ahead in other processes: the DataLoader's num_workers, prefetch_factor and "
                 "pin_memory.",
@@ -181,18 +202,18 @@ static bool has_other_names(const struct cure *cure)
 static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
 {
     cure->subject = span_phrase(cure->heaviest);
+    if (has_other_names(cure) && !cure->heaviest->is_in_op) {
+        struct buffer name SCOPED(buffer_free) = {0};
+
+        name_append_folded(&name, span_from(cure->subject.text));
+        cure->subject = phrase_of("%s", buffer_string(&name));
+        cure->origin = (struct origin){.source = cure->origin.source};
+    }
     begin_waiting(diagnosis, cure, "work on the host");
-    if (strcmp(cure->heaviest->name, UNNAMED_WORK) == 0) {
-        buffer_append_string(&cure->evidence, " that is in no span or function");
-        cure_advise(diagnosis, cure,
-                    "Record with with_stack=True, or mark the loop's parts with record_function, "
-                    "to see what it is.",
-                    "Record with Python's tracer on, or mark the loop's parts with "
-                    "TraceAnnotation, to see what it is.");
-    } else {
-        buffer_printf(&cure->evidence, ", in %s%s", cure->subject.text,
-                      place_phrase(&cure->origin, cure->subject.text).text);
-        buffer_append_string(&cure->evidence, has_other_names(cure) ? ", and in other ops" : "");
+    if (name_span(diagnosis, cure)) {
+        buffer_append_string(&cure->evidence, has_other_names(cure) && cure->heaviest->is_in_op
+                                                  ? ", and in other ops"
+                                                  : "");
         buffer_append_string(
             &cure->action,
             cure->heaviest->is_in_op
@@ -203,6 +224,19 @@ static void describe_host(struct diagnosis *diagnosis, struct cure *cure)
     add_second_cure(diagnosis, cure);
 }
 
+/* A compiler marks some short chores of its own too. */
+static uint64_t count_compilations(const struct worker *worker)
+{
+    double longest = 0;
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < worker->compilations.count; i++)
+        longest = MAX(longest, worker->compilations.items[i]);
+    for (size_t i = 0; i < worker->compilations.count; i++)
+        count += worker->compilations.items[i] >= longest * LEAST_COMPILATION_SHARE;
+    return count;
+}
+
 static void describe_compile(struct diagnosis *diagnosis, struct cure *cure)
 {
     const struct path_graph *graph = diagnosis->graph;
@@ -210,7 +244,7 @@ static void describe_compile(struct diagnosis *diagnosis, struct cure *cure)
     uint64_t count = 0;
 
     for (size_t i = 0; i < graph->workers.count; i++)
-        count = MAX(count, graph->workers.items[i].compile_count);
+        count = MAX(count, count_compilations(&graph->workers.items[i]));
     survey_workers(diagnosis, cure);
     cure->subject = phrase_of("%s", cure->heaviest->name);
     buffer_printf(
@@ -300,8 +334,8 @@ static void describe_launch(struct diagnosis *diagnosis, struct cure *cure)
             count ? "Launch fewer and larger: torch.compile(mode=\"reduce-overhead\") or CUDA "
                     "graphs, a fused optimiser, a larger batch."
                   : "Use torch.compile, or a larger batch.",
-            "Put the whole step in one jax.jit, and several steps in a lax.scan; or use a "
-            "larger batch.");
+            "Dispatch less often: one jax.jit for the step if it has several, a lax.scan over "
+            "steps, or a larger batch.");
 }
 
 void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
@@ -321,9 +355,11 @@ void host_claim(struct diagnosis *diagnosis, const struct subject *subject)
         cure_claim(diagnosis, kind, (struct span){0}, subject, 1 - sync_share);
         cure_claim(diagnosis, &kinds[CAUSE_SYNC], (struct span){0}, subject, 1);
     } else if (kind->describe) {
-        /* Ops that take the host long have one cure. */
-        cure_claim(diagnosis, kind,
-                   span_from(kind->is_whole || subject->is_in_op ? NULL : subject->name), subject,
-                   1);
+        struct buffer name SCOPED(buffer_free) = {0};
+
+        /* Ops that take the host long have one cure, and so have "save 1" and "save 2". */
+        name_append_folded(&name,
+                           span_from(kind->is_whole || subject->is_in_op ? NULL : subject->name));
+        cure_claim(diagnosis, kind, buffer_span(&name), subject, 1);
     }
 }

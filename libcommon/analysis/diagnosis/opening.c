@@ -77,7 +77,9 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
               phrase_of(
                   "%.0f%% of the compute has no known cost, and is not judged. %s",
                   100 - overview->costed_pct,
-                  diagnosis->is_pytorch
+                  diagnosis->is_bare
+                      ? "In PyTorch, record within emit_nvtx(record_shapes=True); or give --costs."
+                  : diagnosis->is_pytorch
                       ? "Record with record_shapes=True, and any graph's capture too; or give "
                         "--costs."
                       : "Add the HLO with hlo-resolve --dump, or give --costs for custom kernels.")
@@ -178,22 +180,40 @@ void opening_write_health(const struct diagnosis *diagnosis, const struct table 
             .opens = true});
 }
 
+/* Most of all waiting may be one rank's doing, though it is last to few. */
+static bool is_late(const struct rank *rank, double waited)
+{
+    return rank->worst_row && rank->paired >= FEWEST_COLLECTIVES && !rank_inherits_lateness(rank) &&
+           (100 * rank->last_count >= LATE_PCT * rank->paired ||
+            100 * rank->caused >= LATE_PCT * waited);
+}
+
 void opening_write_lateness(const struct diagnosis *diagnosis, const struct table *table)
 {
     const struct collectives *collectives = diagnosis->models->collectives;
     const struct rank *worst = NULL;
+    const struct rank *waiter = NULL;
+    double waited = 0;
 
+    for (size_t i = 0; i < collectives->ranks.count; i++)
+        waited += collectives->ranks.items[i]->waited;
     for (size_t i = 0; i < collectives->ranks.count; i++) {
         const struct rank *rank = collectives->ranks.items[i];
 
-        if (rank->worst_row && rank->paired >= FEWEST_COLLECTIVES &&
-            100 * rank->last_count >= LATE_PCT * rank->paired && !rank_inherits_lateness(rank) &&
-            (!worst || rank->lateness > worst->lateness))
+        if (is_late(rank, waited) && (!worst || rank->lateness > worst->lateness))
             worst = rank;
+        if (!waiter || rank->waited > waiter->waited)
+            waiter = rank;
     }
-    if (worst && 100 * worst->lateness / PS_PER_US >= LEAST_SAVING_PCT * diagnosis->path->window_us)
-        add_finding(table, SEVERITY_INFO, 0, 0,
-                    "In collectives, %srank %" PRIu64 " came last to %" PRIu64 " of %" PRIu64
-                    "; see table stragglers of collective-bw.",
-                    row_proviso(worst->worst_row), worst->number, worst->last_count, worst->paired);
+    if (!worst || 100 * worst->lateness / PS_PER_US < LEAST_SAVING_PCT * diagnosis->path->window_us)
+        return;
+    add_finding(table, SEVERITY_INFO, 0, 0,
+                "In collectives, %s%s for rank %" PRIu64 ", for %s in all: it came last to %" PRIu64
+                " of %" PRIu64 "; see table stragglers of collective-bw.",
+                row_proviso(worst->worst_row),
+                collectives->ranks.count == 2
+                    ? phrase_of("rank %" PRIu64 " waits", waiter->number).text
+                    : "the others wait",
+                worst->number, microseconds_phrase(worst->lateness / PS_PER_US).text,
+                worst->last_count, worst->paired);
 }

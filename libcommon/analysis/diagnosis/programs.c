@@ -98,10 +98,13 @@ static void compare_versions(struct programs *programs, const struct hlo_module 
 static bool is_update(const struct hlo_costs *costs, const struct hlo_instruction *result)
 {
     const struct hlo_instruction *queue[MOST_FOLLOWED] = {result};
+    bool has_changed = false;
 
     for (size_t i = 0, count = 1; i < count; i++) {
         if (hlo_is_kept_argument(queue[i]) && queue[i]->shape.bytes == result->shape.bytes)
-            return true;
+            return has_changed;
+        has_changed |= hlo_cost_of(costs, queue[i]).category > CATEGORY_COPY ||
+                       hlo_has_rule(queue[i], RULE_WHILE);
 
         bool leads_on = hlo_has_rule(queue[i], RULE_WHILE) ||
                         hlo_cost_of(costs, queue[i]).category < CATEGORY_UNCATEGORIZED;

@@ -44,4 +44,6 @@ void cure_advise(const struct diagnosis *diagnosis, struct cure *cure, const cha
                  const char *jax)
 {
     buffer_append_item(&cure->action, " ", diagnosis->is_pytorch ? pytorch : jax);
+    if (diagnosis->is_bare && strpbrk(pytorch, "_(") && !strstr(pytorch, "NVTX"))
+        buffer_append_string(&cure->action, " (The names are PyTorch's.)");
 }

@@ -231,9 +231,13 @@ static void finish_table(struct leaks *leaks)
     size_t sound_count = 0;
 
     for (size_t i = 0; i < leaks->memory->series.count; i++) {
+        const struct series *series = leaks->memory->series.items[i];
+        const struct compared *compared = snapshots_judge(leaks, series);
         struct level levels[2];
-        size_t count = series_levels(leaks->memory->series.items[i], levels);
+        size_t count = snapshots_include(leaks, series) ? 0 : series_levels(series, levels);
 
+        sound_count += compared && compared->verdict == VERDICT_NO_LEAK;
+        level_count += compared != NULL;
         for (size_t j = 0; j < count; j++)
             sound_count += finish_level(leaks, levels[j]) == VERDICT_NO_LEAK;
         level_count += count;
@@ -278,7 +282,9 @@ static bool run(struct filter *filter, struct error *error)
     (void)error;
     if (!leaks->settings->follow) {
         leaks->table = table_open(filter->writer, &leaks->spec);
+        snapshots_gather(leaks);
         finish_table(leaks);
+        snapshots_write(leaks, filter->writer);
     }
     if (!leaks->has_rows)
         stream_note(filter->writer, NOTE_INFO, leaks_spec.name,
@@ -286,7 +292,7 @@ static bool run(struct filter *filter, struct error *error)
     return true;
 }
 
-static const struct table_spec *const tables[] = {&leaks_spec, NULL};
+static const struct table_spec *const tables[] = {&leaks_spec, &growth_spec, NULL};
 
 const struct analysis leak_analysis = {
     .tables = tables,

@@ -10,7 +10,7 @@ ROW(leak_row, SERIES_COLUMNS(series), (COUNT, samples), (TEXT, verdict),
     (REAL, ols_bytes_per_sample, "bytes"), (TEXT, ols_severity), (REAL, last_first_ratio),
     (TEXT, periodic), (REAL, period_s, "s"), (TEXT, phase), (REAL, duration_s, "s"),
     (REAL, onset_s, "s"), (WHOLE, peak_bytes, "bytes"), (WHOLE, total_bytes, "bytes"), (TEXT, note),
-    (TEXT, file));
+    (TEXT, file), (TEXT, source));
 
 const struct table_spec leaks_spec = {
     "leaks", "Whether memory leaks", TABLE_OF(leak_row),
@@ -205,5 +205,32 @@ void leaks_write(struct leaks *leaks, struct watch *watch, struct outcome *outco
     if (watch->said == VERDICT_TOO_SHORT || watch->said != judgement->verdict)
         TABLE_ADD(&leaks->table, row);
     watch->said = judgement->verdict;
+    leaks->has_rows = true;
+}
+
+void leaks_write_compared(struct leaks *leaks, const struct compared *compared)
+{
+    const struct series *series = compared->last;
+    struct leak_row row = {
+        SERIES_CELLS(series, series),
+        .samples = compared->count,
+        .verdict = verdict_names[compared->verdict],
+        .growth_bytes_per_s = (compared->last_bytes - compared->first_bytes) / compared->duration_s,
+        .seconds_to_full = NAN,
+        .ols_bytes_per_sample = NAN,
+        .last_first_ratio = compared->last_bytes / compared->first_bytes,
+        .period_s = NAN,
+        .duration_s = compared->duration_s,
+        .onset_s = NAN,
+        .peak_bytes = compared->most_bytes,
+        .total_bytes = NAN,
+        .note = compared->verdict == VERDICT_LEAK && compared->count == 2
+                    ? "two snapshots cannot tell a leak from warm-up; take a third"
+                    : NULL,
+        .source = compared->source,
+    };
+
+    TABLE_ADD(&leaks->table, row);
+    leaks->table.trips_gate |= compared->verdict == VERDICT_LEAK && leaks->settings->fail_on;
     leaks->has_rows = true;
 }

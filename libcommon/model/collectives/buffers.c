@@ -21,11 +21,12 @@ static bool is_data(const struct record *record, struct span op)
 {
     struct span shape = value_text(record_get(record, "shape"));
     struct span index = value_text(record_get(record, "index"));
-    const char *use = hlo_buffer_use(value_text(record_get(record, "use")));
+    struct hlo_buffer buffer = {0};
     bool has_context = (span_contains(op, "start") && !span_contains(op, "reduce")) ||
                        collective_is_one_way(collective_named(op));
 
-    return !span_starts_with(shape, "(") && string_compare(use, "thread_local") != 0 &&
+    hlo_buffer_describe(&buffer, value_text(record_get(record, "use")));
+    return !span_starts_with(shape, "(") && string_compare(buffer.use, "thread_local") != 0 &&
            !(has_context && index.size && span_starts_with(shape, "u32[]"));
 }
 

@@ -56,6 +56,9 @@ void allocations_resolve(struct series *series, double total_bytes)
 
     VECTOR_SORT(&series->allocations, compare_allocations);
     pair(series);
+    while (series->earlier_count < count &&
+           series->allocations.items[series->earlier_count].is_earlier)
+        series->earlier_count++;
     VECTOR_EXTEND(&series->readings.list, count);
     for (size_t i = 0; i < count; i++)
         has_levels |= !isnan(series->allocations.items[i].after.allocated);

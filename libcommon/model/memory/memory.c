@@ -25,7 +25,9 @@ static struct series *add_series(struct memory *memory, const struct process *pr
 
     VECTOR_PUSH(&memory->series, series);
     series->process = process;
-    series->is_timed = true;
+    series->is_timed = !value_is_true(value_get(&process->attributes, MEMORY_UNTIMED));
+    for (size_t i = 0; i < POOL_FIGURE_COUNT; i++)
+        series->pool[i] = NAN;
     series->phase_owner = owner_of_process(process);
     return series;
 }
@@ -105,6 +107,19 @@ static void add_reading(struct memory *memory, const struct event *event, enum m
         add_marker(memory, series, event);
 }
 
+static const struct code_site *find_site(struct memory *memory, const struct event *event)
+{
+    VECTOR_EXTEND(&memory->sites, event->op->index + 1);
+
+    struct code_site **site = &memory->sites.items[event->op->index];
+
+    if (!*site) {
+        *site = ARENA_NEW(&memory->arena, struct code_site, 1);
+        **site = site_read(event, &memory->strings);
+    }
+    return *site;
+}
+
 /* An allocator is a process's: a merged trace has one of each name for each rank. */
 static void add_allocation(struct memory *memory, const struct event *event, enum memory_event kind)
 {
@@ -119,11 +134,19 @@ static void add_allocation(struct memory *memory, const struct event *event, enu
         (*series)->name = name;
         (*series)->kind = allocator->kind;
         (*series)->device = (struct device){allocator->device_kind, allocator->ordinal};
+        (*series)->has_ordinal = allocator->has_ordinal;
         (*series)->is_pytorch = kind >= EVENT_KINETO_CHANGE;
+        (*series)->is_snapshot = span_is(op_text(event->op, "cat"), SNAPSHOT_CATEGORY);
+    }
+    if ((*series)->is_snapshot) {
+        allocation.site = find_site(memory, event);
+        allocation.op = allocation.site->op;
     }
     allocation.order = (*series)->allocations.count;
     if (kind == EVENT_KINETO_REFUSAL)
-        VECTOR_PUSH(&(*series)->refusals, allocation);
+        VECTOR_PUSH(&(*series)->refusals, refusal_read(event, &memory->strings));
+    else if (kind == EVENT_SNAPSHOT_POOL)
+        figures_read((*series)->pool, event, pool_fields);
     else
         VECTOR_PUSH(&(*series)->allocations, allocation);
 }
@@ -206,6 +229,7 @@ void memory_free(struct memory *memory)
     vector_free(&memory->op_events);
     vector_free(&memory->host_roles);
     vector_free(&memory->by_track);
+    vector_free(&memory->sites);
     map_free(&memory->by_allocator);
     buffer_free(&memory->allocator.name);
     map_free(&memory->strings);

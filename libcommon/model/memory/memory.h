@@ -41,6 +41,7 @@ struct memory {
     VECTOR(uint8_t) op_events;        /* by an op's index */
     VECTOR(uint8_t) host_roles;       /* by a slice's op */
     VECTOR(struct series *) by_track; /* of the current source */
+    VECTOR(struct code_site *) sites; /* by an op's index */
     struct map by_allocator;
     struct allocator allocator;
     size_t source_series; /* the first of the current source's */

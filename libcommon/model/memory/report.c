@@ -1,5 +1,8 @@
 #include "model/memory/report.h"
 
+#include "base/text.h"
+#include "dialect/frames.h"
+
 /* A log's series is named after its device, and so the allocator's level has to say what it is. */
 struct phrase level_name(struct level level)
 {
@@ -62,4 +65,12 @@ bool memory_check_gaps(const struct memory *memory, const struct table *table, b
                 : has_device ? "lacks the allocator's"
                              : "lacks the device's");
     return false;
+}
+
+struct phrase site_phrase(const struct code_site *site)
+{
+    struct span place = file_name(span_from(site->source));
+
+    return site->function ? phrase_of("%.*s (%.50s)", SPAN_PRINTF(place), site->function)
+                          : phrase_of("%.*s", SPAN_PRINTF(place));
 }

@@ -40,3 +40,6 @@ void memory_finding_at(const struct table *table, const struct series *series, i
 
 /* Whether any reading has a gap. If none has, a note says what to record. */
 bool memory_check_gaps(const struct memory *memory, const struct table *table, bool needs_total);
+
+/* "train.py:16 (remember)" */
+struct phrase site_phrase(const struct code_site *site);

@@ -72,3 +72,15 @@ void series_free(struct series *series)
     vector_free(&series->markers);
     vector_free(&series->restarts);
 }
+
+size_t series_peak_place(const struct series *series)
+{
+    const struct reading *readings = series->readings.list.items;
+    size_t peak = series->earlier_count ? series->earlier_count - 1 : 0;
+
+    for (size_t i = peak; i < series->readings.list.count; i++) {
+        if (reading_held(&readings[i]) > fmax(reading_held(&readings[peak]), -1))
+            peak = i;
+    }
+    return peak;
+}

@@ -31,6 +31,8 @@ struct series {
     double step_growth; /* bytes a second, from the end of the first step to that of the last */
     bool is_joined;     /* from several files */
     bool is_log;
+    bool is_snapshot;
+    bool has_ordinal; /* of its device */
     bool is_pytorch;
     bool is_timed;
     bool is_wall_clock;
@@ -44,9 +46,12 @@ struct series {
     struct readings readings; /* one for each of an allocator's events */
     struct readings asides;   /* a log's events that are no samples */
     VECTOR(struct allocation) allocations;
-    VECTOR(struct allocation) refusals; /* requests that PyTorch's allocator could not meet */
-    VECTOR(struct log_marker) markers;  /* in no order */
-    uint64_t step_count;                /* of a profile's step annotations that it spans */
+    VECTOR(struct refusal) refusals;
+    VECTOR(struct log_marker) markers; /* in no order */
+    uint64_t step_count;               /* of a profile's step annotations that it spans */
+
+    size_t earlier_count; /* of its allocations, the first, which were live before the profile */
+    double pool[POOL_FIGURE_COUNT]; /* at the end of a snapshot; else NAN */
 
     uint64_t phase_owner;
     void *extra; /* the analysis's own */
@@ -111,6 +116,26 @@ static inline double reading_gap(const struct reading *reading)
 static inline double reading_slack(const struct reading *reading)
 {
     return reading->reserved > 0 ? MAX(0, 1 - reading->allocated / reading->reserved) : NAN;
+}
+
+/* What an allocator has in use: on a TPU, with what it has set aside for the program. */
+static inline double reading_held(const struct reading *reading)
+{
+    return fmax(reading->allocated, reading->used);
+}
+
+/* The place of the first event after which an allocator held most. There must be an event. */
+size_t series_peak_place(const struct series *series);
+
+/* After the event at that place, which is not before it. */
+static inline bool block_is_live(const struct allocation *block, size_t place)
+{
+    return !block->is_free && block->partner > place;
+}
+
+static inline const char *block_source(const struct allocation *block)
+{
+    return block->site ? block->site->source : NULL;
 }
 
 /* The share of a block that was not asked for; or NAN. */

@@ -207,8 +207,8 @@ void sweep_wait(struct sweep *sweep, double to, enum host_deed deed)
     uint32_t holder = find_holder(sweep, to, AWAITS_RUNS);
     bool is_for_all = holder != NO_NODE && end_of(sweep, holder) >= to - LONGEST_WAKING_US;
 
-    /* One for an event leaves later work in the queue. */
-    if (!is_for_all && deed == DEED_WAIT && sweep->view->device.kind == KIND_GPU)
+    /* One for an event, or for one array, leaves later work in the queue. */
+    if (!is_for_all && deed == DEED_WAIT)
         holder = find_holder(sweep, to, AWAITS_ANY);
     if (holder != NO_NODE && to > sweep->now)
         add_full_wait(sweep, holder, to, BLOCKS_BY_CHOICE);

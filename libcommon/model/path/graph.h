@@ -134,7 +134,7 @@ struct worker {
     int64_t end;
     double tick_us;
     VECTOR(struct pause) pauses; /* between the profiler's cycles */
-    uint64_t compile_count;
+    VECTOR(double) compilations; /* their lengths */
 
     const void *clock; /* equal for those whose clocks are known against each other */
     double ahead_us;   /* where its window starts on that clock */

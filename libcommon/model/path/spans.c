@@ -37,6 +37,8 @@ RARE void spans_learn(struct builder *builder, struct span_facts *facts, const s
         facts->deed = deed_of_call(op->name);
     if (facts->kind == SPAN_ANNOTATION && facts->deed != DEED_EXCHANGE)
         facts->deed = DEED_OTHER;
+    if (facts->kind == SPAN_ANNOTATION || facts->kind == SPAN_CANDIDATE)
+        facts->purpose = purpose_of_name(op->name);
     if (facts->kind != SPAN_FRAME)
         return;
 
@@ -47,7 +49,11 @@ RARE void spans_learn(struct builder *builder, struct span_facts *facts, const s
     facts->is_built_in = !line.line.size;
     facts->scope = graph_intern(graph, frame.scope);
     facts->name = line.function.size ? graph_intern(graph, line.function) : op->name;
-    if (!line.author)
+    if (frame_waits_for_queue(op->name))
+        facts->purpose = PURPOSE_INPUT;
+    else if (line.author)
+        facts->purpose = purpose_of_name(facts->name);
+    else
         facts->deed = deed_of_function(facts->name);
     buffer_printf(&place, "%.*s:%.*s", SPAN_PRINTF(line.file), SPAN_PRINTF(line.line));
     facts->source = line.author ? graph_intern(graph, buffer_span(&place)) : NULL;
@@ -125,6 +131,7 @@ static void settle(struct context *context, enum cause cause, const char *name)
     context->key.name = name;
     context->key.is_outer_named = false;
     context->is_settled = true;
+    context->lacks_name = false;
 }
 
 /* The outermost span that launches nothing names the host's work within it. */
@@ -139,7 +146,8 @@ static bool is_host_work(const struct context *context, const struct span_facts 
     if (context->is_in_op)
         return is_users && facts->kind != SPAN_CANDIDATE && length >= LEAST_SPAN_US;
     if (is_users)
-        return facts->kind != SPAN_FRAME || holds & HOLDS_UPLOAD || length >= LEAST_FUNCTION_US;
+        return facts->kind != SPAN_FRAME || holds & HOLDS_UPLOAD || length >= LEAST_FUNCTION_US ||
+               facts->purpose >= PURPOSE_MAYBE_INPUT;
     return !holds && facts->deed != DEED_LOCK && length >= LEAST_SPAN_US;
 }
 
@@ -147,6 +155,9 @@ static void enter_users(struct context *context, const struct span_facts *facts)
 {
     struct origin *origin = &context->key.origin;
 
+    if (context->lacks_name)
+        context->key.name = facts->name;
+    context->lacks_name = false;
     if (facts->kind != SPAN_FRAME) {
         origin->scope = facts->name;
     } else if (facts->author >= origin->author) {
@@ -185,7 +196,8 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
         return;
     if (facts->chore == CHORE_COMPILE || (facts->is_dispatch && holds & HOLDS_COMPILE)) {
         settle(context, CAUSE_COMPILE, facts->name);
-        sweep->builder->worker->compile_count += context->end > sweep->now;
+        if (context->end > sweep->now)
+            VECTOR_PUSH(&sweep->builder->worker->compilations, length);
     } else if (context->key.cause == CAUSE_INPUT) {
         /* A loader's annotation says more than the method around it. */
         if (facts->chore == CHORE_INPUT && facts->kind == SPAN_ANNOTATION)
@@ -197,12 +209,15 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
     } else if (facts->deed == DEED_EXCHANGE) {
         settle(context, CAUSE_COMMUNICATION, facts->name);
     } else if (is_host_work(context, facts, holds, length)) {
-        bool is_input = holds & HOLDS_UPLOAD && !sweep->has_loader;
+        bool is_input =
+            !sweep->has_loader && (facts->purpose == PURPOSE_INPUT ||
+                                   (holds & HOLDS_UPLOAD && facts->purpose != PURPOSE_OUTPUT));
 
         settle(context, is_input ? CAUSE_INPUT : CAUSE_HOST, facts->name);
         /* A library's function only moves what another has loaded. */
         sweep->has_input |= is_input && facts->author != AUTHOR_LIBRARY;
         context->key.is_in_op = facts->kind == SPAN_OP;
+        context->lacks_name = facts->kind == SPAN_FRAME && !facts->author;
     } else if (facts->deed == DEED_UPLOAD && !context->is_settled && !context->is_in_op) {
         settle(context, CAUSE_TRANSFER, facts->name);
     }
@@ -215,7 +230,9 @@ static bool changes_nothing(const struct context *context, const struct span_fac
         facts->chore != CHORE_NONE || facts->kind == SPAN_STEP || facts->kind == SPAN_ANNOTATION)
         return false;
     if (facts->kind == SPAN_FRAME)
-        return length < LEAST_FUNCTION_US && !(facts->author && holds);
+        return length < LEAST_FUNCTION_US &&
+               !(facts->author &&
+                 (holds || (facts->purpose >= PURPOSE_MAYBE_INPUT && !context->is_settled)));
     return facts->kind == SPAN_OTHER || context->is_in_op;
 }
 
@@ -281,7 +298,11 @@ void spans_blame_input(struct sweep *sweep)
 
         if (subject.cause != CAUSE_HOST)
             continue;
-        if (name && subject.name != name)
+
+        /* Before the nearest, only names that sound like a loader's count. */
+        enum purpose purpose = subject.name == name ? PURPOSE_INPUT : purpose_of_name(subject.name);
+
+        if (purpose == PURPOSE_OUTPUT || (name && !purpose))
             break;
         name = subject.name;
         subject.cause = CAUSE_INPUT;

@@ -1,6 +1,7 @@
 /* Going through a host's thread in order of time, and making nodes of it. */
 #pragma once
 
+#include "dialect/frames.h"
 #include "dialect/waits.h"
 #include "model/path/builder.h"
 
@@ -19,6 +20,7 @@ struct span_facts {
     enum chore chore;
     enum host_deed deed;
     enum author author;
+    enum purpose purpose;
     bool is_dispatch;
     bool is_built_in;
     bool is_synchronous; /* a call for a copy */
@@ -50,6 +52,7 @@ struct context {
     bool is_launching; /* the op launches work */
     bool is_settled;   /* its cause holds for the ops within it */
     bool is_opaque;    /* a call that is known not to wait for the device */
+    bool lacks_name;   /* it is settled, but not yet by a span of the user's */
     bool ends_window;
 };
 

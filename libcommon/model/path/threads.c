@@ -1,5 +1,6 @@
 /* The nodes of a worker's host: a lane for its main thread, and for each that launches work. */
 #include "base/statistics.h"
+#include "base/text.h"
 #include "model/path/sweep.h"
 
 /* A launch is held up if it takes so many times as long as the quick ones, and a little more. */
@@ -64,14 +65,21 @@ static bool enter(struct sweep *sweep, const struct slice *slice, unsigned holds
 {
     const struct span_facts *facts = span_of(sweep->builder, slice);
     struct request *request = holds & HOLDS_REQUEST ? request_of_call(sweep->builder, slice) : NULL;
-    bool waits = (facts->deed == DEED_WAIT || facts->deed == DEED_FREE) && !(holds & HOLDS_WORK);
+
+    /* NumPy waits for an array, and XLA shows only the end of that. */
+    bool is_numpys =
+        facts->is_built_in && holds & HOLDS_WAIT &&
+        string_starts_with(timeline_op(sweep->builder->timeline, slice)->name, NUMPY_FRAME_PREFIX);
+    enum host_deed deed = is_numpys ? DEED_WAIT : facts->deed;
+    bool waits = (deed == DEED_WAIT || deed == DEED_FREE) && !(holds & HOLDS_WORK);
     bool ends_window = sweep->is_main && may_end_window(sweep, slice, facts->kind);
     struct context context;
 
     if (!spans_enter(sweep, &context, slice, holds))
         return true;
     advance(sweep, MIN(sweep_time(sweep, slice->start), context.end));
-    if (holds & HOLDS_UPLOAD && (facts->kind == SPAN_OP || facts->deed == DEED_UPLOAD))
+    if (holds & HOLDS_UPLOAD && !sweep_context(sweep)->is_in_op &&
+        (facts->kind == SPAN_OP || facts->deed == DEED_UPLOAD))
         spans_blame_input(sweep);
     if (holds & HOLDS_WORK && (request || facts->is_dispatch)) {
         sweep->unlaunched = (uint32_t)sweep->builder->graph->nodes.count;
@@ -85,7 +93,7 @@ static bool enter(struct sweep *sweep, const struct slice *slice, unsigned holds
         launch(sweep, request, is_leaf);
     if (waits) {
         errands_release(sweep, context.end);
-        sweep_wait(sweep, context.end, facts->deed);
+        sweep_wait(sweep, context.end, deed);
     }
     return !waits;
 }
@@ -108,11 +116,13 @@ HOT static void add_thread(struct sweep *sweep, size_t thread)
     sweep->has_input = false;
     sweep->unlaunched = sweep_seal(sweep) + 1;
     sweep->stack.count = 0;
-    VECTOR_PUSH(&sweep->stack, (struct context){{BETWEEN_OPS,
-                                                 {is_gradient ? "the backward pass" : NULL},
-                                                 .speed_up = 1,
-                                                 .cause = CAUSE_LAUNCH},
-                                                .end = sweep->end});
+    VECTOR_PUSH(&sweep->stack,
+                (struct context){
+                    {BETWEEN_OPS,
+                     {is_gradient ? "the backward pass" : NULL},
+                     .speed_up = 1,
+                     .cause = sweep->builder->graph->device_count ? CAUSE_LAUNCH : CAUSE_COMPUTE},
+                    .end = sweep->end});
     for (size_t i = 0; i < slices->list.count && items[i].start <= worker->end; i++) {
         const struct slice *parent = slice_parent(&items[i]);
 

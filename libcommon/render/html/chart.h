@@ -113,6 +113,7 @@ void draw_budget(struct chart *chart);
 void draw_flame(struct chart *chart);
 void draw_lines(struct chart *chart);
 void draw_points(struct chart *chart);
+void draw_stack(struct chart *chart);
 void draw_timeline(struct chart *chart);
 
 enum figure_place {

@@ -10,6 +10,7 @@ static const struct kind {
     {"flame", FIGURE_LEADING, draw_flame},     {"line", FIGURE_LEADING, draw_lines},
     {"roofline", FIGURE_LEADING, draw_points}, {"scatter", FIGURE_LEADING, draw_points},
     {"budget", FIGURE_LEADING, draw_budget},   {"timeline", FIGURE_LEADING, draw_timeline},
+    {"stack", FIGURE_LEADING, draw_stack},
 };
 
 static void append_within(struct buffer *out, const char *start, const struct buffer *content,

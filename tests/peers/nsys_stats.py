@@ -1,0 +1,39 @@
+"""Holds the kernels of each export against nsys stats, which NSYS names. Usage: nsys_stats.py CORPUS"""
+
+import collections
+import lzma
+import os
+import sys
+import tempfile
+from pathlib import Path
+from pipes import parse_csv, run, table
+
+compared = 0
+for packed in sorted(Path(sys.argv[1]).glob("nsys/*.sqlite.xz")):
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, packed.stem)
+        path.write_bytes(lzma.decompress(packed.read_bytes()))
+        ours = collections.defaultdict(lambda: [0, 0])
+        for row in table(
+            ["nsys2msgpack", path], ["event-filter", "cat=kernel", "name!~^CUDA graph"]
+        ):
+            ours[row["name"]][0] += 1
+            ours[row["name"]][1] += round(1000 * float(row["dur_us"]))
+        text = run(
+            [
+                os.environ["NSYS"],
+                "stats",
+                "-q",
+                "--format",
+                "csv",
+                "--report",
+                "cuda_gpu_kern_sum",
+                path,
+            ]
+        ).decode()
+    rows = parse_csv(text[text.find("Time (%)") :]) if "Time (%)" in text else []
+    theirs = {row["Name"]: [int(row["Instances"]), int(row["Total Time (ns)"])] for row in rows}
+    assert ours == theirs, (packed, ours, theirs)
+    compared += len(theirs)
+assert compared
+print(f"ok nsys stats: {compared} kernels have the same count and time")
