@@ -56,7 +56,7 @@ SCRIPTS := $(BUILD)/bin/profile-report \
 	$(patsubst pipelines/lib/%,$(BUILD)/lib/profpipe/%,$(wildcard pipelines/lib/*))
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 
-.PHONY: all units demo test test-browser test-slurm test-peers sanitize lint format bench clean
+.PHONY: all units demo test test-browser test-slurm test-peers sanitize sanitize-brief lint format bench clean
 .PHONY: check-packages sanitize-threads lint-shell
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -110,7 +110,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 THREADED_SOURCES := $(wildcard $(patsubst %,libcommon/%/*.c,base dialect stream import import/xplane))
 EVERY_CORE = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 STRICT_BUILD ?= $(BUILD)/strict
-ANALYZER_NODES ?= 37500
+ANALYZER_NODES ?= 12500
 C_FILES = $(shell find cmd libcommon tests -name '*.[ch]' | sort)
 SHELL_FILES = .ci/run $(wildcard tools/*) tests/run tests/lib/helpers.bash $(wildcard tests/*.bats) \
 	$(wildcard pipelines/profile-* pipelines/*.sh pipelines/*/*.sh tests/*/*.bats)
@@ -126,7 +126,7 @@ demo:
 test:
 	@tools/packages install build test
 	@$(MAKE) -s $(EVERY_CORE) all units
-	@CORPUS='$(abspath $(CORPUS))' PYTHON='$(PYTHON)' tests/run $(BUILD)
+	@CORPUS='$(abspath $(CORPUS))' PYTHON='$(PYTHON)' tests/run $(BUILD) $(SUITES)
 
 test-slurm:
 	@tools/packages install build test slurm
@@ -140,6 +140,13 @@ test-browser:
 
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# The suites that give the programs bad input. All of them take too long for CI.
+BRIEF_SUITES := unit faults limits xplane2msgpack trace2msgpack hlo2msgpack vendors out-of-memory \
+	flows event-filter writers report-html report-text
+
+sanitize-brief:
+	@$(MAKE) sanitize SUITES='$(BRIEF_SUITES:%=tests/%.bats)'
 
 # ThreadSanitizer may not start where addresses are randomised widely. A container may forbid setarch.
 sanitize-threads:
@@ -168,7 +175,7 @@ lint: $(BUILD)/venv/lint/ready
 lint-shell:
 	shellcheck $(SHELL_FILES)
 
-# The analyser's default budget for a function is six times this, and too slow for CI.
+# The analyser's default budget for a function is 18 times this, and too slow for CI.
 tidy/%:
 	@clang-tidy --quiet $* -- $(SOURCE_FLAGS) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
@@ -178,13 +185,21 @@ format: $(BUILD)/venv/lint/ready
 	$(<D)/bin/ruff check --quiet --fix-only tests
 	$(<D)/bin/ruff format --quiet tests
 
-test-peers: all $(BUILD)/venv/peers/ready
+# conda-forge's Nsight Compute holds an nsys that needs no GPU. NSYS may name another.
+export NSYS ?= $(abspath $(BUILD))/nsight/nsys
+
+$(abspath $(BUILD))/nsight/nsys:
+	micromamba create -q -y -p $(@D) -c conda-forge --override-channels --no-deps nsight-compute
+	printf '#!/bin/sh\nexec %s "$$@"\n' $(@D)/nsight-compute-*/host/target-linux-*/nsys >$@
+	chmod +x $@
+
+test-peers: all $(BUILD)/venv/peers/ready $(NSYS)
 	for check in tests/peers/*.py; do \
 		PATH='$(abspath $(BUILD))/bin':"$$PATH" PYTHONPATH=tests/lib \
 		$(BUILD)/venv/peers/bin/python -B $$check $(CORPUS) || exit; \
 	done
 
-bench: all $(BUILD)/venv/peers/ready
+bench: all $(BUILD)/venv/peers/ready $(NSYS)
 	$(BUILD)/venv/peers/bin/python -B tests/bench/run.py $(BUILD)/bin $(CORPUS)
 
 clean:

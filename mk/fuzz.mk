@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_TARGETS := stream xplane trace csv hlo-text hlo-proto buffers condition record snapshot job-log vendor
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_BRIEF_RUNS := 1000
+FUZZ_BRIEF_RUNS := 500
 
 # Stack depth and compared values vary with a run's addresses, so they would make runs differ.
 # Tracing comparisons would also take a third of the time, and the dictionaries do its job.

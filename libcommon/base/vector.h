@@ -33,6 +33,9 @@ void vector_free(void *vector);
     (VECTOR_RESERVE(vector, (vector)->count + 1),                                                  \
      (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
 
+/* Past the last item. C does not allow even 0 to be added to NULL. */
+#define VECTOR_END(vector) ((vector)->count ? (vector)->items + (vector)->count : (vector)->items)
+
 /* Appends zeroed items until there are at least `needed`. */
 #define VECTOR_EXTEND(vector, needed)                                                              \
     ((needed) <= (vector)->count                                                                   \

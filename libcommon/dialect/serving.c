@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-const char *phase_name(enum batch_phase phase)
+const char *phase_name(uint64_t phase)
 {
     static const char *const names[PHASE_COUNT] = {
         [PHASE_PREFILL] = "prefill", [PHASE_DECODE] = "decode", [PHASE_MIXED] = "mixed"};
@@ -16,7 +16,8 @@ static bool take(const char **text, const char *word)
 {
     bool is_there = string_starts_with(*text, word);
 
-    *text += is_there ? strlen(word) : 0;
+    if (is_there)
+        *text += strlen(word);
     return is_there;
 }
 

@@ -12,7 +12,7 @@ enum batch_phase {
 };
 
 /* NULL for 0. */
-const char *phase_name(enum batch_phase phase);
+const char *phase_name(uint64_t phase);
 
 /* The requests of one step. It has no padding. */
 struct batch {

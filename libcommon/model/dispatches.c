@@ -4,9 +4,6 @@
  */
 #include "model/steps.h"
 
-/* A run never has so many times fewer ops than its neighbours. */
-#define STRAY_RATIO 10
-
 /* The host's, of a function. */
 struct call {
     uint64_t function;
@@ -22,23 +19,19 @@ static void add_run(struct dispatches *runs, int64_t key, int64_t start, const c
     VECTOR_PUSH(&runs->list, (struct dispatch){module_function(module), start, key});
 }
 
-/* The last op of a run from before the profile may start late, and is then no run of its function.
- */
 static void list_cpu_runs(struct dispatches *runs, const struct device_view *view)
 {
-    struct map counts SCOPED(map_free) = {0};
+    struct map seen SCOPED(map_free) = {0};
 
     for (size_t i = 0; i < view->work.list.count; i++) {
         const struct slice *work = view->work.list.items[i];
+        bool fresh = false;
 
-        if (work->link &&
-            !(*(size_t *)map_insert(&counts, SPAN_OF(work->link), sizeof(size_t), NULL))++)
+        if (work->link)
+            map_insert(&seen, SPAN_OF(work->link), 0, &fresh);
+        if (fresh)
             add_run(runs, work->link, work->start, timeline_op(view->timeline, work)->hlo_module);
     }
-    if (runs->list.count > 2 && runs->list.items[0].function == runs->list.items[1].function &&
-        *(size_t *)counts.values.items[0] > STRAY_RATIO * *(size_t *)counts.values.items[1] &&
-        *(size_t *)counts.values.items[2] > STRAY_RATIO * *(size_t *)counts.values.items[1])
-        runs->list.items[1].function = 0;
 }
 
 static void list_tpu_runs(struct dispatches *runs, const struct device_view *view)

@@ -56,5 +56,5 @@ struct phrase scope_phrase(const char *scope)
     while (end.size > LONGEST_SCOPE && (slash = memchr(end.data + 1, '/', end.size - 1)))
         end = span_after(end, (size_t)(slash - end.data));
     return phrase_of("%s%.*s", end.size < whole.size ? "..." : "",
-                     (int)MIN(end.size, 2 * LONGEST_SCOPE), end.data);
+                     (int)MIN(end.size, (size_t)2 * LONGEST_SCOPE), end.data);
 }

@@ -20,7 +20,7 @@ static const struct {
 
 static fuzz_target *chosen;
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): ASan's name */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): ASan's name */
 const char *__asan_default_options(void)
 {
     return "detect_leaks=0";

@@ -9,7 +9,7 @@
 #include <regex.h>
 #include <search.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 
@@ -103,7 +103,7 @@ static void free_pattern(void *pattern)
     __real_regfree(pattern);
 }
 
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void free_zone(void *zone)
 {

@@ -1,12 +1,13 @@
 """Holds the kernels of each export against nsys stats, which NSYS names. Usage: nsys_stats.py CORPUS"""
 
 import collections
+import json
 import lzma
 import os
 import sys
 import tempfile
 from pathlib import Path
-from pipes import parse_csv, run, table
+from pipes import parse_csv, run
 
 compared = 0
 for packed in sorted(Path(sys.argv[1]).glob("nsys/*.sqlite.xz")):
@@ -14,11 +15,15 @@ for packed in sorted(Path(sys.argv[1]).glob("nsys/*.sqlite.xz")):
         path = Path(directory, packed.stem)
         path.write_bytes(lzma.decompress(packed.read_bytes()))
         ours = collections.defaultdict(lambda: [0, 0])
-        for row in table(
-            ["nsys2msgpack", path], ["event-filter", "cat=kernel", "name!~^CUDA graph"]
-        ):
-            ours[row["name"]][0] += 1
-            ours[row["name"]][1] += round(1000 * float(row["dur_us"]))
+        for line in run(["nsys2msgpack", path], ["msgpack2json"]).splitlines():
+            event = json.loads(line)
+            if (
+                event["type"] == "event"
+                and event["cat"] == "kernel"
+                and not event["name"].startswith("CUDA graph")
+            ):
+                ours[event["name"]][0] += 1
+                ours[event["name"]][1] += round(1000 * event["dur_us"])
         text = run(
             [
                 os.environ["NSYS"],

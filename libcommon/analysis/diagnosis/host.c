@@ -28,8 +28,7 @@ static size_t survey_workers(const struct diagnosis *diagnosis, struct cure *cur
     VECTOR_EXTEND(&times, MAX(graph->workers.count, 1));
     for (size_t i = 0; i < cure->claims.count; i++)
         is_claimed.items[cure->claims.items[i].subject->index] = true;
-    for (const struct lane *lane = graph->lanes.items;
-         lane < graph->lanes.items + graph->lanes.count; lane++) {
+    for (const struct lane *lane = graph->lanes.items; lane < VECTOR_END(&graph->lanes); lane++) {
         for (uint32_t i = lane->first; lane->is_thread && i < lane->end; i++) {
             const struct node *node = &graph->nodes.items[i];
 

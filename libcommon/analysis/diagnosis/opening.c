@@ -208,7 +208,7 @@ void opening_write_lateness(const struct diagnosis *diagnosis, const struct tabl
     if (!worst || 100 * worst->lateness / PS_PER_US < LEAST_SAVING_PCT * diagnosis->path->window_us)
         return;
     add_finding(table, SEVERITY_INFO, 0, 0,
-                "In collectives, %s%s for rank %" PRIu64 ", for %s in all: it came last to %" PRIu64
+                "In collectives, %s%s for rank %" PRIu64 " for %s in all: it came last to %" PRIu64
                 " of %" PRIu64 "; see table stragglers of collective-bw.",
                 row_proviso(worst->worst_row),
                 collectives->ranks.count == 2

@@ -99,8 +99,8 @@ static void measure(struct diagnosis *diagnosis)
 
     overview->model = model_of(diagnosis, graph->last->members.items->view);
     VECTOR_EXTEND(&usages, diagnosis->models->timeline.activities.count);
-    for (const struct worker *worker = graph->workers.items;
-         worker < graph->workers.items + graph->workers.count; worker++) {
+    for (const struct worker *worker = graph->workers.items; worker < VECTOR_END(&graph->workers);
+         worker++) {
         for (size_t i = 0; i < worker->members.count; i++) {
             overview->has_other_models |=
                 model_of(diagnosis, worker->members.items[i].view) != overview->model;

@@ -141,7 +141,7 @@ static void write_ops(const struct critical_path *path, struct stream_writer *wr
         bool fresh = false;
         size_t *place = map_insert(&by_op, SPAN_OF(key), sizeof *place, &fresh);
 
-        if (fresh) {
+        if (fresh || *place >= ops.count) {
             *place = ops.count;
             VECTOR_PUSH(&ops, (struct critical_op){.place = *place});
         }
@@ -170,7 +170,7 @@ static void write_segments(const struct critical_path *path, struct stream_write
     struct phrase track = {""};
 
     for (struct segment segment = {0}; path_next_segment(path, &segment);) {
-        if (segment.cursor.lane != lane)
+        if (!lane || segment.cursor.lane != lane)
             track = lane_phrase(segment.cursor.lane);
         lane = segment.cursor.lane;
         TABLE_ADD(&table, (struct segment_row){

@@ -227,9 +227,8 @@ void path_write_typical_step(const struct critical_path *path, struct stream_wri
     struct picture picture = {path, table_open(writer, &typical_step_spec)};
 
     if (path->window_us > 0) {
-        VECTOR_EXTEND(&picture.is_critical, path->graph->nodes.count);
-        for (const struct stretch *leg = path->legs.items;
-             leg < path->legs.items + path->legs.count; leg++)
+        VECTOR_EXTEND(&picture.is_critical, MAX(path->graph->nodes.count, 1));
+        for (const struct stretch *leg = path->legs.items; leg < VECTOR_END(&path->legs); leg++)
             memset(&picture.is_critical.items[leg->first], true, leg->end - leg->first);
         choose_step(&picture);
         choose_strips(&picture);

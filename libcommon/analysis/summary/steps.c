@@ -44,7 +44,7 @@ static void write_row(struct table *table, const struct device_view *view, const
                          .marks = buffer_string(&marks),
                          .basis = basis,
                          .unseen_us = parts.us[PART_UNSEEN],
-                         .phase = phase_name((enum batch_phase)batch.phase),
+                         .phase = phase_name(batch.phase),
                          .requests = count_if(batch.phase, batch.requests),
                          .tokens = count_if(batch.phase, batch.tokens),
                      });

@@ -10,7 +10,7 @@
 #define MAP_CELLS 100
 
 /* How far the words of one message may lie from its start. */
-#define SENTENCE_SIZE 120
+#define SENTENCE_SIZE ((size_t)120)
 #define TORCH_SIZE 1500
 
 static const struct {
@@ -115,7 +115,7 @@ static uint64_t size_at(struct span text)
     struct span digits = leading(text, "0123456789.");
     const char *unit =
         digits.size < text.size
-            ? memchr(units, toupper((unsigned char)text.data[digits.size]), strlen(units))
+            ? memchr(units, toupper((unsigned char)text.data[digits.size]), sizeof units - 1)
             : NULL;
     double number;
 

@@ -156,7 +156,7 @@ static uint64_t take_rank(struct span *line)
                   {"[1,", "]<stdout>:"},
                   {"", ": "}};
 
-    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+    for (size_t i = 0; line->data && i < COUNT_OF(labels); i++) {
         size_t size = strlen(labels[i].before);
         const char *at =
             size ? memmem(line->data, MIN(line->size, LABEL_SIZE), labels[i].before, size)

@@ -384,7 +384,15 @@ bool pickle_read(struct pickle *pickle, struct import *import, struct error *err
             return false;
     }
     vector_free(&pickle->memo);
-    return next == NEXT_END || FAIL_WITHIN(error, "byte %" PRIu64, input_offset(input));
+    if (next == NEXT_ERROR)
+        return FAIL_WITHIN(error, "byte %" PRIu64, input_offset(input));
+    /* Only its end shows that gzip data is whole. */
+    if (!input_peek(input, 1, error))
+        return false;
+    if (input->unread.size)
+        return FAIL(error, "more follows the pickle (byte %" PRIu64 "); give each snapshot a file",
+                    input_offset(input));
+    return !input->gzip_cut || FAIL(error, "the gzip data is cut short; copy the snapshot again");
 }
 
 pickle_id pickle_get(const struct pickle *pickle, pickle_id dict, pickle_id key)

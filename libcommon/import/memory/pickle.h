@@ -41,7 +41,7 @@ struct pickle {
     struct arena arena;
 };
 
-/* Reads up to the pickle's end. */
+/* The input must be one pickle. */
 MUST_CHECK bool pickle_read(struct pickle *pickle, struct import *import, struct error *error);
 
 static inline const struct pickle_node *pickle_at(const struct pickle *pickle, pickle_id id)

@@ -13,13 +13,14 @@
 #define MOST_DEVICES 4096
 #define LATEST_US ((uint64_t)1 << 51)
 
+/* clang-format off */
 #define WORDS(X)                                                                                   \
-    X(segments)                                                                                    \
-    X(device_traces) X(device) X(address) X(total_size) X(blocks) X(size) X(requested_size)        \
-        X(state) X(frames) X(history) X(real_size) X(action) X(addr) X(time_us) X(device_free)     \
-            X(filename) X(line) X(name) X(inactive) X(active_allocated) X(alloc) X(free)           \
-                X(free_completed) X(segment_alloc) X(segment_free) X(segment_map) X(segment_unmap) \
-                    X(oom) X(free_requested) X(snapshot)
+    X(segments) X(device) X(address) X(total_size) X(blocks) X(size) X(requested_size) X(state)    \
+    X(inactive) X(active_allocated) X(history) X(real_size) X(frames) X(filename) X(line) X(name)  \
+    X(device_traces) X(action) X(addr) X(time_us) X(device_free) X(alloc) X(free) X(oom)           \
+    X(free_requested) X(free_completed) X(segment_alloc) X(segment_free) X(segment_map)            \
+    X(segment_unmap) X(snapshot)
+/* clang-format on */
 #define DECLARE(word) pickle_id word;
 #define LOOK_UP(word) snapshot->is.word = pickle_word(&snapshot->pickle, span_from(#word));
 

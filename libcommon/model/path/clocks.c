@@ -44,7 +44,7 @@ static double find_shift(struct builder *builder, uint32_t first_node)
     const struct request *latest = NULL;
 
     for (const struct request *request = builder->requests.items;
-         request < builder->requests.items + builder->requests.count; request++) {
+         request < VECTOR_END(&builder->requests); request++) {
         if (request->call && request->is_used && request->last > first_node)
             see_request(&witnesses, builder, request);
         if (request->is_used) {
@@ -89,8 +89,8 @@ void clocks_mend(struct builder *builder, uint32_t first_node)
 
     if (shift == 0)
         return;
-    for (struct node *node = &graph->nodes.items[first_node];
-         node < graph->nodes.items + graph->nodes.count; node++) {
+    for (struct node *node = &graph->nodes.items[first_node]; node < VECTOR_END(&graph->nodes);
+         node++) {
         if (node->holder == NO_NODE)
             continue;
         work_end = node->end <= end ? MAX(work_end, node->end + shift) : work_end;
@@ -98,7 +98,7 @@ void clocks_mend(struct builder *builder, uint32_t first_node)
         node->end = MAX(node->end + shift, 0);
     }
     for (struct request *request = builder->requests.items;
-         request < builder->requests.items + builder->requests.count; request++) {
+         request < VECTOR_END(&builder->requests); request++) {
         if (request->is_used && request->last > first_node)
             request->own_start = request->work_start += shift;
     }

@@ -28,8 +28,8 @@ static void list_errands(struct sweep *sweep, size_t thread)
     int64_t busy_until = INT64_MIN;
     bool is_gradient = false;
 
-    for (const struct slice *slice = slices->list.items;
-         slice < slices->list.items + slices->list.count; slice++) {
+    for (const struct slice *slice = slices->list.items; slice < VECTOR_END(&slices->list);
+         slice++) {
         const struct span_facts *facts = span_of(sweep->builder, slice);
         struct errand errand = {thread, sweep_time(sweep, slice->start),
                                 sweep_time(sweep, slice_end(slice)), .join = NO_NODE};

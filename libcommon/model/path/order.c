@@ -26,9 +26,9 @@ HOT static struct edge *advance(struct sorter *sorter, size_t lane)
     uint32_t next = cursor->edge;
 
     while (node < end) {
-        const struct edge *edge = &graph->edges.items[next];
+        const struct edge *edge = next ? &graph->edges.items[next] : NULL;
 
-        if (!next) {
+        if (!edge) {
             placed[node / 64] |= (uint64_t)1 << node % 64;
             next = ++node < end ? graph->nodes.items[node].edges : 0;
         } else if (placed[edge->from / 64] >> edge->from % 64 & 1) {

@@ -74,8 +74,8 @@ static const struct worker *find_last_worker(const struct critical_path *path)
     const struct path_graph *graph = path->graph;
     const struct worker *last = graph->last;
 
-    for (const struct worker *worker = graph->workers.items;
-         worker < graph->workers.items + graph->workers.count; worker++) {
+    for (const struct worker *worker = graph->workers.items; worker < VECTOR_END(&graph->workers);
+         worker++) {
         if (path->gains.items[worker->finish] + worker->slack <
             path->gains.items[last->finish] + last->slack)
             last = worker;

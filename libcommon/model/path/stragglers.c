@@ -138,8 +138,8 @@ void stragglers_find(struct path_graph *graph)
     for (size_t i = 0; i < graph->workers.count; i++) {
         const struct worker *worker = &graph->workers.items[i];
 
-        for (struct member *member = worker->members.items;
-             member < worker->members.items + worker->members.count; member++) {
+        for (struct member *member = worker->members.items; member < VECTOR_END(&worker->members);
+             member++) {
             race.step_count = race.runners.count ? race.step_count : member->step_count;
             if (member->rank && member->step_count > 1 && member->step_count == race.step_count)
                 VECTOR_PUSH(&race.runners, (struct runner){member});

@@ -153,8 +153,8 @@ static size_t find_main(struct sweep *sweep)
         int64_t gradient_end = INT64_MIN;
         uint64_t score = 0;
 
-        for (const struct slice *slice = slices->list.items;
-             slice < slices->list.items + slices->list.count; slice++) {
+        for (const struct slice *slice = slices->list.items; slice < VECTOR_END(&slices->list);
+             slice++) {
             const struct span_facts *facts = span_of(sweep->builder, slice);
             bool is_pytorchs =
                 timeline_op(sweep->builder->timeline, slice)->framework == FRAMEWORK_TORCH;

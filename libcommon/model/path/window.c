@@ -124,9 +124,11 @@ static const struct member *agree_on_steps(struct path_graph *graph)
         if (!leader || worker->members.items->view->work.list.count > leader->view->work.list.count)
             leader = worker->members.items;
     }
+    if (!leader)
+        return NULL;
     for (struct worker *worker = workers; worker < workers + graph->workers.count; worker++) {
         for (const struct member *member = worker->members.items;
-             member < worker->members.items + worker->members.count; member++) {
+             member < VECTOR_END(&worker->members); member++) {
             if (has_say(member, leader))
                 range =
                     (struct range){MAX(range.first, member->steps->number),
