@@ -38,7 +38,7 @@ int main(int argc, char **argv)
         {"transfer-bw", &transfer_analysis, &(struct transfer_settings)TRANSFER_DEFAULTS,
          "transfers", "overview"},
         {"leakdetect", &leak_analysis, &(struct leak_settings)LEAK_DEFAULTS, "leaks"},
-        {"alloc-stats", &alloc_analysis, &settings.allocs, "usage buffers"},
+        {"alloc-stats", &alloc_analysis, &settings.allocs, "allocators usage buffers oom"},
         {"gapclassify", &gap_analysis, &(struct gap_settings)GAP_DEFAULTS, "gaps"},
         {"collective-attr", &attribution_analysis,
          &(struct attribution_settings)ATTRIBUTION_DEFAULTS, "attributions"},

@@ -73,7 +73,9 @@ END
     synth snapshots.torch_log | oom2msgpack >out.mp
     run ! grep -a -e secret -e 'step 1' out.mp
     has_rows 'alloc-stats out.mp' $columns <<<5,1,2147483648,85899345920,1073741824,fragmentation
-    alloc-stats out.mp | report-text | grep -F expandable_segments
+    for filter in alloc-stats all-analyses; do
+        $filter out.mp | report-text | grep -F expandable_segments
+    done
     synth snapshots.xla_log >xla.log
     has_rows 'oom2msgpack xla.log | alloc-stats' $columns <<<,2,4294967296,10737418240,,too_large
     synth snapshots.tpu_log >tpu.log

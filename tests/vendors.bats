@@ -16,7 +16,9 @@ load lib/helpers
 @test "of two ranks, the diagnosis says which waits for which, and NCCL's sizes are known" {
     needs_corpus
     xz -dc "$CORPUS/nsys/ddp-2gpu-nccl.sqlite.xz" | nsys2msgpack >in.mp
-    diagnose in.mp | report-csv --table findings | grep -F 'rank 0 waits for rank 1'
+    diagnose in.mp | report-csv --table findings >out
+    grep -F 'rank 0 waits for rank 1' out
+    run ! grep -F 'for input' out
     event-filter 'name~^nccl[AB]' in.mp | msgpack2json >ranges
     for op in AllReduce Broadcast; do
         jq -n --arg name "nccl$op" '[inputs | select(.type == "event" and .name == $name)["In msg nelems"]] | add' ranges >sum
@@ -72,10 +74,13 @@ END
     says 'it holds no GPU work'
 }
 
-@test "rocprofv3's tables are joined by directory, to the nanosecond and with grids in blocks" {
+@test "rocprofv3's tables are joined, for the newest run, to the nanosecond and with grids in blocks" {
     mkdir out.d
     synth vendors.kernel_trace >out.d/9_kernel_trace.csv
     synth vendors.api_trace >out.d/9_hip_api_trace.csv
+    for table in kernel hip_api; do
+        sed 's/,9000000000/,8000000000/g' out.d/9_${table}_trace.csv >out.d/8_${table}_trace.csv
+    done
     for reader in rocprof2msgpack any2msgpack; do
         has_rows "$reader out.d | calltree" path,count,device_us <<END
 hipLaunchKernel,8,16.008
@@ -83,6 +88,8 @@ hipLaunchKernel;add,8,16.008
 END
     done
     rocprof2msgpack out.d | msgpack2json | grep -F '"grid":[4,1,1]'
+    sed '$s/"add(float\*, int)"//' out.d/9_kernel_trace.csv >total.csv
+    fails 1 'line 9 names no kernel' 'rocprof2msgpack total.csv | report-csv'
     synth vendors.results >results.json
     has_rows 'any2msgpack results.json | roofline' time_us <<<2.001
 }

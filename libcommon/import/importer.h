@@ -43,6 +43,8 @@ struct import {
     const char **later_paths; /* it may read some with its own, and then sets them to NULL */
     size_t later_count;
     struct stream_counts counts;
+    int64_t start_ns; /* of its events, on their own clock, if a recorder wrote them */
+    int64_t end_ns;
     struct error first_fault; /* of the rows that were skipped */
 };
 

@@ -327,6 +327,8 @@ void recorder_finish(struct recorder *recorder, const char *format, struct span 
 {
     struct import *import = recorder->import;
 
+    import->start_ns = recorder->origin;
+    import->end_ns = recorder->last_end;
     recorder_find_steps(recorder);
     for (size_t i = 0; i < recorder->owners.values.count; i++) {
         const struct owner *owner = recorder->owners.values.items[i];

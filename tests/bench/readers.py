@@ -64,13 +64,13 @@ def bench_export(work):
     demand("nsys2msgpack: memory", ours.mib <= STORE_LIMIT_MIB)
     demand(
         "nsys2msgpack: the count",
-        sum(int(row["calls"]) for row in ours.rows())
+        sum(int(row["count"]) for row in ours.rows())
         == sum(int(row["Instances"]) for row in theirs.rows()),
     )
 
 
 def grow_snapshot(path):
-    """A real trace that ends as it began, again and again. Frames are shared, as PyTorch has them."""
+    """A real trace that ends as it began, again and again. Its frames stay shared."""
     data = lzma.decompress((CORPUS / "snapshot/small-step.pickle.xz").read_bytes())
     snapshot = pickle.loads(data)
     trace = next(trace for trace in snapshot["device_traces"] if trace)

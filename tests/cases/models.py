@@ -1,4 +1,4 @@
-"""PyTorch's traces of a small model, with its ops' shapes: in training, in serving and in capture."""
+"""PyTorch's traces of a small model, with its ops' shapes: in training, serving and capture."""
 
 import json
 from contextlib import contextmanager
@@ -200,7 +200,7 @@ def capture(sizes="4,8", names="yes", branches="no", rank="0", order="0,1,2"):
 
 
 def serving(server="vllm", order="0,1,2", lost="no", rank="0"):
-    """An eager prefill of 2 requests and 1000 tokens, and decodes of 3, 3 and 7 in two graphs each."""
+    """An eager prefill of 2 requests and 1000 tokens; decodes of 3, 3 and 7, in two graphs each."""
     host = Recorder()
     spellings = {
         "vllm": lambda r, t, d: f"execute_context_{r}({t})_generation_{d}({d})",

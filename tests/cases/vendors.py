@@ -127,9 +127,12 @@ BOOT = 9_000_000_000_000_001  # which a double cannot hold
 
 
 def kernel_trace():
-    header = "Kind,Agent_Id,Queue_Id,Thread_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z"
+    header = "Kind,Agent_Id,Queue_Id,Thread_Id,Kernel_Name,Correlation_Id,"
+    header += "Start_Timestamp,End_Timestamp,Workgroup_Size_X,"
+    header += "Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,Grid_Size_Y,Grid_Size_Z"
     rows = [
-        f'KERNEL_DISPATCH,"Agent 2",1,9,"add(float*, int)",{i},{BOOT + 9000 * i},{BOOT + 9000 * i + 2001},256,1,1,1024,1,1'
+        f'KERNEL_DISPATCH,"Agent 2",1,9,"add(float*, int)",{i},{BOOT + 9000 * i},'
+        f"{BOOT + 9000 * i + 2001},256,1,1,1024,1,1"
         for i in range(1, 9)
     ]
     return "\n".join([header, *rows, ""]).encode()

@@ -68,7 +68,7 @@ def any_wrapping():
             rank = chance.choice(list(pending))
             lines.append(f"\033[36m[rank{rank}]:\033[0m {pending[rank].pop(0)}")
             pending = {rank: rest for rank, rest in pending.items() if rest}
-        data = chance.choice(["\n", "\r\n"]).join(lines).encode()
+        data = chance.choice(["\n", "\r\n", "\r"]).join(lines).encode()
         rows = table(["oom2msgpack"], ["alloc-stats"], data=data)
         got = sorted((r["rank"], r["device"], int(r["reserved_bytes"]), r["cause"]) for r in rows)
         assert got == [(str(rank), "1", 78 << 30, "fragmentation") for rank in range(3)], (
@@ -83,16 +83,19 @@ def live_ranges():
         chance = random.Random(seed)
         sizes = [chance.randrange(1, 999) for _ in range(6)]
         values = [(chance.randrange(6), *sorted(chance.choices(range(20), k=2))) for _ in range(12)]
-        text = "BufferAssignment:\nallocation 0: size 7, parameter 0, shape |s8[7]| at ShapeIndex {}:\n"
+        text = "BufferAssignment:\n"
+        text += "allocation 0: size 7, parameter 0, shape |s8[7]| at ShapeIndex {}:\n"
         text += " value: <0 x @0> (size=7,offset=0): s8[7]{0}\n"
-        text += "allocation 1: size 99, color 1, preallocated-temp:\n value: <1 y @1> (size=99,offset=0): s8[99]{0}\n"
+        text += "allocation 1: size 99, color 1, preallocated-temp:\n"
+        text += " value: <1 y @1> (size=99,offset=0): s8[99]{0}\n"
         text += "allocation 2: size 6000, preallocated-temp:\n"
         lives, covered = (
             "HloLiveRange (max 20):\n  BufferLiveRange:\n",
             collections.defaultdict(set),
         )
         for i, (slot, first, last) in enumerate(values):
-            text += f" value: <{i + 2} v.{i} @0> (size={sizes[slot]},offset={1000 * slot}): s8[1]{{0}}\n"
+            text += f" value: <{i + 2} v.{i} @0> "
+            text += f"(size={sizes[slot]},offset={1000 * slot}): s8[1]{{0}}\n"
             lives += f"    v.{i}{{}}:{first}-{last}\n"
             for moment in range(first, last + 1):
                 covered[moment].add(slot)

@@ -77,7 +77,7 @@ def diagnosis(tab):
 
 
 def leading(tab):
-    """The roofline's largest points have labels that do not overlap, and the families are in view."""
+    """The roofline's largest points have labels that do not overlap; the families are in view."""
     boxes = tab.each(
         ".plot .label",
         "(({x, y, width, height}) => [x, y, x + width, y + height - 2])(e.getBBox())",

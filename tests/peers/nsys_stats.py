@@ -1,4 +1,4 @@
-"""Holds the kernels of each export against nsys stats, which NSYS names. Usage: nsys_stats.py CORPUS"""
+"""Holds each export's kernels against nsys stats, which NSYS names. Usage: nsys_stats.py CORPUS"""
 
 import collections
 import json

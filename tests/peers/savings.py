@@ -94,7 +94,8 @@ def error_of(loop, fault, subject):
     assert first["cause"] == fault and subject in first["subject"], first
     predicted_s = float(first["saving_us"]) / 1e6
     print(
-        f"{loop.__name__}, {fault}: predicted {predicted_s:.4f} s, measured {saving_s:.4f} s of {step_s:.4f} s"
+        f"{loop.__name__}, {fault}: predicted {predicted_s:.4f} s, "
+        f"measured {saving_s:.4f} s of {step_s:.4f} s"
     )
     return abs(predicted_s - saving_s) / step_s
 

@@ -63,7 +63,7 @@ static void write_failure(struct job_log *log, struct voice *voice)
         (void)snprintf(name, sizeof name, "GPU:%" PRIu64, failure->device);
     recorder_open_op(recorder, span_from(MEMORY_REFUSAL), OOM_CATEGORY);
     add_string(recorder, "ph", "i");
-    add_string(recorder, MEMORY_ALLOCATOR, *name ? name : is_tpu ? "TPU" : "device");
+    add_string(recorder, MEMORY_ALLOCATOR, *name ? name : is_tpu ? "The TPU" : "The device");
     add_string(recorder, MEMORY_REFUSER,
                failure->kind == MESSAGE_TPU_COMPILER ? REFUSER_COMPILER
                : is_tpu || is_of_xla(failure->kind)  ? REFUSER_XLA
@@ -248,24 +248,25 @@ static void take_line(struct job_log *log, struct span line)
     forget_old_text(voice);
 }
 
-/* Leaves a last line that has no end, unless it is very long. */
+/* Leaves a last line that has no end, unless it is very long. A progress bar's lines end in CR. */
 static void take_lines(struct job_log *log, struct span *text, bool is_last)
 {
     struct buffer plain SCOPED(buffer_free) = {0};
 
     while (text->size) {
-        struct span rest = *text;
-        struct span line = span_split(&rest, '\n');
+        struct span line = {text->data, 0};
 
-        if (!rest.data && !is_last && line.size < MIB)
+        while (line.size < text->size && line.data[line.size] != '\n' &&
+               line.data[line.size] != '\r')
+            line.size++;
+        if (line.size == text->size && !is_last && line.size < MIB)
             return;
         log->line++;
         plain.size = 0;
         append_uncoloured(&plain, line);
         if (span_trim(buffer_span(&plain)).size)
             take_line(log, buffer_span(&plain));
-        log->line -= !rest.data && !is_last;
-        *text = rest.data ? rest : span_after(*text, text->size);
+        *text = span_after(*text, MIN(line.size + 1, text->size));
     }
 }
 
@@ -294,8 +295,7 @@ static bool read_log(struct job_log *log, struct input *input, struct error *err
 
     for (; next == NEXT_ITEM; next = input_fill(input, error)) {
         take_lines(log, &input->unread, false);
-        if (log->recorder.import)
-            import_before_read(log->recorder.import);
+        import_before_read(log->recorder.import);
     }
     take_lines(log, &input->unread, true);
     finish(log);
@@ -313,13 +313,20 @@ bool oom_recognise(struct span head)
     return log.failure_count || log.has_warning;
 }
 
+/* Most pieces of most files show at a glance that they have none. */
 bool oom_is_in_file(const char *path)
 {
-    struct job_log log SCOPED(job_log_free) = {0};
     struct input input SCOPED(input_close) = {0};
     struct error error;
 
-    return input_open(&input, path, &error) && read_log(&log, &input, &error) && log.failure_count;
+    for (bool has_more = input_open(&input, path, &error); has_more;
+         has_more = input_fill(&input, &error) == NEXT_ITEM) {
+        if (oom_recognise(input.unread))
+            return true;
+        input.unread =
+            span_after(input.unread, input.unread.size - MIN(input.unread.size, 4 * MESSAGE_LEAD));
+    }
+    return false;
 }
 
 static bool read_file(struct import *import, struct error *error)

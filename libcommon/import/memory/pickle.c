@@ -2,6 +2,7 @@
 
 #include "base/count.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/wire.h"
 
 /* A list that comes whole and is no longer than this may be a stack, which many entries repeat. */
@@ -389,7 +390,7 @@ bool pickle_read(struct pickle *pickle, struct import *import, struct error *err
     /* Only its end shows that gzip data is whole. */
     if (!input_peek(input, 1, error))
         return false;
-    if (input->unread.size)
+    if (span_trim(input->unread).size)
         return FAIL(error, "more follows the pickle (byte %" PRIu64 "); give each snapshot a file",
                     input_offset(input));
     return !input->gzip_cut || FAIL(error, "the gzip data is cut short; copy the snapshot again");

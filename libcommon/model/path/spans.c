@@ -189,6 +189,12 @@ static void enter_op(const struct sweep *sweep, struct context *context,
     }
 }
 
+/* Without steps, what is uploaded may as well be a model as a batch. */
+static bool is_in_loop(const struct sweep *sweep)
+{
+    return sweep->builder->worker->members.items->step_count;
+}
+
 static void find_cause(struct sweep *sweep, struct context *context, const struct span_facts *facts,
                        unsigned holds, double length)
 {
@@ -210,8 +216,9 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
         settle(context, CAUSE_COMMUNICATION, facts->name);
     } else if (is_host_work(context, facts, holds, length)) {
         bool is_input =
-            !sweep->has_loader && (facts->purpose == PURPOSE_INPUT ||
-                                   (holds & HOLDS_UPLOAD && facts->purpose != PURPOSE_OUTPUT));
+            !sweep->has_loader &&
+            (facts->purpose == PURPOSE_INPUT ||
+             (holds & HOLDS_UPLOAD && facts->purpose != PURPOSE_OUTPUT && is_in_loop(sweep)));
 
         settle(context, is_input ? CAUSE_INPUT : CAUSE_HOST, facts->name);
         /* A library's function only moves what another has loaded. */
@@ -293,7 +300,7 @@ void spans_blame_input(struct sweep *sweep)
     const char *name = NULL;
 
     for (size_t i = graph->nodes.count;
-         !sweep->has_loader && !sweep->has_input && i-- > sweep->unlaunched;) {
+         is_in_loop(sweep) && !sweep->has_loader && !sweep->has_input && i-- > sweep->unlaunched;) {
         struct subject subject = *graph_subject(graph, graph->nodes.items[i].subject);
 
         if (subject.cause != CAUSE_HOST)
