@@ -127,3 +127,11 @@ END
     needs_corpus
     check diagnosis_answers openings "$CORPUS"
 }
+
+@test "with no device, a span that loads a batch is input, though it holds ops" {
+    jq -n '{traceEvents: [range(4) as $i | ($i * 1000) as $t |
+        ["ProfilerStep#\($i)", "user_annotation", 0, 1000], ["load_batch", "user_annotation", 1, 600],
+        ["aten::to", "cpu_op", 590, 5], ["aten::mm", "cpu_op", 602, 397] |
+        {ph: "X", name: .[0], cat: .[1], ts: ($t + .[2]), dur: .[3], pid: 1, tid: 1}]}' >trace.json
+    has_rows 'trace2msgpack trace.json | diagnose' cause,subject <<<input,load_batch
+}

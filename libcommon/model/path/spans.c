@@ -195,6 +195,13 @@ static bool is_in_loop(const struct sweep *sweep)
     return sweep->builder->worker->members.items->step_count;
 }
 
+/* With no device, ops are the work; but not those that prepare a batch. */
+static bool is_loading_by_ops(const struct sweep *sweep, const struct span_facts *facts)
+{
+    return facts->purpose == PURPOSE_INPUT && facts->kind == SPAN_ANNOTATION &&
+           !sweep->has_loader && !sweep->builder->graph->device_count;
+}
+
 static void find_cause(struct sweep *sweep, struct context *context, const struct span_facts *facts,
                        unsigned holds, double length)
 {
@@ -208,7 +215,7 @@ static void find_cause(struct sweep *sweep, struct context *context, const struc
         /* A loader's annotation says more than the method around it. */
         if (facts->chore == CHORE_INPUT && facts->kind == SPAN_ANNOTATION)
             settle(context, CAUSE_INPUT, facts->name);
-    } else if (facts->chore == CHORE_INPUT) {
+    } else if (facts->chore == CHORE_INPUT || is_loading_by_ops(sweep, facts)) {
         settle(context, CAUSE_INPUT, facts->name);
     } else if (facts->deed == DEED_ALLOCATE || facts->deed == DEED_FREE) {
         settle(context, CAUSE_ALLOCATOR, facts->name);
