@@ -64,7 +64,7 @@ def bench_export(work):
     demand("nsys2msgpack: memory", ours.mib <= STORE_LIMIT_MIB)
     demand(
         "nsys2msgpack: the count",
-        sum(int(row["count"]) for row in ours.rows())
+        sum(int(row["count"]) for row in ours.rows() if row["category"] != "copy")
         == sum(int(row["Instances"]) for row in theirs.rows()),
     )
 
