@@ -1,11 +1,11 @@
 """The benches of Nsight Systems' exports and of PyTorch's snapshots."""
 
 import lzma
-import os
 import pickle
 import sqlite3
 import sys
 from contextlib import closing
+from pipes import nsys_kernel_sums
 
 from measure import BIN, CORPUS, STORE_LIMIT_MIB, Run, demand, show, show_peer
 
@@ -48,16 +48,7 @@ def bench_export(work):
     )
     show("nsys2msgpack | gpu-summary | report-csv", ours)
     theirs = Run(
-        [
-            os.environ["NSYS"],
-            "stats",
-            "-q",
-            "--format",
-            "csv",
-            "--report",
-            "cuda_gpu_kern_sum",
-            path,
-        ],
+        nsys_kernel_sums(path),
         repeats=2,
     )
     show_peer("nsys stats --report cuda_gpu_kern_sum", theirs, ours, 2)

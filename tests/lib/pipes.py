@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,12 @@ def profiles(corpus):
     found = sorted(corpus.rglob("*.xplane.pb"))
     assert found, f"{corpus} has no profiles"
     return found
+
+
+def nsys_kernel_sums(export):
+    """The command that prints them as CSV, with the nsys that NSYS names."""
+    report = "--report", "cuda_gpu_kern_sum"
+    return [os.environ["NSYS"], "stats", "-q", "--format", "csv", *report, export]
 
 
 def programs(root):

@@ -3,11 +3,10 @@
 import collections
 import json
 import lzma
-import os
 import sys
 import tempfile
 from pathlib import Path
-from pipes import parse_csv, run
+from pipes import nsys_kernel_sums, parse_csv, run
 
 compared = 0
 for packed in sorted(Path(sys.argv[1]).glob("nsys/*.sqlite.xz")):
@@ -24,18 +23,7 @@ for packed in sorted(Path(sys.argv[1]).glob("nsys/*.sqlite.xz")):
             ):
                 ours[event["name"]][0] += 1
                 ours[event["name"]][1] += round(1000 * event["dur_us"])
-        text = run(
-            [
-                os.environ["NSYS"],
-                "stats",
-                "-q",
-                "--format",
-                "csv",
-                "--report",
-                "cuda_gpu_kern_sum",
-                path,
-            ]
-        ).decode()
+        text = run(nsys_kernel_sums(path)).decode()
     rows = parse_csv(text[text.find("Time (%)") :]) if "Time (%)" in text else []
     theirs = {row["Name"]: [int(row["Instances"]), int(row["Total Time (ns)"])] for row in rows}
     assert ours == theirs, (packed, ours, theirs)
