@@ -77,6 +77,30 @@ static bool names_descriptor(const char *path)
            string_starts_with(path, "/proc/");
 }
 
+static mode_t usual_mode(void)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+bool output_is_new(const char *path, struct error *error)
+{
+    struct stat status;
+
+    return lstat(path, &status) != 0 ||
+           FAIL(error, "%s: it exists, and is never replaced; remove it, or give another name",
+                path);
+}
+
+bool output_open_new(struct output *output, const char *path, struct error *error)
+{
+    *output = (struct output){.is_new = true};
+    buffer_append_string(&output->name, path);
+    return output_is_new(path, error) && open_temporary(output, path, usual_mode(), error);
+}
+
 bool output_open(struct output *output, const char *path, struct error *error)
 {
     bool is_standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
@@ -86,11 +110,9 @@ bool output_open(struct output *output, const char *path, struct error *error)
     buffer_append_string(&output->name, is_standard ? "standard output" : path);
     if (!is_standard) {
         bool exists = stat(path, &status) == 0;
-        mode_t mask = umask(0);
 
-        umask(mask);
         if (!names_descriptor(path) && (!exists || S_ISREG(status.st_mode)))
-            return open_temporary(output, path, exists ? status.st_mode & 0777 : 0666 & ~mask,
+            return open_temporary(output, path, exists ? status.st_mode & 0777 : usual_mode(),
                                   error);
         output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (output->fd < 0)
@@ -122,8 +144,20 @@ bool output_finish(struct output *output, struct error *error)
     return close(output->fd) == 0 || fail_to_write(output, error);
 }
 
+/* Some file systems have no such rename, but have links; the old name then goes at the close. */
+static bool publish_new(struct output *output, struct error *error)
+{
+    const char *from = buffer_string(&output->temporary);
+    const char *to = buffer_string(&output->target);
+
+    return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
+           (errno == EINVAL && link(from, to) == 0) || fail_to_write(output, error);
+}
+
 bool output_publish(struct output *output, struct error *error)
 {
+    if (output->is_new)
+        return publish_new(output, error);
     if (output->temporary.size &&
         rename(buffer_string(&output->temporary), buffer_string(&output->target)) != 0)
         return fail_to_write(output, error);

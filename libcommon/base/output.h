@@ -20,6 +20,7 @@ struct output {
     struct buffer target;    /* what the temporary file will be renamed to */
     struct buffer temporary; /* empty unless that file exists */
     bool is_swapped;         /* the result has its name, and the old file has the temporary one */
+    bool is_new;             /* it may replace nothing */
     struct last_act removal;
 };
 
@@ -31,6 +32,12 @@ MUST_CHECK bool write_all(int fd, struct span bytes);
  * file exists, an interrupt is held back until the next flush. A fatal exit removes the file.
  */
 MUST_CHECK bool output_open(struct output *output, const char *path, struct error *error);
+
+/* Fails if anything has that name. */
+MUST_CHECK bool output_is_new(const char *path, struct error *error);
+
+/* As output_open(), for a file that is published only if its name is still free. */
+MUST_CHECK bool output_open_new(struct output *output, const char *path, struct error *error);
 
 /* A failure to write is fatal. */
 void output_flush(struct output *output);

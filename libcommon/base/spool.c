@@ -10,7 +10,7 @@
 #define MEMORY_SIZE (4 * MIB)
 #define WINDOW_SIZE TUNED_SIZE(128 * KIB, 256)
 
-static const char *temporary_directory(void)
+const char *temporary_directory(void)
 {
     const char *directory = getenv("TMPDIR");
 

@@ -10,6 +10,8 @@
 
 #include "base/input.h"
 
+const char *temporary_directory(void);
+
 /* A new file in $TMPDIR that has no name. */
 int temporary_file_open(void);
 

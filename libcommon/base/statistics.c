@@ -37,6 +37,13 @@ double figures_median(struct figures *figures)
                                : NAN;
 }
 
+double figures_quantile(const struct figures *figures, double share)
+{
+    return figures->list.count ? gsl_stats_quantile_from_sorted_data(figures->list.items, 1,
+                                                                     figures->list.count, share)
+                               : NAN;
+}
+
 void aggregate_add(struct aggregate *aggregate, double figure)
 {
     if (isnan(figure))
@@ -78,4 +85,29 @@ ORDER(compare_figures, double, COMPARE(*a, *b));
 void figures_sort(struct figures *figures)
 {
     VECTOR_SORT(&figures->list, compare_figures);
+}
+
+static size_t place_of(const struct figures *figures, double figure)
+{
+    return sorted_place(&figure, figures->list.items, figures->list.count, sizeof figure,
+                        compare_figures);
+}
+
+void figures_insert(struct figures *figures, double figure)
+{
+    size_t place = place_of(figures, figure);
+
+    VECTOR_PUSH(&figures->list, figure);
+    memmove(&figures->list.items[place + 1], &figures->list.items[place],
+            (figures->list.count - 1 - place) * sizeof figure);
+    figures->list.items[place] = figure;
+}
+
+void figures_remove(struct figures *figures, double figure)
+{
+    size_t place = place_of(figures, figure);
+
+    if (place < figures->list.count && figures->list.items[place] == figure)
+        memmove(&figures->list.items[place], &figures->list.items[place + 1],
+                (--figures->list.count - place) * sizeof figure);
 }

@@ -48,8 +48,15 @@ double pairs_correlation(const struct pairs *pairs);
 
 void figures_sort(struct figures *figures);
 
+/* These keep sorted figures sorted. To remove one that is not there does nothing. */
+void figures_insert(struct figures *figures, double figure);
+void figures_remove(struct figures *figures, double figure);
+
 /* Reorders them. NAN if there are none. */
 double figures_median(struct figures *figures);
+
+/* Of sorted figures, and between the nearest two. NAN if there are none. */
+double figures_quantile(const struct figures *figures, double share);
 
 static inline double rounded(double figure, int decimals)
 {

@@ -101,7 +101,7 @@ static void find_kind(struct op *op)
     const msgpack_object *attributes = &op->attributes;
 
     op->kind =
-        value_get(attributes, "ph") ? OP_ASIDE | OP_MARK : op_kind_of_category(op_text(op, "cat"));
+        value_get(attributes, "ph") ? OP_ASIDE | OP_MARK : op_kind_of_category(op_category(op));
     for (size_t i = 0; i < COUNT_OF(kind_marks); i++) {
         if (value_get(attributes, kind_marks[i].attribute) ||
             op_field(op, span_from(kind_marks[i].attribute)) >= 0)
@@ -126,7 +126,7 @@ static bool has_graph(const struct op *op, const char *key)
 
 void dialect_interpret(struct op *op, struct map *strings)
 {
-    struct span category = op_text(op, "cat");
+    struct span category = op_category(op);
 
     op->hlo_op = intern(strings, op_text(op, "hlo_op"));
     op->hlo_category = intern(strings, op_text(op, "hlo_category"));

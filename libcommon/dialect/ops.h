@@ -54,3 +54,9 @@ struct span op_instruction_text(const struct op *op);
 /* By what XLA and JAX call their instructions and scopes. */
 bool name_is_of_control_flow(const char *instruction);
 bool scope_is_of_dot(const char *scope);
+
+/* What its profiler files it under, such as cpu_op; `data` is NULL if it does not say. */
+static inline struct span op_category(const struct op *op)
+{
+    return op_text(op, "cat");
+}

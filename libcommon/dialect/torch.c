@@ -186,7 +186,7 @@ struct torch_frame torch_frame_of(const struct op *op)
 {
     /* Until 2022, annotations were ops too. */
     static const char *const annotations[] = {STEP_PREFIX "*", "Optimizer.*#*", NULL};
-    struct span category = op_text(op, "cat");
+    struct span category = op_category(op);
     bool is_op = span_is(category, "cpu_op") || span_is(category, "Operator");
 
     if (span_is(category, "python_function"))

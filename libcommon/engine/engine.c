@@ -60,8 +60,8 @@ static bool is_alone(const struct loop *loop)
 static bool is_own_table(const struct loop *loop, struct span name)
 {
     for (size_t i = 0; i < loop->jobs.count; i++) {
-        for (const struct table_spec *const *spec = loop->jobs.items[i].task.analysis->tables;
-             *spec; spec++) {
+        for (const struct table_spec *const *spec = loop->jobs.items[i].filter.tables; *spec;
+             spec++) {
             if (span_is(name, (*spec)->name))
                 return true;
         }
@@ -218,7 +218,8 @@ static bool start_job(struct loop *loop, struct job *job, struct error *error)
         .command = &job->command, .spool = &job->spool, .filled = &loop->filled, .is_quiet = true};
     job->filter = (struct filter){job->task.settings,    xcalloc(1, analysis->state_size),
                                   &loop->reader.profile, &loop->models,
-                                  &job->writer,          "findings"};
+                                  &job->writer,          &loop->reader.input,
+                                  analysis->tables,      FINDINGS_TABLE};
     if (is_alone(loop)) {
         job->filter.writer = &loop->writer;
         job->filter.main_table = analysis->tables[0] ? analysis->tables[0]->name : NULL;

@@ -22,8 +22,10 @@ struct filter {
     const struct profile *profile;
     struct models *models;
     struct stream_writer *writer;
+    const struct input *input; /* the stream that is being read */
 
     /* `start` may set these, if the analysis is the program's only one. */
+    const struct table_spec *const *tables; /* at first the analysis's */
     const char *main_table; /* what a writer is to print; at first the analysis's first */
     struct prelude prelude;
     bool selects;     /* `keep` is to be asked; the whole input is read before any of it goes on */

@@ -36,13 +36,14 @@ static int compare_to_thread(const void *thread, const void *mark)
 }
 
 /* Those of a server, or else the others. The marks are in the order of their threads. */
-static void from_host(struct steps *steps, const struct device_view *view, bool is_served)
+static void from_host(struct steps *steps, const struct recording *recording,
+                      const struct host_view *host, bool is_served)
 {
-    const struct step_mark *marks = view->recording->step_marks.items;
-    size_t count = view->recording->step_marks.count;
+    const struct step_mark *marks = recording->step_marks.items;
+    size_t count = recording->step_marks.count;
 
-    for (size_t i = 0; i < view->host->threads.count; i++) {
-        const struct track *thread = view->host->threads.items[i];
+    for (size_t i = 0; i < host->threads.count; i++) {
+        const struct track *thread = host->threads.items[i];
 
         for (size_t j = sorted_place(thread, marks, count, sizeof *marks, compare_to_thread);
              j < count && marks[j].track->id == thread->id; j++) {
@@ -191,14 +192,23 @@ static void drop_nested(struct steps *steps)
     steps->list.count = count;
 }
 
+void steps_find_on_host(struct steps *steps, const struct recording *recording,
+                        const struct host_view *host)
+{
+    from_host(steps, recording, host, true);
+    if (!steps->list.count)
+        from_host(steps, recording, host, false);
+    drop_nested(steps);
+    for (size_t i = 0; i < steps->list.count && steps->list.items[i].serves; i++)
+        steps->list.items[i].number = i;
+}
+
 void steps_find_bounds(struct steps *steps, const struct device_view *view)
 {
     from_steps_track(steps, view);
     steps->basis = "device_annotation";
     if (!steps->list.count) {
-        from_host(steps, view, true);
-        if (!steps->list.count)
-            from_host(steps, view, false);
+        steps_find_on_host(steps, view->recording, view->host);
         steps->basis = "host_annotation";
         steps->is_by_host = steps->list.count > 0;
     }
@@ -210,8 +220,6 @@ void steps_find_bounds(struct steps *steps, const struct device_view *view)
     if (!steps->list.count)
         from_modules_track(steps, view);
     drop_nested(steps);
-    for (size_t i = 0; i < steps->list.count && steps->list.items[i].serves; i++)
-        steps->list.items[i].number = i;
     if (steps->is_by_host)
         dispatches_find(&steps->dispatches, view);
 }

@@ -49,6 +49,19 @@ static bool step_has_ended(const struct step *step, int64_t time)
     return time > step->end && !step->serves;
 }
 
+/* A call between two annotations belongs to the later. */
+static struct step *step_after_call(const struct steps *steps, struct step *begun, int64_t time)
+{
+    if (!begun || !step_has_ended(begun, time))
+        return begun;
+    return begun + 1 < steps->list.items + steps->list.count ? begun + 1 : NULL;
+}
+
+struct step *steps_of_call(const struct steps *steps, int64_t time)
+{
+    return step_after_call(steps, step_at(steps, time, NULL), time);
+}
+
 /* Work with no known launch is more likely late than early, and goes with the last step begun. */
 struct step *steps_owner(const struct steps *steps, const struct device_view *view,
                          const struct slice *work, const struct step *guess)
@@ -57,9 +70,7 @@ struct step *steps_owner(const struct steps *steps, const struct device_view *vi
     bool is_launch = find_launch(steps, view, work, &time);
     struct step *step = step_at(steps, time, guess);
 
-    if (!step || !is_launch || !step_has_ended(step, time))
-        return step;
-    return step + 1 < steps->list.items + steps->list.count ? step + 1 : NULL;
+    return is_launch ? step_after_call(steps, step, time) : step;
 }
 
 uint64_t steps_position(const struct steps *steps, const struct device_view *view,
@@ -127,6 +138,16 @@ static void lay_end_to_end(struct steps *steps, const struct recording *recordin
 static int compare_to_end(const void *time, const void *step)
 {
     return *(const int64_t *)time < ((const struct step *)step)->to ? -1 : 1;
+}
+
+const struct step *steps_under_way(const struct steps *steps, int64_t time)
+{
+    const struct step *list = steps->list.items;
+    size_t place = sorted_place(&time, list, steps->list.count, sizeof *list, compare_to_end);
+
+    return place < steps->list.count && time >= MIN(list[place].from, list[place].start)
+               ? &list[place]
+               : NULL;
 }
 
 /* What other work of its use has covered is passed over, so that long work crosses a step once. */

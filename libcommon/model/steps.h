@@ -65,6 +65,14 @@ const struct steps *view_steps(const struct device_view *view);
 /* The first part of that: only their numbers, starts and ends. */
 void steps_find_bounds(struct steps *steps, const struct device_view *view);
 
+/* The same for a host, from its own annotations. */
+void steps_find_on_host(struct steps *steps, const struct recording *recording,
+                        const struct host_view *host);
+
+/* The step that owns what a host calls at that time; and the one that a device is in. Or NULL. */
+struct step *steps_of_call(const struct steps *steps, int64_t time);
+const struct step *steps_under_way(const struct steps *steps, int64_t time);
+
 void dispatches_find(struct dispatches *runs, const struct device_view *view);
 
 /* The run that the work is in, or NULL. */

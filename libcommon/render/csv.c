@@ -1,7 +1,7 @@
 #include "base/digits.h"
 #include "base/text.h"
-#include "render/json_value.h"
 #include "render/view.h"
+#include "stream/json_value.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "render/json_value.h"
 #include "render/view.h"
 #include "stream/flat.h"
+#include "stream/json_value.h"
 
 /* A time of more picoseconds than this is also given in ticks, since a double may damage it. */
 #define LARGEST_SAFE_PS 100000000000000

@@ -1,7 +1,8 @@
 #include "render/readable.h"
 
 #include "base/text.h"
-#include "render/json_value.h"
+#include "stream/json_value.h"
+#include "stream/units.h"
 
 #include <math.h>
 
@@ -31,26 +32,13 @@ static const struct rung sizes[] = {THOUSANDS("B")};
 static const struct rung rates[] = {THOUSANDS("B/s")};
 static const struct rung flops[] = {THOUSANDS("FLOP")};
 
-/* A column's name ends in the words of its unit. The first that fit count. */
 static const struct unit {
     const char *name;
-    const char *words;
     const struct rung *ladder;
     double size; /* in the ladder's own unit */
 } units[] = {
-    {"GB/s", "gbytes_per_s"},
-    {"TFLOP/s", "tflops_per_s"},
-    {"bytes/s", "bytes_per_s", rates, 1},
-    {"1/s", "per_s"},
-    {"FLOP/B", "flops_per_byte"},
-    {"%", "pct"},
-    {"ns", "ns", times, 1e-9},
-    {"us", "us", times, 1e-6},
-    {"ms", "ms", times, 1e-3},
-    {"s", "s", times, 1},
-    {"bytes", "bytes", sizes, 1},
-    {"B", "bytes", sizes, 1},
-    {"FLOP", "flops", flops, 1},
+    {"bytes/s", rates, 1}, {"ns", times, 1e-9}, {"us", times, 1e-6}, {"ms", times, 1e-3},
+    {"s", times, 1},       {"bytes", sizes, 1}, {"B", sizes, 1},     {"FLOP", flops, 1},
 };
 
 static const struct unit *find_unit(const char *name)
@@ -62,13 +50,6 @@ static const struct unit *find_unit(const char *name)
             return &units[i];
     }
     return &unknown;
-}
-
-static bool ends_in_words(struct span name, const char *words)
-{
-    struct span stem = span_without_suffix(name, words ? words : "");
-
-    return stem.size < name.size && (!stem.size || span_ends_with(stem, "_"));
 }
 
 bool unit_is_time(const char *unit)
@@ -152,15 +133,12 @@ void readable_text(struct buffer *out, struct span text, size_t limit)
 struct row_column row_column_make(struct arena *arena, size_t place, struct span name,
                                   const char *unit)
 {
-    for (size_t i = 0; !unit && i < COUNT_OF(units); i++)
-        unit = ends_in_words(name, units[i].words) ? units[i].name : NULL;
+    unit = unit ? unit : unit_of_column(name);
 
     const struct unit *known = find_unit(unit ? unit : "");
     struct buffer heading SCOPED(buffer_free) = {0};
-    struct span stem = name;
+    struct span stem = column_without_unit(name, unit);
 
-    if (ends_in_words(stem, known->words))
-        stem = span_without_suffix(span_without_suffix(stem, known->words), "_");
     readable_text(&heading, known->ladder && !stem.size ? name : stem, HEADING_BYTES);
     for (size_t i = 0; i < heading.size; i++) {
         if (heading.data[i] == '_')

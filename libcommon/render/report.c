@@ -49,18 +49,15 @@ static struct report_table make_up(struct arena *arena, const char *name, const 
 
 static void make_up_tables(struct report *report)
 {
-    static const char *const notes[] = {"program", "level", "table", "text"};
-    static const char *const findings[] = {"severity", "text",  "time_us",
-                                           "bytes",    "table", "action"};
     static const char *const list[] = {"table", "rows", "program", "title"};
     struct arena *arena = &report->tables.arena;
 
     report->events = make_up(arena, EVENTS_TABLE, "Every event", RECORD_EVENT, event_field_names,
                              EVENT_FIELD_COUNT);
-    report->notes =
-        make_up(arena, NOTES_TABLE, "Warnings and remarks", RECORD_NOTE, notes, COUNT_OF(notes));
-    report->findings = make_up(arena, FINDINGS_TABLE, "What to look at first", RECORD_FINDING,
-                               findings, COUNT_OF(findings));
+    for (const struct remark_table *table = remark_tables;
+         table < remark_tables + COUNT_OF(remark_tables); table++)
+        *(table->type == RECORD_NOTE ? &report->notes : &report->findings) = make_up(
+            arena, table->name, table->title, table->type, table->columns, table->column_count);
     report->list = make_up(arena, "tables", NULL, RECORD_TABLE, list, COUNT_OF(list));
     while (report_table_at(report, report->list.row_count))
         report->list.row_count++;
@@ -92,6 +89,7 @@ static void open_table(struct report *report, const struct record *record)
     table->type = RECORD_ROW;
     table->program = copy_text(report, record_get(record, "program"));
     table->title = copy_text(report, record_get(record, "title"));
+    table->is_answer = value_is_true(record_get(record, "answer"));
     table->kept_offset = report->rows.size;
     for (size_t i = 0; i < COUNT_OF(hint_fields); i++)
         *(const char **)((char *)&table->hints + hint_fields[i].offset) =

@@ -11,10 +11,6 @@
 #include "stream/reader.h"
 #include "stream/table.h"
 
-#define EVENTS_TABLE "events"
-#define NOTES_TABLE "notes"
-#define FINDINGS_TABLE "findings"
-
 /* The options that all writers take. */
 struct report_options {
     const char *table;
@@ -47,6 +43,7 @@ struct report_table {
     uint64_t part_count;
     struct row_column *columns;
     size_t column_count;
+    bool is_answer;
     bool parts_differ; /* in their columns */
     bool has_warned;   /* that there are several */
 };

@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "device/detect.h"
 #include "dialect/ops.h"
-#include "render/json_value.h"
 #include "render/report.h"
 #include "stream/flow.h"
+#include "stream/json_value.h"
 
 #include <math.h>
 

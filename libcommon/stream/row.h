@@ -43,6 +43,9 @@ struct column {
     const char *unit;
 };
 
+/* "text", "integer", "real" or "any". */
+const char *cell_type_name(enum cell_kind kind);
+
 static inline uint64_t count_if(bool is_known, uint64_t count)
 {
     return is_known ? count : COUNT_UNKNOWN;

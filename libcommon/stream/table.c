@@ -20,6 +20,20 @@ const struct hint_field hint_fields[] = {
     {HINT(overlay)}, {HINT(parts)}, {HINT(mark)}, {HINT(link)}, {HINT(brief)}, {HINT(instead_of)},
 };
 
+const struct remark_table remark_tables[] = {
+    {NOTES_TABLE, "Warnings and remarks", RECORD_NOTE, {"program", "level", "table", "text"}, 4},
+    {FINDINGS_TABLE,
+     "What to look at first",
+     RECORD_FINDING,
+     {"severity", "text", "time_us", "bytes", "table", "action"},
+     6},
+};
+
+const char *cell_type_name(enum cell_kind kind)
+{
+    return type_names[kind];
+}
+
 const char *severity_name(enum severity severity)
 {
     return severity_names[severity];
@@ -77,19 +91,20 @@ struct table table_open(struct stream_writer *writer, const struct table_spec *s
                      *(const char *const *)((const char *)&spec->hints + hint_fields[i].offset));
     if (spec->is_live)
         pack_boolean(draft_field(&draft, "live"), true);
+    if (spec->is_answer)
+        pack_boolean(draft_field(&draft, "answer"), true);
     return table;
 }
 
-void table_add(struct table *table, const void *row, size_t size)
+/* From the struct, or else from the cells. */
+static inline void add_row(struct table *table, const void *row, const msgpack_object *cells)
 {
     const struct table_spec *spec = table->spec;
     struct draft draft = open_record(table, "row");
 
-    assert(size >= spec->row_size);
-    (void)size;
     pack_array(draft_field(&draft, "cells"), spec->column_count);
     for (size_t i = 0; i < spec->column_count; i++) {
-        msgpack_object cell = row_cell(row, &spec->columns[i]);
+        msgpack_object cell = cells ? cells[i] : row_cell(row, &spec->columns[i]);
 
         if (cell.type == MSGPACK_OBJECT_STR)
             pack_text(draft.buffer, value_text(&cell));
@@ -98,6 +113,18 @@ void table_add(struct table *table, const void *row, size_t size)
     }
     table->row_count++;
     stream_commit(table->writer);
+}
+
+void table_add(struct table *table, const void *row, size_t size)
+{
+    assert(size >= table->spec->row_size);
+    (void)size;
+    add_row(table, row, NULL);
+}
+
+void table_add_cells(struct table *table, const msgpack_object *cells)
+{
+    add_row(table, cells, cells);
 }
 
 void table_add_all(struct table *table, void *items, size_t count, size_t item_size)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "stream/record.h"
 #include "stream/row.h"
 #include "stream/writer.h"
 
@@ -43,7 +44,8 @@ struct table_spec {
     size_t row_size;
     int (*order)(const void *, const void *); /* by ORDER(); NULL if the rows come in order */
     struct table_hints hints;
-    bool is_live; /* writers are to print its rows as they come */
+    bool is_live;   /* writers are to print its rows as they come */
+    bool is_answer; /* to the user's own question, and so to be printed whole and by itself */
 };
 
 #define TABLE_OF(row)                                                                              \
@@ -65,6 +67,9 @@ void table_add(struct table *table, const void *row, size_t size);
 
 #define TABLE_ADD(table, ...) table_add(table, &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
+/* The same for a table whose columns no struct has. */
+void table_add_cells(struct table *table, const msgpack_object *cells);
+
 /* Sorts items that are rows, or begin with one, in the table's order, and writes them. */
 void table_add_all(struct table *table, void *items, size_t count, size_t item_size);
 
@@ -79,6 +84,24 @@ struct table table_write(struct stream_writer *writer, const struct table_spec *
 
 #define TABLE_WRITE(writer, spec, vector)                                                          \
     table_write(writer, spec, (vector)->items, (vector)->count, sizeof *(vector)->items)
+
+/* Every stream has these tables, made from its other records. */
+#define EVENTS_TABLE "events"
+#define NOTES_TABLE "notes"
+#define FINDINGS_TABLE "findings"
+
+#define MOST_REMARK_COLUMNS 6
+
+/* Each column is the record's field of that name. */
+struct remark_table {
+    const char *name;
+    const char *title;
+    enum record_type type;
+    const char *columns[MOST_REMARK_COLUMNS];
+    size_t column_count;
+};
+
+extern const struct remark_table remark_tables[2];
 
 enum severity {
     SEVERITY_INFO,

@@ -183,6 +183,11 @@ bool stream_writer_start(struct stream_writer *writer, struct command *command,
 
     if (!output_open(&writer->output, NULL, error) || !is_parsed)
         return false;
+    if (writer->output.is_terminal && program->other_result && *program->other_result) {
+        output_close(&writer->output);
+        if (!output_open(&writer->output, "/dev/null", error))
+            return false;
+    }
     writer->failure = (struct last_act){write_fatal_failure, writer, end_notes};
     last_act_add(&writer->failure);
     if (writer->output.is_terminal)

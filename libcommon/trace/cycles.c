@@ -129,6 +129,7 @@ static void append(struct arena *arena, struct recording *whole, struct recordin
 
         *slices = part->tracks.items[i];
         part->tracks.items[i] = (struct slices){0};
+        slices->link_shift = first_link;
         for (size_t j = 0; j < slices->list.count; j++) {
             slices->list.items[j].start += shift;
             slices->list.items[j].link += slices->list.items[j].link ? first_link : 0;

@@ -40,6 +40,7 @@ static inline const struct slice *slice_parent(const struct slice *slice)
  */
 struct slices {
     VECTOR(struct slice) list;
+    uint32_t link_shift; /* what joining cycles has added to their links */
 };
 
 /* The first that starts at that time or later, and the innermost that is under way; or NULL. */

@@ -29,6 +29,7 @@ from measure import (  # noqa: E402
     show_growth,
     show_peer,
 )
+from queries import bench_sql  # noqa: E402
 from ranks import alone, bench_ranks  # noqa: E402
 from readers import bench_export, bench_snapshot  # noqa: E402
 from scale import bench_scale  # noqa: E402
@@ -206,7 +207,7 @@ def bench_trace_ops(work):
 
 
 BENCHES = bench_events, bench_hosts, bench_text, bench_calls, bench_trace_speed, bench_trace_memory
-BENCHES += bench_trace_ops, bench_diagnosis, bench_export, bench_snapshot
+BENCHES += bench_trace_ops, bench_diagnosis, bench_export, bench_snapshot, bench_sql
 BENCHES += bench_log_speed, bench_log_growth, bench_ranks, bench_advice
 BENCHES += bench_report, bench_hour, bench_archive, bench_scale
 for bench in (bench for bench in BENCHES if "".join(sys.argv[3:]) in bench.__name__):

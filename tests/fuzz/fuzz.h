@@ -11,7 +11,7 @@ typedef int program_main(int argc, char **argv);
 program_main all_analyses_main, counters2msgpack_main, event_filter_main, gpu_pid_detect_main,
     hlo2msgpack_main, hlo_resolve_main, json2msgpack_main, msgpack2json_main, msgpack2trace_main,
     profile_diff_main, report_csv_main, report_folded_main, report_html_main, report_text_main,
-    oom2msgpack_main, rocprof2msgpack_main, snapshot2msgpack_main, roofline_main,
+    oom2msgpack_main, rocprof2msgpack_main, snapshot2msgpack_main, roofline_main, table_sql_main,
     telemetry2msgpack_main, trace2msgpack_main, xplane2msgpack_main;
 
 typedef void fuzz_target(struct span input);

@@ -34,6 +34,7 @@ static const struct {
     {"rocprof2msgpack", rocprof2msgpack_main},
     {"snapshot2msgpack", snapshot2msgpack_main},
     {"roofline", roofline_main},
+    {"table-sql", table_sql_main},
     {"telemetry2msgpack", telemetry2msgpack_main},
     {"trace2msgpack", trace2msgpack_main},
     {"xplane2msgpack", xplane2msgpack_main},

@@ -18,6 +18,11 @@ static void run_filters(struct span stream)
     fuzz_run(WORDS("hlo-resolve"), stream, NULL);
     fuzz_run(WORDS("gpu-pid-detect"), stream, NULL);
     fuzz_run(WORDS("event-filter", "--steps=0-", "dur_us>=0"), stream, NULL);
+    fuzz_pass(WORDS("table-sql", "select * from slices left join args on slice_id = id"), stream,
+              &output);
+    fuzz_pass(WORDS("table-sql", "select name, busy(start_us, dur_us), (select count(*) from "
+                                 "roofline) from slices group by 1"),
+              stream, &output);
     fuzz_set_file(stream);
     fuzz_run(WORDS("profile-diff", FUZZ_FILE), stream, NULL);
     if (fuzz_pass(WORDS("all-analyses"), stream, &output))

@@ -56,7 +56,7 @@ def programs(root):
 def filters(root):
     """Those that pass the stream on, and add tables of their own."""
     found = {path.stem for path in root.glob("cmd/*.c") if "filter_main" in path.read_text()}
-    return sorted(found - {"event-filter", "all-analyses"})
+    return sorted(found - {"event-filter", "all-analyses", "table-sql"})
 
 
 def all_tables(stream):

@@ -148,6 +148,8 @@ ROWS = [
     Row("filter", "hlo-resolve", PROFILE),
     Row("filter", "gpu-pid-detect --match GPU --keep gpu", TRACE, spools=True),
     Row("filter", "event-filter name~gemm|kernel", TRACE, spools=True),
+    Row("filter", "table-sql select(select(count(*))from(args)),*from(slices)", TRACE),
+    Row("filter", "table-sql --save out/new.db select*from(roofline)", TABLES),
     Row("filter", f"profile-diff {BASELINE}", TRACE, stdin=True, absorbs=True),
     Row("filter", "all-analyses", joined(PROFILE, TRACE, GAPS), absorbs=True),
     _writer("report-csv", cuts=150),

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "dialect/collectives.h"
+#include "dialect/ops.h"
 #include "stream/log.h"
 
 #define FURTHEST_NS (INT64_MAX / 2)
@@ -136,7 +137,7 @@ static void add_allocation(struct memory *memory, const struct event *event, enu
         (*series)->device = (struct device){allocator->device_kind, allocator->ordinal};
         (*series)->has_ordinal = allocator->has_ordinal;
         (*series)->is_pytorch = kind >= EVENT_KINETO_CHANGE;
-        (*series)->is_snapshot = span_is(op_text(event->op, "cat"), SNAPSHOT_CATEGORY);
+        (*series)->is_snapshot = span_is(op_category(event->op), SNAPSHOT_CATEGORY);
     }
     if ((*series)->is_snapshot) {
         allocation.site = find_site(memory, event);

@@ -177,22 +177,23 @@ static void print_chosen(struct printer *printer, struct report_table *table)
     struct report *report = printer->report;
     const struct report_options *options = &report->options;
     bool is_remarks = table == &report->findings || table == &report->notes;
+    bool is_asked_for = options->table || table->is_answer;
 
     if (options->list || report->is_following ||
         (is_remarks && (options->columns || options->sort))) {
         print_table(printer, table, UINT64_MAX);
         return;
     }
-    printer->remarks = remarks_gather(report, is_remarks ? NULL : options->table);
+    printer->remarks = remarks_gather(report, !is_remarks && is_asked_for ? table->name : NULL);
     if (is_remarks) {
         print_sentences(printer, table == &report->findings);
         return;
     }
-    if (!options->table)
+    if (!is_asked_for)
         print_list(printer, &printer->remarks.findings, "finding", FIRST_FINDINGS,
                    "--table " FINDINGS_TABLE);
     if (report_picks_one(options) || !remarks_open_with(&printer->remarks, table->name))
-        print_table(printer, table, options->table ? UINT64_MAX : FIRST_ROWS);
+        print_table(printer, table, is_asked_for ? UINT64_MAX : FIRST_ROWS);
     print_notes_on(printer, table->name);
 }
 

@@ -1,4 +1,4 @@
-#include "render/json_value.h"
+#include "stream/json_value.h"
 
 #include "base/base64.h"
 #include "base/digits.h"
