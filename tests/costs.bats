@@ -201,3 +201,34 @@ copy,1,5.000,20,,,,,,,0,0,1,
 total,2,25.000,100,2000000,24000000,0.08,960,7.164,28.65672,80,80,3,12.836
 END
 }
+
+@test "a fusion that indexes a large array moves only that part, though XLA counts it whole" {
+    cat >m.hlo <<'END'
+HloModule m
+add { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }
+take { t = f32[1000,10] parameter(0) i = s32[5,1] parameter(1) ROOT g = f32[5,10] gather(t, i) }
+give {
+  t = f32[1000,10] parameter(0) i = s32[5,1] parameter(1) u = f32[5,10] parameter(2)
+  ROOT s = f32[1000,10] scatter(t, i, u), to_apply=add
+}
+ENTRY main {
+  table = f32[1000,10] parameter(0) rows = s32[5,1] parameter(1)
+  taken = f32[5,10] fusion(table, rows), kind=kLoop, calls=take
+  ROOT given = f32[1000,10] fusion(table, rows, taken), kind=kInput, calls=give
+}
+END
+    OPTIONS='--peak-gbytes 0.01' lists m.hlo roofline op,bytes,moved_bytes,roof_us <<END
+given,$((2 * 40000 + 20 + 200)),$((3 * 200 + 20)),62.000
+taken,$((40000 + 20 + 200)),$((2 * 200 + 20)),42.000
+END
+}
+
+@test "a sliding window cuts the pairs that attention scores" {
+    sed -n '1,/^  attend_back/p' "$HLO/libraries.hlo" | sed 's/"128"\]/"64"]/
+        s/"CAUSAL"/&,"sliding_window_length":16/; $s/$/ }/' >m.hlo
+    # Half the square, less the triangle that is over 16 keys back.
+    lists m.hlo attention direction,flops <<END
+backward,$((2 * 8 * (64 * 64 - 48 * 48) / 2 * 4 * 32 * 5 / 2))
+forward,$((2 * 8 * 64 * 64 * 4 * 32))
+END
+}

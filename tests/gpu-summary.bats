@@ -190,3 +190,8 @@ END
         map({ph: "X", cat: "cpu_op", pid: 1, tid: 1, name: .[0], ts: .[1], dur: .[2]})}' >t.json
     has_rows 'trace2msgpack t.json | calltree' path <<<$'outer\nouter;inner'
 }
+
+@test "a profile that starts within a run of a module does not shift its steps" {
+    synth modules.repeats 3 >p.pb
+    has_rows 'xplane2msgpack p.pb | gpu-summary' start_us,events steps <<<$'80,4\n160,4\n240,4'
+}

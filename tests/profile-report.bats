@@ -91,7 +91,8 @@ export -f formats
 
 @test "a newcomer is told which option is missing, and report-text --all shows the tables" {
     profile-report "$SAMPLE" -o report >out
-    grep '^warning .*peaks of CPU' out
+    [ "$(grep -c 'peaks .* not .*known' out)" -eq 1 ]
+    grep '^Note: .* --device, or --peak-tflops' out
     [ "$(grep -c 'nothing to show' out)" -eq 0 ]
     any2msgpack "$SAMPLE" | all-analyses | report-text --all >out
     grep '^roofline: ' out

@@ -225,3 +225,8 @@ END
         check aten_answers $part "$CORPUS"
     done
 }
+
+@test "a backward pass that is itself differentiated is no recomputation" {
+    synth models.second_order >t.json
+    has_rows 'trace2msgpack t.json | roofline' pass,time_us passes <<<$'backward,70\nforward,20'
+}

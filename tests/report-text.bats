@@ -227,3 +227,20 @@ END
         COLUMNS=80 report-text --table "${wanted%:*}" --top 20 s.mp | sed -n 2p | grep -F "${wanted#*:}"
     done
 }
+
+@test "a scope is cut to its telling end, without a primitive's parameters" {
+    json2msgpack >s.mp <<'END'
+{"type":"header","format":"profpipe","version":1,"table":"t"}
+{"type":"table","table":"t","columns":["scope"]}
+{"type":"row","table":"t","scope":"jit(train_step)/jit(main)/decoder/mlp/wi/dot[a=[1] b=c/d e f g]"}
+{"type":"row","table":"t","scope":"jit(f)/add[a=1]"}
+{"type":"table_end","table":"t"}
+{"type":"end"}
+END
+    gives 'COLUMNS=40 report-text s.mp' <<'END'
+t
+scope
+…rain_step)/jit(main)/decoder/mlp/wi/dot
+jit(f)/add[a=1]
+END
+}

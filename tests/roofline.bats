@@ -212,3 +212,19 @@ END
     synth runs.steps '[("a", 25), ("b", 75)]' | roofline | report-csv --table findings >rows
     grep -F 'b is the slowest op: it takes 75.0% of device time' rows
 }
+
+@test "an instruction that ends each call in one kernel twice runs as often as its neighbours" {
+    synth modules.repeats >p.pb
+    has_rows 'xplane2msgpack p.pb | roofline' op,calls,kernels <<<$'second,4,8\nfirst,4,4\nthird,4,4'
+    has_rows "xplane2msgpack p.pb | event-filter 'name!=first' --to 140 | roofline" op,calls \
+        <<<$'second,2\nthird,1'
+}
+
+@test "bytes in a TPU's on-chip memory are not held against its main memory's roof" {
+    synth profiles.on_chip >p.pb
+    has_rows 'xplane2msgpack p.pb | roofline' op,bytes,moved_bytes,gbytes_per_s,roof_pct <<'END'
+far,8000000,,800,80
+half,8000000,4000000,400,40
+near,8000000,0,0,
+END
+}

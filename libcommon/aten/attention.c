@@ -54,18 +54,16 @@ static struct extent measure_dense(struct appraisal *appraisal, struct operands 
                         size_from_end(&operands->key, 4) == attention->batch &&
                         size_from_end(&operands->value, place) == attention->kv_length);
 
-    uint64_t pairs = count_multiply(count_multiply(attention->q_length, attention->kv_length),
-                                    attention->is_causal ? 1 : 2);
+    uint64_t pairs =
+        attention_half_pairs(attention, (struct attention_window){operands->window, COUNT_UNKNOWN});
 
     /* For the libraries' own ops, a few queries are the last of the keys, and see nearly all. */
     if (attention->is_causal && attention->q_length < attention->kv_length &&
         !string_starts_with(appraisal->call->name, "aten::"))
         pairs = count_subtract(count_multiply(pairs, 2), square(attention->q_length));
-    if (operands->window < attention->kv_length && attention->is_causal &&
-        attention->q_length == attention->kv_length)
-        pairs = count_subtract(pairs, square(attention->kv_length - operands->window));
-    else if (operands->window < attention->kv_length)
-        mark_upper_bound(appraisal, UPPER_BOUND_REMARK "its sliding window is not subtracted");
+    if (attention->may_skip_more ||
+        (operands->window < attention->kv_length && !attention->is_causal))
+        mark_upper_bound(appraisal, UPPER_BOUND_REMARK "its sliding window skips more");
     return (struct extent){count_multiply(attention->batch, attention->q_length),
                            count_multiply(attention->batch, attention->kv_length),
                            count_multiply(attention->batch, pairs)};

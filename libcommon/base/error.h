@@ -9,6 +9,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* Ends a message about what the input lacks. */
+#define SEE_RECORDING " (see docs/recording.md)"
+
 enum error_kind {
     ERROR_FAILED,      /* bad input, or I/O */
     ERROR_USAGE,       /* the command line is wrong */

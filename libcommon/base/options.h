@@ -38,7 +38,7 @@ struct program {
     /* Whether a word that is no option is for the program itself, and no input. May be NULL. */
     bool (*is_argument)(const char *word);
 
-    /* An option that names a file to write. If it is given, a terminal is spared the stream. */
+    /* An option that names a file to write. If it is given, nobody need read the stream. */
     const char *const *other_result;
 };
 

@@ -130,7 +130,8 @@ void output_flush(struct output *output)
 
     if (output->temporary.size && interrupts_are_pending())
         die_of_system("%s: interrupted", buffer_string(&output->name));
-    if (!write_all(output->fd, buffer_span(&output->buffer))) {
+    if (!write_all(output->fd, buffer_span(&output->buffer)) &&
+        !(errno == EPIPE && output->may_go_unread)) {
         fail_to_write(output, &error);
         die(&error);
     }

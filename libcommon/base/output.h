@@ -13,6 +13,7 @@
 struct output {
     struct buffer buffer;
     bool is_terminal;
+    bool may_go_unread; /* a closed pipe does not end the program */
 
     int fd;
     bool owns_fd;

@@ -19,6 +19,7 @@ enum cost_source {
 struct cost {
     uint64_t flops; /* either may be COUNT_UNKNOWN */
     uint64_t bytes;
+    uint64_t spared_bytes; /* of those, the ones that never cross the device's memory */
     uint64_t scaled_flops; /* what to hold against the ceiling, if not 0 */
     enum cost_source source;
     bool is_measured; /* in part at least; wholly, if it has no other source */
@@ -28,6 +29,7 @@ struct cost {
     bool is_matrix_work;
     bool wants_full_precision;
     bool reaches_host;           /* its memory, over the link */
+    bool stays_on_chip;          /* so that no roof of ours limits it */
     bool is_below_ridge;         /* whatever its FLOPs are */
     const struct matrix *matrix; /* the largest piece within, if it is described; else NULL */
 };
@@ -39,12 +41,19 @@ static inline bool cost_is_known(const struct cost *cost)
     return count_is_known(cost->flops) && count_is_known(cost->bytes);
 }
 
+/* What rates and roofs rest on. */
+static inline uint64_t cost_moved_bytes(const struct cost *cost)
+{
+    return count_subtract(cost->bytes, MIN(cost->spared_bytes, cost->bytes));
+}
+
 /* The user's FLOPs are held against the matrix ceiling. */
 static inline void cost_mark_users(struct cost *cost)
 {
     cost->source = SOURCE_USER;
     cost->is_matrix_work = true;
-    cost->scaled_flops = 0;
+    cost->stays_on_chip = false;
+    cost->scaled_flops = cost->spared_bytes = 0;
 }
 
 /* NULL if it has none. */

@@ -62,7 +62,7 @@ struct attention {
     uint64_t v_head_size;
     bool is_causal;
     bool is_backward;
-    bool may_skip_more; /* by padding or a sliding window, so that `flops` is an upper bound */
+    bool may_skip_more; /* by padding, say, so that `flops` is an upper bound */
     uint64_t flops;
 };
 
@@ -97,11 +97,29 @@ static inline uint64_t attention_flops(const struct attention *attention, uint64
     return attention->is_backward ? count_divide(count_multiply(forward, 5), 2) : forward;
 }
 
-/* For sequences of one length. A causal mask leaves half of the pairs. */
-static inline uint64_t dense_attention_flops(const struct attention *attention)
-{
-    uint64_t pairs =
-        count_multiply(attention->batch, count_multiply(attention->q_length, attention->kv_length));
+/* The keys that a query may see on each side, itself included; unknown where there is no limit. */
+struct attention_window {
+    uint64_t before;
+    uint64_t after;
+};
 
-    return attention_flops(attention, count_multiply(pairs, attention->is_causal ? 1 : 2));
+/*
+ * Those half pairs in one sequence. A causal mask leaves half, and each side of a window cuts off a
+ * triangle; but which it is can be told only if the queries are the keys, so else it may skip more.
+ */
+static inline uint64_t attention_half_pairs(struct attention *attention,
+                                            struct attention_window window)
+{
+    uint64_t length = attention->kv_length;
+    uint64_t sides[] = {window.before, attention->is_causal ? COUNT_UNKNOWN : window.after};
+    uint64_t pairs =
+        count_multiply(count_multiply(attention->q_length, length), attention->is_causal ? 1 : 2);
+
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (sides[i] < length && attention->q_length == length)
+            pairs = count_subtract(pairs, count_multiply(length - sides[i], length - sides[i]));
+        else
+            attention->may_skip_more |= sides[i] < length;
+    }
+    return pairs;
 }

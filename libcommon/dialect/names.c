@@ -201,6 +201,18 @@ struct span kernel_family(const char *kernel)
     return without_numbering(span_without_suffix(span_from(kernel), ROCM_SUFFIX), "._");
 }
 
+struct span scope_without_parameters(struct span scope)
+{
+    size_t size = scope.size;
+
+    for (size_t depth = 0; span_ends_with(scope, "]") && size--;) {
+        depth += scope.data[size] == ']';
+        if (scope.data[size] == '[' && !--depth)
+            return memchr(scope.data, '/', size) ? (struct span){scope.data, size} : scope;
+    }
+    return scope;
+}
+
 void scope_append_stem(struct buffer *out, const char *scope)
 {
     const char *found;

@@ -67,6 +67,9 @@ struct span kernel_family(const char *kernel);
 /* A kernel that an instruction launched loses its number only if it is named after that. */
 struct span instruction_kernel_stem(const char *instruction, const char *kernel);
 
+/* Older scopes end in the "[parameters]" of a primitive, which say little at great length. */
+struct span scope_without_parameters(struct span scope);
+
 void scope_append_stem(struct buffer *out, const char *scope);
 
 /* With "*" for each number that counts copies: "layers_3/Conv2d_1" is "layers_*" and "Conv2d_*". */

@@ -28,7 +28,7 @@ static struct attention describe_transformer_engine(const struct hlo_instruction
         .head_size = config_count(config, "qk_head_dim"),
         .v_head_size = config_count(config, "v_head_dim"),
         .is_causal = mask >= TE_FIRST_CAUSAL_MASK && mask <= TE_LAST_CAUSAL_MASK,
-        .may_skip_more = mask % 2 || count_is_known(config_count(config, "window_size_left")),
+        .may_skip_more = mask % 2,
     };
 
     /* Earlier versions have one size for both. */
@@ -41,7 +41,6 @@ static struct attention describe_transformer_engine(const struct hlo_instruction
 static struct attention describe_cudnn(const struct hlo_instruction *instruction)
 {
     struct span config = instruction->config;
-    uint64_t window = config_count(config, "sliding_window_length");
     uint64_t sizes[4] = {COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN};
     struct config_values scores = config_find(config, "dimensions");
     struct config_values mask = config_find(config, "mask_type");
@@ -59,7 +58,7 @@ static struct attention describe_cudnn(const struct hlo_instruction *instruction
         .head_size = last_size(instruction, 0),
         .v_head_size = last_size(instruction, 2),
         .is_causal = strstr(mask.first, "CAUSAL") || strcmp(flag.first, "true") == 0,
-        .may_skip_more = strstr(mask.first, "PADDING") || (window && count_is_known(window)),
+        .may_skip_more = strstr(mask.first, "PADDING"),
     };
     uint64_t keys = hlo_operand_shape(instruction, 1)->elements;
     uint64_t per_head =
@@ -70,6 +69,17 @@ static struct attention describe_cudnn(const struct hlo_instruction *instruction
     return attention;
 }
 
+/* cuDNN's counts the query's own place, and is 0 for none. Transformer Engine's does not. */
+static struct attention_window window_of(struct span config)
+{
+    uint64_t length = config_count(config, "sliding_window_length");
+
+    if (length && count_is_known(length))
+        return (struct attention_window){length, COUNT_UNKNOWN};
+    return (struct attention_window){count_add(config_count(config, "window_size_left"), 1),
+                                     count_add(config_count(config, "window_size_right"), 1)};
+}
+
 struct attention hlo_attention_describe(const struct hlo_instruction *instruction)
 {
     struct attention attention = instruction->kind->rule == RULE_CUDNN_ATTENTION
@@ -77,6 +87,9 @@ struct attention hlo_attention_describe(const struct hlo_instruction *instructio
                                      : describe_transformer_engine(instruction);
 
     attention.is_backward = instruction->kind->category == CATEGORY_ATTENTION_BACKWARD;
-    attention.flops = dense_attention_flops(&attention);
+
+    uint64_t pairs = attention_half_pairs(&attention, window_of(instruction->config));
+
+    attention.flops = attention_flops(&attention, count_multiply(attention.batch, pairs));
     return attention;
 }

@@ -92,23 +92,49 @@ uint64_t hlo_cost_real_flops(const struct hlo_cost *cost)
     return times > 1 && count_is_known(flops) ? flops : 0;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no shape is nested past LIMIT_HLO_NESTING */
-static bool is_on_host(const struct hlo_shape *shape)
-{
-    bool holds = shape->memory_space == HLO_HOST_MEMORY_SPACE;
+/* The bytes of an instruction's arrays, by where they lie. */
+struct whereabouts {
+    uint64_t in_memory;
+    uint64_t on_chip;
+    bool has_host;
+};
 
-    for (size_t i = 0; !holds && i < shape->child_count; i++)
-        holds = is_on_host(&shape->children[i]);
-    return holds;
+/* NOLINTNEXTLINE(misc-no-recursion): no shape is nested past LIMIT_HLO_NESTING */
+static void place_shape(struct whereabouts *found, const struct hlo_shape *shape)
+{
+    uint64_t *sum = shape->memory_space ? &found->on_chip : &found->in_memory;
+
+    if (shape->memory_space == HLO_HOST_MEMORY_SPACE)
+        found->has_host = true;
+    else if (!shape->is_tuple)
+        *sum = count_add(*sum, shape->bytes);
+    for (size_t i = 0; i < shape->child_count; i++)
+        place_shape(found, &shape->children[i]);
+}
+
+static struct whereabouts place_arrays(const struct hlo_instruction *instruction)
+{
+    struct whereabouts found = {0};
+
+    place_shape(&found, &instruction->shape);
+    for (size_t i = 0; i < instruction->operand_count; i++)
+        place_shape(&found, &instruction->operands[i]->shape);
+    return found;
 }
 
 bool hlo_reaches_host(const struct hlo_instruction *instruction)
 {
-    bool holds = is_on_host(&instruction->shape);
+    return place_arrays(instruction).has_host;
+}
 
-    for (size_t i = 0; !holds && i < instruction->operand_count; i++)
-        holds = is_on_host(&instruction->operands[i]->shape);
-    return holds;
+/* It may touch only a part of an array, on either side. */
+uint64_t hlo_bytes_on_chip(const struct hlo_instruction *instruction, uint64_t bytes)
+{
+    struct whereabouts found = place_arrays(instruction);
+
+    if (!found.on_chip || !count_is_known(count_add(found.on_chip, bytes)))
+        return 0;
+    return bytes - MIN(found.in_memory, found.on_chip < bytes ? bytes - found.on_chip : bytes);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no shape is nested past LIMIT_HLO_NESTING */

@@ -9,6 +9,7 @@
 struct hlo_cost {
     uint64_t flops; /* any of the three may be COUNT_UNKNOWN */
     uint64_t bytes;
+    uint64_t spared_bytes;  /* of arrays that a fusion only indexes, which XLA counts whole */
     uint64_t unfused_bytes; /* as if each instruction within a fusion ran by itself */
     uint64_t known_flops;   /* the sum of the parts that are known */
     enum category category;
@@ -30,7 +31,7 @@ struct hlo_boundary {
     uint64_t bytes;
     uint64_t *parameter_bytes; /* read of each, by number */
     size_t parameter_count;
-    bool has_indexed_array;
+    uint64_t spared_bytes;
 };
 
 /* Each computation is costed once, however many call it. Set the first two, and zero the rest. */
@@ -73,3 +74,6 @@ bool hlo_reaches_host(const struct hlo_instruction *instruction);
 bool hlo_cost_explain(struct buffer *out, const struct hlo_cost *cost);
 
 void hlo_costs_free(struct hlo_costs *costs);
+
+/* Of the bytes that a TPU's instruction accesses, those that its layouts put in on-chip memory. */
+uint64_t hlo_bytes_on_chip(const struct hlo_instruction *instruction, uint64_t bytes);

@@ -172,7 +172,7 @@ static uint64_t matrix_flops(struct hlo_cost *cost, const struct hlo_instruction
 
         cost->matrix_flops = attention.flops;
         if (attention.may_skip_more)
-            cost->caveat = "the FLOPs are an upper bound, since padding or a window skips some";
+            cost->caveat = "the FLOPs are an upper bound, since its mask skips some";
     }
     cost->matrix = instruction;
     return cost->matrix_flops;
@@ -257,8 +257,7 @@ static void add_callees(const struct hlo_costs *costs, const struct hlo_instruct
     if (!body)
         return;
     cost->bytes = costs->boundaries[body->index].bytes;
-    if (costs->boundaries[body->index].has_indexed_array)
-        cost->caveat = "the bytes are an upper bound, with all of an array that it indexes";
+    cost->spared_bytes = costs->boundaries[body->index].spared_bytes;
 }
 
 /* A wait is of the kind that it waits for. */

@@ -3,6 +3,9 @@
 /* A constant of up to so many elements is compiled into the kernel. */
 #define IMMEDIATE_ELEMENTS 8
 
+/* Memory moves in whole lines, so to index over one part in so many is as dear as to read all. */
+#define DENSE_SHARE 4
+
 uint64_t traffic_of_operands(const struct hlo_instruction *instruction)
 {
     uint64_t bytes = 0;
@@ -37,8 +40,9 @@ uint64_t traffic_of_result(const struct hlo_instruction *instruction)
 struct reading {
     const struct hlo_instruction *stored; /* what it is a view of, if that lies in memory */
     bool is_whole;                        /* the users that read all of it share one reading */
-    bool is_indexed; /* by a gather or a scatter, which counts as reading it all */
     uint64_t partial_bytes;
+    uint64_t indexed_bytes; /* by gathers and scatters, for which XLA counts all of it */
+    uint64_t written_bytes; /* by a scatter in place */
 
     const struct hlo_instruction *origin; /* itself, or what it is a bitcast of */
     bool is_rooted; /* it is an array in memory, but for bitcasts and updates */
@@ -92,6 +96,14 @@ static uint64_t partial_read(const struct hlo_costs *costs, const struct hlo_ins
                                                                                    : COUNT_UNKNOWN;
 }
 
+/* Of its first operand; 0 unless it is a gather, or a scatter in place. */
+static uint64_t indexed_part(const struct hlo_instruction *user, const struct reading *own)
+{
+    if (hlo_has_rule(user, RULE_SCATTER) && user->operand_count == 3 && own->is_output)
+        return user->operands[2]->shape.bytes;
+    return hlo_has_rule(user, RULE_GATHER) ? user->shape.bytes : 0;
+}
+
 static void note_reads(const struct hlo_costs *costs, const struct hlo_instruction *user,
                        struct reading *readings)
 {
@@ -114,10 +126,13 @@ static void note_reads(const struct hlo_costs *costs, const struct hlo_instructi
 
         struct reading *reading = &readings[stored->index];
         uint64_t bytes = partial_read(costs, user, &readings[user->index], i);
+        uint64_t indexed = i == 0 ? indexed_part(user, &readings[user->index]) : 0;
 
-        reading->is_indexed |=
-            i == 0 && (hlo_has_rule(user, RULE_GATHER) || hlo_has_rule(user, RULE_SCATTER));
-        if (count_is_known(bytes))
+        if (indexed && hlo_has_rule(user, RULE_SCATTER))
+            reading->written_bytes = indexed;
+        if (indexed)
+            reading->indexed_bytes = count_add(reading->indexed_bytes, indexed);
+        else if (count_is_known(bytes))
             reading->partial_bytes = count_add(reading->partial_bytes, bytes);
         else
             reading->is_whole = true;
@@ -128,7 +143,18 @@ static uint64_t bytes_read(const struct reading *reading)
 {
     uint64_t whole = reading->stored->shape.bytes;
 
-    return reading->is_whole ? whole : MIN(reading->partial_bytes, whole);
+    return reading->is_whole || reading->indexed_bytes ? whole : MIN(reading->partial_bytes, whole);
+}
+
+static uint64_t bytes_spared(const struct reading *reading)
+{
+    uint64_t whole = reading->stored->shape.bytes;
+    uint64_t part = count_add(reading->partial_bytes, reading->indexed_bytes);
+
+    if (reading->is_whole || !reading->indexed_bytes || !count_is_known(whole) ||
+        part > whole / DENSE_SHARE)
+        return 0;
+    return count_add(whole - part, reading->written_bytes ? whole - reading->written_bytes : 0);
 }
 
 /* An update in place writes only the update. */
@@ -160,7 +186,7 @@ static void sum_up(const struct hlo_computation *computation, struct reading *re
         if (readings[i].stored != instruction)
             continue;
         boundary->bytes = count_add(boundary->bytes, bytes_read(&readings[i]));
-        boundary->has_indexed_array |= readings[i].is_indexed;
+        boundary->spared_bytes = count_add(boundary->spared_bytes, bytes_spared(&readings[i]));
         if (hlo_has_rule(instruction, RULE_PARAMETER) &&
             (uint64_t)instruction->number < boundary->parameter_count)
             boundary->parameter_bytes[instruction->number] =

@@ -56,8 +56,9 @@ const char *no_work_remedy(const struct work_table *table)
                "profiler holds it";
     if (is_only_pytorch(table->frameworks))
         return "give torch.profiler.profile the activity ProfilerActivity.CUDA, and call "
-               "torch.cuda.synchronize() before it stops";
-    return "record the device's activity, and wait for the result while the profiler still runs";
+               "torch.cuda.synchronize() before it stops" SEE_RECORDING;
+    return "record the device's activity, and wait for the result while the profiler still "
+           "runs" SEE_RECORDING;
 }
 
 static bool describe_missing(struct buffer *text, struct launch_counts counts, const char *what)
@@ -141,10 +142,10 @@ void work_note_coverage(const struct work_table *table, struct stream_writer *wr
                     "%.3g%% of device time is not resolved to HLO%s",
                     share_of(table, unresolved_ps), buffer_string(&reasons));
     if (gaps_ps[GAP_COMMAND_BUFFER])
-        stream_note(
-            writer, level, table_name,
-            "neither name nor place tells the instruction of some kernels in command "
-            "buffers; to have them all, record with XLA_FLAGS=--xla_gpu_enable_command_buffer=");
+        stream_note(writer, level, table_name,
+                    "neither name nor place tells the instruction of some kernels in command "
+                    "buffers; to have them all, record with "
+                    "XLA_FLAGS=--xla_gpu_enable_command_buffer=" SEE_RECORDING);
 }
 
 void work_note_unknown_costs(const struct work_table *table, struct stream_writer *writer,

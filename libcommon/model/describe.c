@@ -6,6 +6,9 @@
 #include "model/modules.h"
 #include "model/tiling.h"
 
+/* About how many times as fast as its main memory a TPU reads what is on the chip. */
+#define ON_CHIP_SPEED_UP 16
+
 /* A copy that outlasts its module; NULL if it is empty. */
 static const char *keep(struct work_table *table, struct span text)
 {
@@ -29,6 +32,7 @@ static bool take_stated_cost(struct work *work)
         return false;
     work->cost.flops = cost.flops;
     work->cost.bytes = cost.bytes;
+    work->cost.spared_bytes = 0;
     work->cost.scaled_flops = count_is_known(cost.scaled_flops) ? cost.scaled_flops : 0;
     work->cost.source = SOURCE_PROFILE;
     return true;
@@ -76,6 +80,16 @@ static enum category choose_category(const struct work *work, const struct hlo_c
     return category;
 }
 
+static void spare_on_chip(struct work *work, const struct hlo_instruction *instruction)
+{
+    struct cost *cost = &work->cost;
+    uint64_t on_chip = hlo_bytes_on_chip(instruction, cost_moved_bytes(cost));
+
+    cost->spared_bytes += on_chip;
+    cost->stays_on_chip = on_chip && !category_is_matrix_work(work->category) &&
+                          cost_moved_bytes(cost) < on_chip / ON_CHIP_SPEED_UP;
+}
+
 void describe_costed(struct work_table *table, struct work *work,
                      const struct hlo_instruction *instruction, const struct hlo_cost *cost,
                      const char *remark)
@@ -89,6 +103,7 @@ void describe_costed(struct work_table *table, struct work *work,
     work->category = choose_category(work, cost);
     work->cost.flops = cost->flops;
     work->cost.bytes = cost->bytes;
+    work->cost.spared_bytes = cost->source == SOURCE_USER ? 0 : cost->spared_bytes;
     work->cost.precision = shape->type ? shape->type->precision : PRECISION_NONE;
     if (cost->algorithm && work->device_kind != KIND_CPU)
         work->cost.precision = cost->algorithm->precision;
@@ -107,6 +122,10 @@ void describe_costed(struct work_table *table, struct work *work,
             map_intern(&table->novelties, buffer_span(&note));
         add_remark(&note, true, cost->caveat);
     }
+    add_remark(&note, work->cost.spared_bytes, "it moves only a part of an array that it indexes");
+    if (work->device_kind == KIND_TPU && work->cost.source != SOURCE_USER)
+        spare_on_chip(work, instruction);
+    add_remark(&note, work->cost.stays_on_chip, "its data stay on the chip, so it has no roof");
     add_remark(&note, work->is_async, "its event does not span the work, which is asynchronous");
     add_remark(&note, work->cost.reaches_host,
                "the link to the host limits it, not the device's memory");

@@ -41,16 +41,11 @@ void families_free(struct families *families)
     buffer_free(&families->text);
 }
 
-/* Its end says the most; but old ones end in the "[parameters]" of a primitive, which say little.
- */
+/* Its end says the most. */
 struct phrase scope_phrase(const char *scope)
 {
-    struct span whole = span_from(scope ? scope : "");
-    const char *slash = strrchr(whole.data, '/');
-    const char *bracket = slash && span_ends_with(whole, "]") ? strchr(slash, '[') : NULL;
-
-    whole.size = bracket ? (size_t)(bracket - whole.data) : whole.size;
-
+    struct span whole = scope_without_parameters(span_from(scope ? scope : ""));
+    const char *slash;
     struct span end = whole;
 
     while (end.size > LONGEST_SCOPE && (slash = memchr(end.data + 1, '/', end.size - 1)))

@@ -84,6 +84,8 @@ void measured_cost(struct work *work)
     bool is_mixed = (!has_flops && count_is_known(work->cost.flops)) ||
                     (!has_bytes && count_is_known(work->cost.bytes));
 
+    if (has_bytes)
+        work->cost.spared_bytes = 0;
     if (has_flops)
         work->cost.scaled_flops = 0;
     if (has_flops && !work->cost.is_matrix_work)

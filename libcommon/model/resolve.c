@@ -14,7 +14,9 @@ struct resolver {
     struct decoded_module *decoded; /* empty for the rows that have none */
     struct schedule schedule;
     bool has_schedule;
-    bool *ran; /* by computation: whether any of its instructions has a row */
+    bool *ran;      /* by computation: whether any of its instructions has a row */
+    size_t *places; /* by an instruction of the entry computation */
+    struct map neighbours;
 };
 
 /* Rows from events. */
@@ -49,25 +51,65 @@ static bool is_helper(const struct work *work, const struct hlo_instruction *ins
            instruction->kind->category < CATEGORY_UNCATEGORIZED;
 }
 
+/* Every instruction of a computation runs equally often, but for the edges of the profile. */
+struct neighbours {
+    uint64_t fewest_calls;
+    uint64_t most_runs;
+};
+
+static bool is_cpu_sort(const struct work *work, const struct hlo_instruction *instruction)
+{
+    return work->device_kind == KIND_CPU && instruction->kind->rule == RULE_SORT;
+}
+
+/* Those on the same devices. All zeros if there are none. */
+static struct neighbours *neighbours_of(struct resolver *resolver, const struct work *work,
+                                        const struct hlo_instruction *instruction)
+{
+    const uint64_t key[] = {
+        (uintptr_t)instruction->parent, (uintptr_t)work->key.model, (uintptr_t)work->key.host,
+        work->key.program_id,           work->device_kind,          work->key.device_ordinal};
+
+    return map_insert(&resolver->neighbours, SPAN_OF(key), sizeof(struct neighbours), NULL);
+}
+
+static void meet_neighbour(struct resolver *resolver, const struct work *work,
+                           const struct hlo_instruction *instruction)
+{
+    if (is_cpu_sort(work, instruction) || is_helper(work, instruction))
+        return;
+
+    struct neighbours *all = neighbours_of(resolver, work, instruction);
+
+    all->fewest_calls = all->fewest_calls ? MIN(all->fewest_calls, work->calls) : work->calls;
+    all->most_runs = MAX(all->most_runs, work->runs);
+}
+
 /*
  * A CPU sorts in place, and first copies each operand that it may not overwrite, in an event with
- * the sort's name. So a sort has run as often as its neighbours; with none, its operands are
- * parameters, which are all copied.
+ * the sort's name. With no neighbours, its operands are parameters, which are all copied.
  */
-static uint64_t count_sorts(const struct resolver *resolver, const struct work *work,
+static uint64_t count_sorts(const struct neighbours *neighbours, const struct work *work,
                             const struct hlo_instruction *sort)
 {
     uint64_t events_per_call = 1 + sort->operand_count;
 
-    for (size_t i = 0; i < resolver->row_count; i++) {
-        const struct work *row = resolver->rows[i];
-        const struct hlo_instruction *other = find(resolver, row);
-
-        if (other && other->parent == sort->parent && other->kind->rule != RULE_SORT &&
-            work_is_on_same_devices(row, work))
-            return MIN(row->calls, work->kernels);
-    }
+    if (neighbours->fewest_calls)
+        return MIN(neighbours->fewest_calls, work->kernels);
     return work->kernels / (work->kernels % events_per_call ? 1 : events_per_call);
+}
+
+/* A call may end in one kernel several times. If neighbours may be missing, all must fit exactly.
+ */
+static uint64_t count_calls(const struct neighbours *neighbours, const struct work *work)
+{
+    uint64_t usual = MAX(neighbours->fewest_calls, neighbours->most_runs);
+    uint64_t repeats = usual ? (work->calls + usual / 4) / usual : 0;
+    bool is_doubtful = work->has_gaps || work->match < MATCH_MODULE_NAME;
+
+    if (repeats < 2 || (is_doubtful && (work->runs != usual || work->calls % usual || usual < 2)))
+        return work->calls;
+    return MAX((work->calls + repeats - 1) / repeats, MIN(work->runs, work->calls));
 }
 
 static void resolve_instruction(struct resolver *resolver, struct work *work,
@@ -83,8 +125,12 @@ static void resolve_instruction(struct resolver *resolver, struct work *work,
         describe_helper(resolver->table, work, instruction);
         return;
     }
-    if (work->device_kind == KIND_CPU && instruction->kind->rule == RULE_SORT)
-        work->calls = count_sorts(resolver, work, instruction);
+    if (is_cpu_sort(work, instruction))
+        work->calls = count_sorts(neighbours_of(resolver, work, instruction), work, instruction);
+    else if (work->device_kind == KIND_GPU)
+        work->calls = count_calls(neighbours_of(resolver, work, instruction), work);
+    if (resolver->places && instruction->parent == resolver->decoded->module.entry)
+        work->place_in_entry = resolver->places[instruction->index];
 
     struct hlo_cost cost = hlo_cost_of(costs, instruction);
     const char *remark =
@@ -177,11 +223,21 @@ static void infer(struct resolver *resolver, struct work **row)
         *row = joined;
 }
 
+static size_t *list_places(const struct hlo_computation *entry)
+{
+    size_t *places = entry ? xcalloc(entry->instruction_count, sizeof *places) : NULL;
+
+    for (size_t i = 0; entry && i < entry->instruction_count; i++)
+        places[entry->schedule ? entry->schedule[i]->index : i] = i + 1;
+    return places;
+}
+
 static void resolve_rows(struct resolver *resolver)
 {
     struct work **rows = resolver->rows;
 
     resolver->ran = xcalloc(resolver->decoded->module.computations.count, sizeof *resolver->ran);
+    resolver->places = list_places(resolver->decoded->module.entry);
     schedule_late(resolver);
     for (size_t i = 0; i < resolver->row_count; i++) {
         if (rows[i]->op->awaits_alignment)
@@ -189,8 +245,10 @@ static void resolve_rows(struct resolver *resolver)
 
         const struct hlo_instruction *instruction = find(resolver, rows[i]);
 
-        if (instruction)
+        if (instruction) {
             resolver->ran[instruction->parent->index] = true;
+            meet_neighbour(resolver, rows[i], instruction);
+        }
     }
     for (size_t i = 0; i < resolver->row_count; i++) {
         const struct hlo_instruction *instruction = find(resolver, rows[i]);
@@ -203,6 +261,8 @@ static void resolve_rows(struct resolver *resolver)
             resolve_by_name(resolver, rows[i]);
     }
     free(resolver->ran);
+    free(resolver->places);
+    map_free(&resolver->neighbours);
     schedule_free(&resolver->schedule);
 }
 

@@ -150,16 +150,17 @@ struct roof_time roofs_time(const struct roofs *roofs, const struct work *work)
         time.bound = BOUND_COMMUNICATION;
     if (cost.is_below_ridge && !count_is_known(cost.flops))
         cost.flops = 0;
-    if (time.bound || work->is_async || cost.reaches_host || !cost_is_known(&cost))
+    if (time.bound || work->is_async || cost.reaches_host || cost.stays_on_chip ||
+        !cost_is_known(&cost))
         return time;
 
     enum ceiling ceiling = choose_ceiling(roofs_model(roofs, work), work);
     struct peak compute = roofs_ceiling(roofs, work, ceiling);
     uint64_t flops = cost.scaled_flops ? cost.scaled_flops : cost.flops;
     double compute_us = flops ? (double)flops / (compute.rate * 1e6) : 0;
-    double memory_us = (double)cost.bytes / (roofs_bandwidth(roofs, work).rate * 1e3);
+    double memory_us = (double)cost_moved_bytes(&cost) / (roofs_bandwidth(roofs, work).rate * 1e3);
 
-    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)cost.bytes)
+    if (isnan(compute_us) && (double)flops <= lowest_ridge(work) * (double)cost_moved_bytes(&cost))
         compute_us = 0;
     if (isnan(compute_us) || isnan(memory_us))
         return time;
@@ -195,6 +196,7 @@ double roofs_half_precision_ratio(const struct roofs *roofs, const struct work *
     narrow.cost.precision =
         roofs_half_precision(roofs, work) == CEILING_BF16 ? PRECISION_BF16 : PRECISION_FP16;
     narrow.cost.bytes = count_divide(work->cost.bytes, 2);
+    narrow.cost.spared_bytes /= 2;
 
     /* A CPU's roofs say nothing of bf16, which it may well run slower. */
     if (work->device_kind == KIND_CPU || now.bound == BOUND_LATENCY)

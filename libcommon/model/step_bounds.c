@@ -100,20 +100,57 @@ static const struct work *find_busiest(const struct device_view *view)
     return times.busiest ? view_activity(view, times.busiest)->work : NULL;
 }
 
-/* A function that is compiled for each call is another program each time. */
-static void from_versions(struct steps *steps, const struct device_view *view,
-                          const struct work *module)
+/*
+ * A CPU's ops say which run they are of. Elsewhere a run ends where the program changes, which will
+ * do if each runs once. A function that is compiled anew is another program with the same name.
+ */
+static void from_runs(struct steps *steps, const struct device_view *view,
+                      const struct work *module, bool is_by_link)
 {
+    bool is_by_name = module->key.module && view_has_compiled(view);
     const struct work *last = NULL;
+    struct map links SCOPED(map_free) = {0};
 
     for (size_t i = 0; i < view->work.list.count; i++) {
+        const struct slice *slice = view->work.list.items[i];
+        const struct work *work = view_activity(view, slice)->work;
+        bool is_new = !last || !is_same_module(work, last);
+
+        if (is_by_name ? work->key.module != module->key.module : !is_same_module(work, module))
+            continue;
+        if (is_by_link)
+            map_insert(&links, SPAN_OF(slice->link), 0, &is_new);
+        if (is_new)
+            add_run(steps, slice->start);
+        last = work;
+    }
+}
+
+/* If the profile starts within a run, the op that the schedule has first comes after its last. */
+static const struct slice *find_opener(const struct device_view *view, const struct work *module,
+                                       const struct slice *marker)
+{
+    const struct slice *opener = marker;
+    size_t lowest = view_activity(view, marker)->work->place_in_entry;
+    size_t highest = 0;
+    bool follows_highest = false;
+
+    for (size_t i = 0; lowest && i < view->work.list.count; i++) {
         const struct work *work = view_activity(view, view->work.list.items[i])->work;
 
-        if (work->key.module == module->key.module && (!last || !is_same_module(work, last))) {
-            add_run(steps, view->work.list.items[i]->start);
-            last = work;
+        if (!work->place_in_entry || !is_same_module(work, module))
+            continue;
+        if (work->place_in_entry > highest) {
+            highest = work->place_in_entry;
+            follows_highest = false;
+        }
+        if (work->place_in_entry < lowest) {
+            lowest = work->place_in_entry;
+            opener = view->work.list.items[i];
+            follows_highest = true;
         }
     }
+    return follows_highest ? opener : marker;
 }
 
 ORDER(compare_counts, uint64_t, COMPARE(*a, *b));
@@ -128,6 +165,10 @@ static void from_module(struct steps *steps, const struct device_view *view)
 
     if (!module)
         return;
+    if (view->device.kind == KIND_CPU && view->work.list.items[0]->link) {
+        from_runs(steps, view, module, true);
+        return;
+    }
 
     const struct slice *const *work = view->work.list.items;
     struct arena arena SCOPED(arena_free) = {0};
@@ -147,14 +188,21 @@ static void from_module(struct steps *steps, const struct device_view *view)
     uint64_t runs = sorted[op_count / ONCE_A_RUN_SHARE];
 
     if (runs == 1 && module->key.module && view_has_compiled(view)) {
-        from_versions(steps, view, module);
+        from_runs(steps, view, module, false);
         return;
     }
-    for (size_t i = 0; i < view->work.list.count; i++) {
+    for (size_t i = 0; !marker; i++) {
         /* The profile's edges may leave an op with one run more than others. */
-        if (!marker && counts[work[i]->op] >= runs && counts[work[i]->op] <= runs + (runs > 1))
+        if (counts[work[i]->op] >= runs && counts[work[i]->op] <= runs + (runs > 1))
             marker = work[i];
-        if (marker && work[i]->op == marker->op)
+    }
+
+    const struct slice *opener = find_opener(view, module, marker);
+
+    /* It must be a kernel that a run has once. */
+    marker = counts[opener->op] + 1 >= runs && counts[opener->op] <= runs + 1 ? opener : marker;
+    for (size_t i = 0; i < view->work.list.count; i++) {
+        if (work[i]->op == marker->op)
             add_run(steps, work[i]->start);
     }
 }

@@ -11,7 +11,7 @@
 
 #define NO_STEPS_REMARK                                                                            \
     "the input has no steps; mark them with the profiler's step() in PyTorch, or "                 \
-    "its StepTraceAnnotation in JAX"
+    "its StepTraceAnnotation in JAX" SEE_RECORDING
 
 #define WARM_UP_RATIO 1.5
 

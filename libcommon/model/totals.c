@@ -30,7 +30,8 @@ struct name_total {
     int64_t last_end;
     uint64_t run;       /* the track's run that it was last seen in */
     uint64_t run_count; /* its events in that run */
-    uint64_t calls;     /* of the runs that it ended */
+    uint64_t runs;      /* that it ended */
+    uint64_t calls;     /* of those */
     bool encloses;
     bool is_disordered; /* one of its events, or the one after, came too late */
 };
@@ -82,8 +83,10 @@ ORDER(compare_instructions, struct name_total,
 
 static void end_run(struct track_run *track)
 {
-    if (track->last)
+    if (track->last) {
         track->last->calls += track->last->run_count;
+        track->last->runs++;
+    }
     track->run++;
 }
 
@@ -201,6 +204,7 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
     struct work part = {
         .device_kind = detect_device(&table->totals->detection, track, cells[0]->op).kind,
         .longest_ps = -1,
+        .has_gaps = track->process->source->is_filtered,
         .cost = COST_UNKNOWN,
     };
 
@@ -210,6 +214,7 @@ static void add_work(struct work_table *table, struct name_total *const *cells, 
         part.time_ps += time_ps;
         part.kernels += cells[i]->count;
         part.calls += cells[i]->calls;
+        part.runs += cells[i]->runs;
         part.has_rough_calls |=
             cells[i]->is_disordered && cells[0]->key.kernel != cells[count - 1]->key.kernel;
         part.encloses |= cells[i]->encloses;

@@ -4,7 +4,8 @@
  * ends.
  *
  * A call may launch several kernels, and one of them twice. On each stream, each unbroken run of an
- * instruction's kernels holds as many calls as it holds kernels with the name of its last.
+ * instruction's kernels holds as many calls as it holds kernels with the name of its last,
+ * unless its neighbours in the program show otherwise: see resolve.c.
  */
 #pragma once
 

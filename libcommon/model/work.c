@@ -22,6 +22,8 @@ struct work *work_add(struct work_table *table, const struct work_key *key, cons
     work->time_ps += part->time_ps;
     work->kernels += part->kernels;
     work->calls += part->calls;
+    work->runs += part->runs;
+    work->has_gaps |= part->has_gaps;
     work->encloses |= part->encloses;
     work->is_untimed |= part->is_untimed;
     work->has_rough_calls |= part->has_rough_calls;

@@ -52,17 +52,20 @@ struct work {
     picoseconds time_ps;
     uint64_t kernels;
     uint64_t calls;
+    uint64_t runs;       /* of its kernels, that no other instruction's broke */
     const struct op *op; /* of its longest kernel */
     picoseconds longest_ps;
     enum device_kind device_kind;
     bool encloses;        /* one of its events held the next, or the one before */
     bool has_rough_calls; /* its kernels differ, and were not in order */
+    bool has_gaps;        /* events beside its own may have been left out */
     bool is_untimed;      /* it is known only from counters that give no time */
     bool is_stray;        /* or from counters that fit nothing in the profile */
     enum work_match match;
 
     /* Set by work_resolve(). Strings are NULL, and counts unknown, where nothing gives them. */
     bool has_instruction;
+    size_t place_in_entry; /* from 1, in the schedule; 0 if it is not of the entry computation */
     bool is_helper;        /* it names that, but is not the work of it */
     bool is_dropped;       /* its time is in other rows */
     struct work *moved_to; /* the one that it is in, if it is one */

@@ -1,6 +1,7 @@
 #include "render/readable.h"
 
 #include "base/text.h"
+#include "dialect/names.h"
 #include "stream/json_value.h"
 #include "stream/units.h"
 
@@ -184,6 +185,7 @@ bool text_is_prose(struct span text)
 {
     size_t spaces = 0;
 
+    text = scope_without_parameters(text);
     for (size_t i = 0; i < text.size; i++)
         spaces += text.data[i] == ' ';
     return spaces >= PROSE_SPACES && !span_contains(text, "::") &&

@@ -183,7 +183,8 @@ bool stream_writer_start(struct stream_writer *writer, struct command *command,
 
     if (!output_open(&writer->output, NULL, error) || !is_parsed)
         return false;
-    if (writer->output.is_terminal && program->other_result && *program->other_result) {
+    writer->output.may_go_unread = program->other_result && *program->other_result;
+    if (writer->output.is_terminal && writer->output.may_go_unread) {
         output_close(&writer->output);
         if (!output_open(&writer->output, "/dev/null", error))
             return false;

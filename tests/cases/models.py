@@ -245,3 +245,23 @@ def paged():
         ):
             host.launch("attend", 10)
     return host.trace()
+
+
+def second_order():
+    """A product of 20 us, its gradient of 30 with create_graph=True, and that one's of 40."""
+    host = Recorder()
+    for number, time_us in (0, 20), (1, 30), (2, 40):
+        if not number:
+            host.flow("s", 1, _multiply(host, "nvidia", time_us))
+            continue
+        with (
+            host.op("autograd::engine::evaluate_function: MmBackward0", **RECORDED),
+            host.op("MmBackward0", **RECORDED) as start,
+        ):
+            host.flow("f", number, start)
+            if number == 1:
+                host.flow("s", 2, _multiply(host, "nvidia", time_us))
+            else:
+                with host.op("aten::mm", [1024, 2048], [2048, 512]):
+                    host.launch("gemm", time_us)
+    return host.trace()

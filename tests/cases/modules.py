@@ -147,3 +147,12 @@ def broken(how):
     elif how == "overflow":
         m.add("op", f"f32[{2**40},{2**40}]", "broadcast", "x")
     return run_once(m, "op")
+
+
+def repeats(skipped="0"):
+    """Four runs of three instructions, of which the second launches one kernel twice."""
+    module = Module().parameter("x", "f32[1000]")
+    for name, operand in ("first", "x"), ("second", "first"), ("third", "second"):
+        module.add(name, "f32[1000]", "negate", operand)
+    events = in_turn(["first", "second", "second", "third"] * 4)[int(skipped) :]
+    return space(gpu(events), metadata(("jit_f", 1, module.proto())))

@@ -230,3 +230,17 @@ def cpu_loop_without_hlo():
 
 def instant():
     return space(gpu([("add.1", 0, 0, hlo_stats("add.1"))]), metadata(("jit_f", 1, _add().proto())))
+
+
+def on_chip():
+    """Three ops of 10 us on a TPU: in its main memory, with one side on the chip, and with both."""
+    peaks = {"peak_teraflops_per_second": 100.0, "peak_hbm_bw_gigabytes_per_second": 1000.0}
+    plane = Plane("/device:TPU:0", peaks | {"device_type_string": "TPU v0"})
+    far, near = "f32[1000000]{0:T(1024)}", "f32[1000000]{0:T(1024)S(1)}"
+    places = {"far": (far, far), "half": (near, far), "near": (near, near)}
+    names = [f"%{op} = {out} negate({given} %x)" for op, (out, given) in places.items()]
+    for name in names:
+        plane.describe(
+            name, {"hlo_category": "loop fusion", "flops": 0, "bytes_accessed": 8 * 10**6}
+        )
+    return space(plane.line("XLA Ops", in_turn((name, {}) for name in names)))

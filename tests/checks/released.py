@@ -21,6 +21,7 @@ FIRST_ROWS = 12
 PROSE_TABLES = {"notes", "findings"}
 PROSE_COLUMNS = {"note", "advice", "evidence", "action", "reason", "change", "recommendation"}
 PROSE_COLUMNS |= {"short_name"}
+PROSE_OF_TABLES = {"score": {"basis"}}
 
 # The steps in CHANGELOG.md by which a script keeps the rows that it had.
 BY_KERNEL = ["--rows", "kernel"]
@@ -129,7 +130,7 @@ def is_same(old, new):
 
 
 def assert_kept(old, new, *where):
-    for column in old.keys() - PROSE_COLUMNS:
+    for column in old.keys() - PROSE_COLUMNS - PROSE_OF_TABLES.get(where[-1], set()):
         assert is_same(old[column], new[column]), (*where, column, old, new)
 
 

@@ -277,7 +277,7 @@ void advise_write_access(const struct advise *advise)
     }
     stream_note(advise->writer, NOTE_DETAIL, access_spec.name,
                 "%s `ncu --set full --csv --page raw` or `rocprofv3 --pmc`, and add them with "
-                "counters2msgpack, which lists what to count",
+                "counters2msgpack" SEE_RECORDING,
                 table.row_count
                     ? "to fill the empty cells of table access, record counters with"
                     : "table access is empty: it needs hardware counters; record them with");

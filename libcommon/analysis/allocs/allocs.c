@@ -2,7 +2,7 @@
 
 #define NO_EVENTS_REMARK                                                                           \
     "the input has no allocation events; profile on a GPU or a TPU (in PyTorch, with "             \
-    "profile_memory=True)"
+    "profile_memory=True)" SEE_RECORDING
 
 static const struct table_spec *const tables[] = {
     &allocators_spec,      &sizes_spec,    &hotspots_spec, &unfreed_spec,

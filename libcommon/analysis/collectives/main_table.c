@@ -27,7 +27,7 @@ static const struct {
 } remarks[REMARK_COUNT] = {
     [REMARK_NO_SIZE] = {"its size, type or kind is unknown",
                         "read the .xplane.pb, or add a dump with hlo-resolve --dump", NOTE_INFO,
-                        "record with record_shapes=True, or with a later PyTorch"},
+                        "record with record_shapes=True, or with a later PyTorch" SEE_RECORDING},
     [REMARK_NO_GROUP] = {"its group is unknown", "so it has no bandwidth", NOTE_INFO},
     [REMARK_GROUP_ASSUMED] = {"the ranks that ran it are taken for one group", "its HLO would tell",
                               NOTE_DETAIL, "a later PyTorch records the group"},
@@ -192,9 +192,9 @@ static void note_remarks(const struct study *study)
                 first = row_at(study->collectives, i);
         }
         if (first)
-            stream_note(study->writer, remarks[remark].level, collectives_spec.name,
-                        "%zu of %zu rows, first %s: %s; %s", count,
-                        study->collectives->rows.values.count, row_name(first),
+            stream_note(study->writer, remarks[remark].level, collectives_spec.name, "%s%s: %s; %s",
+                        row_name(first),
+                        count > 1 ? phrase_of(" and %zu more", count - 1).text : "",
                         remarks[remark].text,
                         is_only_pytorch(study->collectives->profile->frameworks) &&
                                 remarks[remark].pytorchs_remedy

@@ -129,11 +129,12 @@ static void describe_sync(struct diagnosis *diagnosis, struct cure *cure)
 {
     struct blocker blocker = find_blocker(diagnosis, true);
     const struct subject *call = blocker.subject ? blocker.subject : cure->heaviest;
-    const char *within = call->origin.function ? call->origin.function : call->origin.scope;
+    struct phrase within =
+        scope_phrase(call->origin.function ? call->origin.function : call->origin.scope);
 
     cure->origin = call->origin;
     cure->subject =
-        phrase_of("%.100s%s%.100s", call->name, within ? " in " : "", within ? within : "");
+        phrase_of("%.100s%s%.100s", call->name, *within.text ? " in " : "", within.text);
     buffer_printf(
         &cure->evidence, "the host blocks %s on %s%s, and %s while it launches the next work",
         frequency_phrase(diagnosis, (double)blocker.count / (double)diagnosis->graph->workers.count)

@@ -75,14 +75,15 @@ static void doubt_roofs(const struct diagnosis *diagnosis, const struct table *t
     else
         doubt(table,
               phrase_of(
-                  "%.0f%% of the compute has no known cost, and is not judged. %s",
+                  "%.0f%% of the compute has no known cost, and is not judged. %s" SEE_RECORDING
+                  ".",
                   100 - overview->costed_pct,
                   diagnosis->is_bare
-                      ? "In PyTorch, record within emit_nvtx(record_shapes=True); or give --costs."
+                      ? "In PyTorch, record within emit_nvtx(record_shapes=True); or give --costs"
                   : diagnosis->is_pytorch
                       ? "Record with record_shapes=True, and any graph's capture too; or give "
-                        "--costs."
-                      : "Add the HLO with hlo-resolve --dump, or give --costs for custom kernels.")
+                        "--costs"
+                      : "Add the HLO with hlo-resolve --dump, or give --costs for custom kernels")
                   .text);
 }
 
@@ -150,13 +151,15 @@ void opening_write(const struct diagnosis *diagnosis, const struct table *table)
     if (!doubt_work(diagnosis, table) && share_pct(diagnosis, CAUSE_UNSEEN) >= DOUBTFUL_PCT)
         doubt(
             table,
-            phrase_of("For %.0f%% of the time, the step waits for something that the profile does "
-                      "not hold. "
-                      "%s",
-                      share_pct(diagnosis, CAUSE_UNSEEN),
-                      diagnosis->graph->last->members.items->view->device.kind == KIND_CPU
-                          ? "On a CPU that is most often a free core: record on a quieter machine."
-                          : "Record the host and every device together, and for whole steps.")
+            phrase_of(
+                "For %.0f%% of the time, the step waits for something that the profile does "
+                "not hold. "
+                "%s",
+                share_pct(diagnosis, CAUSE_UNSEEN),
+                diagnosis->graph->last->members.items->view->device.kind == KIND_CPU
+                    ? "On a CPU that is most often a free core: record on a quieter machine."
+                    : "Record the host and every device together, and for whole steps" SEE_RECORDING
+                      ".")
                 .text);
     doubt_ranks(diagnosis, table);
     doubt_roofs(diagnosis, table);
@@ -166,12 +169,14 @@ void opening_write(const struct diagnosis *diagnosis, const struct table *table)
 
 void opening_write_health(const struct diagnosis *diagnosis, const struct table *table)
 {
+    bool is_judged = diagnosis->overview.roofed_pct >= JUDGED_PCT ||
+                     share_pct(diagnosis, CAUSE_COMPUTE) < COMPUTE_PCT;
     const char *verdict = "The run is healthy: no one change that is known";
 
     if (share_pct(diagnosis, CAUSE_UNSEEN) >= DOUBTFUL_PCT)
         verdict = "Nothing that the profile shows";
-    else if (!(diagnosis->overview.roofed_pct >= JUDGED_PCT))
-        verdict = "As far as the profile shows, the run is healthy: no one change";
+    else if (!is_judged)
+        verdict = "The ops are not judged. Around them the run is healthy: no one change";
     table_finding(
         table,
         &(struct finding){

@@ -168,6 +168,7 @@ enum peak_basis {
     PEAK_OF_ALLOCATIONS,
     PEAK_OF_DEVICE,
     PEAK_OF_ALLOCATOR,
+    PEAK_WITH_PROGRAM, /* which a TPU sets aside beside the blocks */
 };
 
 static enum peak_basis peak_basis_of(struct level level)
@@ -181,18 +182,26 @@ static enum peak_basis peak_basis_of(struct level level)
 
 static void measure_peak(struct run_figure *peak, const struct memory *memory)
 {
-    static const char *const names[] = {"host", "allocations", "device", "allocator"};
+    static const char *const names[] = {"host", "allocations", "device", "allocator",
+                                        "allocator_and_program"};
     enum peak_basis best = PEAK_OF_HOST;
 
     for (size_t i = 0; i < memory->series.count; i++) {
+        const struct series *series = memory->series.items[i];
         struct level levels[2];
 
-        if (!series_levels(memory->series.items[i], levels) || peak_basis_of(levels[0]) < best)
+        if (!series_levels(series, levels))
             continue;
 
         enum peak_basis basis = peak_basis_of(levels[0]);
         double bytes = round(level_of(levels[0], level_summarise(levels[0]).peak));
 
+        if (basis == PEAK_OF_ALLOCATOR && series->device.kind == KIND_TPU && !series->is_log) {
+            basis = PEAK_WITH_PROGRAM;
+            bytes = round(reading_held(&series->readings.list.items[series_peak_place(series)]));
+        }
+        if (basis < best)
+            continue;
         peak->sketch.median = basis > best ? bytes : fmax(peak->sketch.median, bytes);
         peak->basis = names[basis];
         best = basis;

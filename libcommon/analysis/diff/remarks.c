@@ -2,6 +2,7 @@
 #include "analysis/diff/report.h"
 #include "base/text.h"
 #include "model/coverage.h"
+#include "model/families.h"
 #include "model/short_name.h"
 #include "model/steps.h"
 
@@ -24,12 +25,11 @@ static int shortened_size(const char *text)
 static struct phrase op_phrase(const struct op_change *change)
 {
     const struct run_op *op = change->now;
-    const char *place = op->scope ? op->scope : op->module ? op->module : "";
+    struct phrase place = scope_phrase(op->scope ? op->scope : op->module);
     struct phrase short_name = name_phrase(op->module ? NULL : op->name);
     const char *name = *short_name.text ? short_name.text : op->name ? op->name : "an op";
 
-    return phrase_of("%.*s%s%.*s", shortened_size(name), name, *place ? " in " : "",
-                     shortened_size(place), place);
+    return phrase_of("%.*s%s%s", shortened_size(name), name, *place.text ? " in " : "", place.text);
 }
 
 static bool is_time(unsigned total)

@@ -194,8 +194,9 @@ void roofline_write_sources(const struct roofline *roofline)
     if (!has_any)
         stream_note(roofline->writer, NOTE_DETAIL, sources_spec.name,
                     "table sources is empty: no op has a source line%s",
-                    is_only_pytorch(roofline->work->frameworks) ? "; record with with_stack=True"
-                                                                : "");
+                    is_only_pytorch(roofline->work->frameworks)
+                        ? "; record with with_stack=True" SEE_RECORDING
+                        : "");
     table_close(&table);
     map_free(&places.by_name);
 }

@@ -41,7 +41,10 @@ static void write_model(struct table *table, const struct roofline *roofline,
     }
     if (row.ceiling && !isnan(bandwidth.rate))
         return;
-    stream_note(table->writer, work_has_costs(roofline->work) ? NOTE_WARNING : NOTE_DETAIL,
+    /* A diagnosis says so itself, where it matters. */
+    stream_note(table->writer,
+                work_has_costs(roofline->work) && !table->writer->omits_findings ? NOTE_WARNING
+                                                                                 : NOTE_DETAIL,
                 roofline_spec.name,
                 "the peaks of %s are not all known, so some roof times and bounds stay empty; give "
                 "--device, --devices, or --peak-tflops and --peak-gbytes",

@@ -24,8 +24,9 @@ struct sum empty_sum(const char *name)
     return (struct sum){name, .roof_us = NAN, .flops.timed = NAN, .bytes.timed = NAN};
 }
 
-static void add_amount(struct amount *amount, uint64_t per_call, const struct work *work,
-                       const struct figures *figures)
+/* A rate counts only what is `done` of it. */
+static void add_amount(struct amount *amount, uint64_t per_call, uint64_t done,
+                       const struct work *work, const struct figures *figures)
 {
     if (!count_is_known(per_call) || !count_is_known(work->calls))
         return;
@@ -33,7 +34,7 @@ static void add_amount(struct amount *amount, uint64_t per_call, const struct wo
     amount->exact = count_add(amount->exact, count_multiply(per_call, work->calls));
     amount->real += (double)per_call * figures->calls;
     if (!isnan(figures->calls_per_us))
-        add_if_known(&amount->timed, (double)per_call * figures->calls);
+        add_if_known(&amount->timed, (double)done * figures->calls);
 }
 
 void sum_add(struct sum *sum, const struct work *work, struct figures figures)
@@ -44,8 +45,8 @@ void sum_add(struct sum *sum, const struct work *work, struct figures figures)
     sum->costed_ps += work_is_costed(work) ? work->time_ps : 0;
     sum->roofed_ps += isnan(figures.roof_us) ? 0 : work->time_ps;
     add_if_known(&sum->roof_us, figures.roof_us);
-    add_amount(&sum->flops, work->cost.flops, work, &figures);
-    add_amount(&sum->bytes, work->cost.bytes, work, &figures);
+    add_amount(&sum->flops, work->cost.flops, work->cost.flops, work, &figures);
+    add_amount(&sum->bytes, work->cost.bytes, cost_moved_bytes(&work->cost), work, &figures);
 }
 
 double sum_time_us(const struct sum *sum, const struct work_table *work)

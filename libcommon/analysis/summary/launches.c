@@ -72,6 +72,6 @@ void summary_write_launches(const struct filter *filter)
     if (!table.row_count)
         stream_note(filter->writer, NOTE_DETAIL, launches_spec.name,
                     "table launches is empty: no host call shares a correlation id with a GPU's "
-                    "work; record the host's activity too");
+                    "work; record the host's activity too" SEE_RECORDING);
     table_close(&table);
 }

@@ -262,7 +262,7 @@ static bool check_dmon(const struct table *table, struct error *error)
     return !table->is_line_spaced || table->has_layout || !has_cell(table, "sm") ||
            !has_cell(table, "mem") || has_cell(table, "fb") ||
            FAIL(error, "in nvidia-smi dmon, mem is how busy the memory is, and not how full; "
-                       "record with nvidia-smi dmon -s m -o DT");
+                       "record with nvidia-smi dmon -s m -o DT" SEE_RECORDING);
 }
 
 static bool take_rows(void *context, struct error *error)

@@ -160,6 +160,18 @@ static void settle_owned(struct attribution *attribution)
     map_free(&attribution->wrappers);
 }
 
+/* With create_graph=True, autograd records a backward pass, as it does a checkpoint's. */
+static void learn_differentiated(struct calls *calls, const struct flow *flow)
+{
+    const struct slice *slice = flow->from;
+
+    for (size_t depth = 0; slice && depth < DEEPEST_STACK; depth++, slice = slice_parent(slice)) {
+        if (frame_of(calls, slice)->frame.pass == PASS_BACKWARD &&
+            slice_end(slice) <= flow->to->start)
+            map_remember(&calls->differentiated, (uintptr_t)slice, (void *)slice);
+    }
+}
+
 /* The engine's own slice around a node adds up its gradients, and so belongs to the same op. */
 static void learn_flows(struct calls *calls, const struct recording *recording)
 {
@@ -172,6 +184,7 @@ static void learn_flows(struct calls *calls, const struct recording *recording)
         if (flow->to->parent == 1)
             map_remember(&calls->forward_ops, (uintptr_t)slice_parent(flow->to),
                          (void *)flow->from);
+        learn_differentiated(calls, flow);
     }
 }
 
@@ -202,6 +215,7 @@ void calls_attribute(struct calls *calls, size_t next_index)
         call_take_mean(calls, calls->by_identity.values.items[i]);
     vector_free(&calls->frames);
     map_free(&calls->forward_ops);
+    map_free(&calls->differentiated);
     map_free(&calls->by_inputs);
 }
 

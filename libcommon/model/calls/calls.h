@@ -72,6 +72,7 @@ struct calls {
 
     VECTOR(struct known_frame) frames; /* by a slice's op */
     struct map forward_ops;            /* by their nodes in the backward pass */
+    struct map differentiated;         /* the nodes whose own gradient is taken later */
     struct map by_inputs;
     struct map by_identity;
     struct map sites;

@@ -50,7 +50,7 @@ static void note_orphans(const struct notes *notes, const struct calls *calls)
     note_share(notes, time_ps[ORPHAN_NO_OP], NOTE_INFO,
                calls->has_ops ? "was launched outside any op; --costs can give such kernels a roof"
                               : "was launched outside any op; to have ops and their costs, record "
-                                "with ProfilerActivity.CPU and record_shapes=True");
+                                "with ProfilerActivity.CPU and record_shapes=True" SEE_RECORDING);
     for (size_t i = 0; i < captures->aside.count; i++)
         stream_note(notes->writer, NOTE_DETAIL, notes->table_name,
                     "%s is a capture of graphs, so its own time is not counted",
@@ -91,10 +91,10 @@ static void note_gaps(const struct notes *notes)
     if (gaps_ps[ATEN_NO_SHAPES] && !has_shapes)
         stream_note(notes->writer, NOTE_INFO, notes->table_name,
                     "the ops have no shapes, and so no FLOPs, bytes or roof; record with "
-                    "record_shapes=True");
+                    "record_shapes=True" SEE_RECORDING);
     else
         note_share(notes, gaps_ps[ATEN_NO_SHAPES], NOTE_INFO,
-                   "is in ops that have no shapes; record with record_shapes=True");
+                   "is in ops that have no shapes; record with record_shapes=True" SEE_RECORDING);
     for (size_t gap = 0; gap < ATEN_GAP_COUNT; gap++) {
         if (remarks[gap])
             note_share(notes, gaps_ps[gap], NOTE_INFO, remarks[gap]);

@@ -36,8 +36,8 @@ static void list_replay(struct members *members, const struct calls *calls, cons
         bool is_kernel = event.op->kind & OP_KERNEL && !kernel_is_of_runtime(event.op->name);
         struct span name = is_kernel ? kernel_without_descriptor(event.op->name) : (struct span){0};
 
-        VECTOR_PUSH(&members->list,
-                    (struct member){name, is_kernel, .node = torch_graph_node(&event), .place = i});
+        VECTOR_PUSH(&members->list, (struct member){name, is_kernel, .op = "",
+                                                    .node = torch_graph_node(&event), .place = i});
     }
 }
 

@@ -72,8 +72,10 @@ static void see_frame(struct calls *calls, struct walk *walk, const struct slice
         walk->parts[walk->part_count++] = frame->scope;
     walk->is_recorded |= frame->pass == PASS_FORWARD || frame->recomputes;
     if (!walk->pass && frame->pass > PASS_FORWARD)
-        walk->pass =
-            frame->pass == PASS_BACKWARD && walk->is_recorded ? PASS_RECOMPUTATION : frame->pass;
+        walk->pass = frame->pass == PASS_BACKWARD && walk->is_recorded &&
+                             !map_recall(&calls->differentiated, (uintptr_t)slice)
+                         ? PASS_RECOMPUTATION
+                         : frame->pass;
 }
 
 /* From a node of the backward pass, the way leads on through the op that it is the gradient of. */

@@ -60,7 +60,7 @@ bool memory_check_gaps(const struct memory *memory, const struct table *table, b
     stream_note(table->writer, NOTE_INFO, table->spec->name,
                 "a gap is the device's used memory less the allocator's reserved memory, and the "
                 "input %s; record with stormlog's tracker, or log the columns used_bytes, "
-                "reserved_bytes and total_bytes together",
+                "reserved_bytes and total_bytes together" SEE_RECORDING,
                 has_gap      ? "lacks the device's total to measure it by"
                 : has_device ? "lacks the allocator's"
                              : "lacks the device's");

@@ -32,8 +32,7 @@ void memory_finding_at(const struct table *table, const struct series *series, i
 #define USAGE_TABLE "usage"
 
 #define HOW_TO_RECORD_READINGS                                                                     \
-    "log device.memory_stats() as telemetry2msgpack(1) shows, or nvidia-smi, or profile on a GPU " \
-    "or a TPU (in PyTorch, with profile_memory=True)"
+    "log it, or profile on a GPU or a TPU (in PyTorch, with profile_memory=True)" SEE_RECORDING
 
 #define HOW_TO_MARK_SPANS                                                                          \
     "mark them with jax.profiler.TraceAnnotation, PyTorch's record_function or stormlog's phases"

@@ -1,6 +1,7 @@
 #include "render/text/screen.h"
 
 #include "base/text.h"
+#include "dialect/names.h"
 #include "render/readable.h"
 
 #include <sys/ioctl.h>
@@ -137,9 +138,19 @@ struct span take_line(struct span *rest, size_t width)
     return line;
 }
 
-/* A path or a numbered op is known by its end too, but a signature or a list of shapes is not. */
+/* A scope, a file or a source line. */
+static bool is_path(struct span text)
+{
+    return (span_contains(text, "/") || span_contains(text, ".py:")) && !text_is_prose(text) &&
+           !span_starts_with(text, "%");
+}
+
+/* A path is known by its end, a numbered op by both, and a signature or shapes by their start. */
 void append_clipped(struct buffer *out, struct span text, size_t width)
 {
+    if (width_of(text) > width)
+        text = scope_without_parameters(text);
+
     size_t whole = width_of(text);
 
     if (whole <= width) {
@@ -151,8 +162,7 @@ void append_clipped(struct buffer *out, struct span text, size_t width)
         span_ends_with(text, ")") || span_ends_with(text, "]]") || text_is_prose(text) ? 0
                                                                                        : width / 3;
 
-    /* A source line is known by its file, more than by the folders before that. */
-    if (tail_width && span_contains(text, ".py:"))
+    if (width && is_path(text))
         tail_width = width - 1;
 
     struct span tail = span_after(text, size_within(text, whole - tail_width));

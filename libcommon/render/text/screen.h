@@ -41,5 +41,5 @@ size_t width_of(struct span text);
 /* Cuts off as many whole words as fit, or else as much of one. It always takes something. */
 struct span take_line(struct span *rest, size_t width);
 
-/* Appends the text, with an ellipsis in place of its middle or its end if it is too wide. */
+/* Appends the text, with an ellipsis in place of its least telling part if it is too wide. */
 void append_clipped(struct buffer *out, struct span text, size_t width);
