@@ -14,7 +14,7 @@
 # make format   lay the code out as make lint wants it
 # make bench    speed and memory against peers from PyPI
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -fno-asynchronous-unwind-tables
 PKG_CONFIG ?= pkg-config

@@ -22,6 +22,7 @@ setup_file() {
         cp -r logdir "$copy"
     done
     touch -d yesterday data/profiles/job/1/*
+    profile-archive data/profiles srv/www/profiles
     xplane2msgpack logdir | tee s.mp nights/1.mp nights/2.mp >base.mp
     zcat "$ROOT/tests/data/sample/transformer.hlo.txt.gz" >dump/module_0.cpu_after_optimizations.txt
     cp "$ROOT/tests/data/hlo/collectives.hlo" dump/module_1.cpu_after_optimizations.txt
@@ -41,12 +42,12 @@ setup_file() {
     synth snapshots.torch_log >job.log
     synth logs.nvidia >mocks/smi.csv
     mock nvidia-smi 'cat mocks/smi.csv'
-    mock flamegraph.pl cat
     mock python 'cp -rT old "$2" && echo "$*" >>trained'
 }
 
 setup() {
     cp -a "$BATS_FILE_TMPDIR/inputs/." "$BATS_TEST_TMPDIR" && cd "$BATS_TEST_TMPDIR" || return
+    cp -a data/profiles/job/1 data/profiles/job/2
     PATH=$PWD/mocks:$PATH
 }
 
@@ -55,11 +56,12 @@ setup() {
 }
 
 @test "the other man pages" {
-    check examples "$ROOT" 40 "$ROOT"/man/*.1 "$ROOT/man/profpipe-memory.7"
+    check examples "$ROOT" 40 "$ROOT"/man/*.1 "$ROOT"/man/profpipe-*.7
 }
 
 @test "the README, and the tutorial with its recordings mocked" {
-    check examples "$ROOT" 11 "$ROOT/README.md" "$ROOT/docs/tutorial.md"
+    cp "${SAMPLE%/*}/devices.tsv" .
+    check examples "$ROOT" 15 "$ROOT/README.md" "$ROOT/docs/tutorial.md"
 }
 
 @test "every --help" {
@@ -79,6 +81,7 @@ setup() {
 }
 
 @test "the crontab" {
+    rm -r srv
     sh -c "$(sed -n 's|^17 \* \* \* \* ||; T; s| /| |g; p' "$ROOT/pipelines/crontab.example")"
     grep -F job/1, srv/www/profiles/index.csv
 }

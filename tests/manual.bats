@@ -11,6 +11,17 @@ load lib/helpers
     check manual columns "$ROOT" "$SAMPLE"
 }
 
+@test "each page shows what its first example prints, and the pages stay short" {
+    check manual outputs "$ROOT"
+    check manual length "$ROOT"
+}
+
+@test "the README shows the real diagnosis of its trace" {
+    needs_corpus
+    COLUMNS=96 profile-report "$CORPUS/pytorch/h100_timesformer.json.gz" -o report >out
+    sed -n '/^```text/,/^```$/{/^```/!p}' "$ROOT/README.md" | diff - out
+}
+
 @test "the Python reader in profpipe-stream(5) works" {
     synth profiles.small >p.pb
     check manual reader "$ROOT" p.pb

@@ -25,7 +25,7 @@ RELEASES=("$ROOT"/tests/data/released/*)
 }
 
 @test "the checks notice a lost name and a changed figure" {
-    cp -r "${RELEASES[0]}" release
+    cp -r "${RELEASES[-1]}" release
     echo 'roofline: --gone' >>release/interface.txt
     run -1 check released interface "$ROOT" "$PWD/release"
     [[ $output == *"['roofline --gone']"* ]]

@@ -5,6 +5,9 @@
 
 #define REAL_PRODUCTS_PER_COMPLEX 4
 
+/* Most ops have a scalar or an index on the chip, which is under one part in so many. */
+#define NEGLIGIBLE_SHARE 100
+
 void hlo_cost_add(struct hlo_cost *whole, const struct hlo_cost *part, uint64_t times)
 {
     whole->flops = count_add(whole->flops, count_multiply(times, part->flops));
@@ -132,7 +135,8 @@ uint64_t hlo_bytes_on_chip(const struct hlo_instruction *instruction, uint64_t b
 {
     struct whereabouts found = place_arrays(instruction);
 
-    if (!found.on_chip || !count_is_known(count_add(found.on_chip, bytes)))
+    if (found.on_chip <= bytes / NEGLIGIBLE_SHARE ||
+        !count_is_known(count_add(found.on_chip, bytes)))
         return 0;
     return bytes - MIN(found.in_memory, found.on_chip < bytes ? bytes - found.on_chip : bytes);
 }

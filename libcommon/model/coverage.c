@@ -100,7 +100,8 @@ void work_note_missing(const struct work_table *table, struct stream_writer *wri
     bool is_serious = work_describe_missing(table, &text);
 
     if (!table->rows.count || table->is_listing)
-        stream_note(writer, NOTE_WARNING, table_name, NO_WORK "; %s", no_work_remedy(table));
+        stream_note(writer, writer->omits_findings ? NOTE_DETAIL : NOTE_WARNING, table_name,
+                    NO_WORK "; %s", no_work_remedy(table));
     else if (text.size)
         stream_note(writer, is_serious ? NOTE_WARNING : NOTE_DETAIL, table_name, "%s",
                     buffer_string(&text));

@@ -15,9 +15,9 @@ struct stream_writer {
     const struct command *command;
     bool gate_tripped; /* by a table that has been written */
 
-    bool is_quiet; /* notes go into the stream alone */
-    bool omits_findings;
-    struct map *filled; /* if not NULL, gets the name of each table that has rows */
+    bool is_quiet;       /* notes go into the stream alone */
+    bool omits_findings; /* since a diagnosis stands for them, and gives its own doubts */
+    struct map *filled;  /* if not NULL, gets the name of each table that has rows */
 
     struct spool *spool; /* if not NULL, the stream goes here and `output` is only its buffer */
     struct output output;

@@ -12,7 +12,7 @@ from pipes import programs, run
 from textwrap import dedent
 
 ROOT = Path(sys.argv[1])
-OURS = re.compile(rf"(^|[|{{;] +)({'|'.join(programs(ROOT))}|python train\.py) ", re.M)
+OURS = re.compile(rf"(^|[|{{;] +)({'|'.join(programs(ROOT))}|python train_\w+\.py) ", re.M)
 TRIPPED = 3
 
 
@@ -30,6 +30,7 @@ def commands(block):
     """Each pipe by itself, with no schedule of cron's and no absolute path."""
     block = re.sub(r"^17 \* \* \* \* ", "", dedent(block))
     block = re.sub(r" /(data|srv)/", r" \1/", block)
+    block = re.sub(r"'[^']*'", lambda quoted: quoted[0].replace("\n", " "), block)
     pieces = [block] if "<<END" in block else re.split(r"(?<![|\\])\n", block)
     return [piece for piece in pieces if OURS.search(piece)]
 

@@ -7,6 +7,7 @@ from pipes import filters, programs, run, table
 
 ROOT = Path(sys.argv[2])
 PROGRAMS = programs(ROOT)
+MOST_WORDS = 24_600
 
 
 def page(name, section=1):
@@ -36,7 +37,23 @@ def columns():
         for table_name in tables:
             header = run(["report-csv", "--table", table_name, "--top", "0"], data=stream).decode()
             for word in [table_name, *header.strip().split(",")]:
-                assert re.search(rf"\b(Li|Ss Table) {word}\b", page(name)), (name, word)
+                assert re.search(rf"\b(Li|Ql|Ss Table) .*\b{word}\b", page(name)), (name, word)
+
+
+def outputs():
+    """Each page opens with an example, and shows what that prints."""
+    for path in ROOT.glob("man/*"):
+        blocks = re.findall(r"^\.Bd -literal.*?\n(.*?)^\.Ed", path.read_text(), re.M | re.S)
+        command, output = blocks[1:3] if "* * * *" in blocks[0] else blocks[:2]
+        assert 2 <= len(output.splitlines()) <= 8, path
+        assert not re.search(r"\| *report-", output), path
+        if "report-csv" in command and (names := re.search(r"--columns (\S+)", command)):
+            assert output.splitlines()[0] == names[1], path
+
+
+def length():
+    """The manual grows only where something else goes."""
+    assert sum(len(path.read_text().split()) for path in ROOT.glob("man/*")) <= MOST_WORDS
 
 
 def version():

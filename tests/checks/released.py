@@ -10,7 +10,7 @@ import math
 import re
 import sys
 from pathlib import Path
-from pipes import all_tables, filters, parse_csv, programs, read_csv, run
+from pipes import all_tables, filters, parse_csv, programs, read_csv, run, table
 
 from inputs import write_input, write_inputs
 
@@ -24,7 +24,7 @@ PROSE_COLUMNS |= {"short_name"}
 PROSE_OF_TABLES = {"score": {"basis"}}
 
 # The steps in CHANGELOG.md by which a script keeps the rows that it had.
-BY_KERNEL = ["--rows", "kernel"]
+BY_KERNEL = ["--rows", "kernel"] if RELEASE.name == "0.1.0" else []
 UPGRADES = dict.fromkeys(["roofline", "kernel-advise", "gpu-summary"], BY_KERNEL)
 UPGRADES["profile-diff"] = [*BY_KERNEL, "base.mp"]
 
@@ -49,6 +49,8 @@ def interface_now():
                 ["report-csv", "--table", row["table"], "--top", "0"], data=result
             ).decode()
             yield from (f"table {row['table']} {column}" for column in header.strip().split(","))
+    for row in table(["table-sql", "--schema"], data=stream):
+        yield f"sql {row['table_name']} {row['column_name']}"
 
 
 def tables_of(path):
@@ -87,10 +89,10 @@ def record_streams():
         path = RELEASE / f"{name}.mp.gz"
         path.write_bytes(gzip.compress(stream, mtime=0))
         with open(expectation_of(path), "w") as file:
-            for table, text in tables_of(path).items():
+            for title, text in tables_of(path).items():
                 if len(lines := text.splitlines()) > 1:
                     print(
-                        f"# {table} {len(parse_csv(text))}",
+                        f"# {title} {len(parse_csv(text))}",
                         *lines[: 1 + FIRST_ROWS],
                         sep="\n",
                         file=file,

@@ -34,6 +34,10 @@ INPUTS = {
         ("logs.plain", "50 + i / 10", "60"),
     ],
     "counters2msgpack": [("kernels.ncu", "wide"), ("kernels.rocprof", "3")],
+    "nsys2msgpack": ["vendors.loop"],
+    "rocprof2msgpack": ["vendors.results"],
+    "snapshot2msgpack": ["snapshots.step"],
+    "oom2msgpack": ["snapshots.torch_log"],
     "hlo2msgpack": sorted(TESTS.glob("data/hlo/*.hlo")),
 }
 

@@ -41,7 +41,6 @@ static void write_model(struct table *table, const struct roofline *roofline,
     }
     if (row.ceiling && !isnan(bandwidth.rate))
         return;
-    /* A diagnosis says so itself, where it matters. */
     stream_note(table->writer,
                 work_has_costs(roofline->work) && !table->writer->omits_findings ? NOTE_WARNING
                                                                                  : NOTE_DETAIL,
