@@ -195,3 +195,10 @@ END
     synth modules.repeats 3 >p.pb
     has_rows 'xplane2msgpack p.pb | gpu-summary' start_us,events steps <<<$'80,4\n160,4\n240,4'
 }
+
+@test "on a CPU, runs from before the profile are in no step, and new shapes end none" {
+    synth profiles.backlog >p.pb
+    has_rows 'xplane2msgpack p.pb | gpu-summary' step,events steps <<<$'0,1\n1,1\n2,1\n3,1'
+    synth profiles.recompiled >p.pb
+    has_rows 'xplane2msgpack p.pb | gpu-summary' start_us steps < <(seq 100 100 600)
+}

@@ -487,3 +487,10 @@ END
         run -2 sh -c "profile-diff $arguments <base >out"
     done
 }
+
+@test "a TPU's peak has its program's memory, as in alloc-stats" {
+    needs_corpus
+    xplane2msgpack "$CORPUS/xplane/tpu_v6e_offload.xplane.pb" >s.mp
+    alloc-stats s.mp | report-csv --table allocators --columns peak_bytes --sort peak_bytes --top 1 |
+        gives 'profile-diff --summary <s.mp | report-csv --columns peak_bytes'
+}

@@ -70,14 +70,15 @@ ORDER(compare_runs, struct dispatch, RISING(function), RISING(start), compare_ke
 
 /*
  * The first runs may have been dispatched before the profile began, and the last calls may have run
- * after it. But if the runs are more, and none is early, a call has several: they stay unpaired.
+ * after it. But if the runs are twice as many, and none is early, a call has several: they stay
+ * unpaired.
  */
 static void pair(struct dispatch *runs, size_t run_count, const struct call *calls,
                  size_t call_count)
 {
     size_t early = run_count - MIN(run_count, call_count);
 
-    if (!call_count || (early && runs[0].start >= calls[0].slice->start))
+    if (!call_count || (early && early + 1 >= call_count && runs[0].start >= calls[0].slice->start))
         return;
     for (size_t i = 0; i < call_count && i + early < run_count;) {
         if (runs[i + early].start < calls[i].slice->start)

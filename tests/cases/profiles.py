@@ -244,3 +244,25 @@ def on_chip():
             name, {"hlo_category": "loop fusion", "flops": 0, "bytes_accessed": 8 * 10**6}
         )
     return space(plane.line("XLA Ops", in_turn((name, {}) for name in names)))
+
+
+def _cpu_runs(programs):
+    """One op of 90 us for each run of jit_f, every 100 us from 100 us."""
+    stats = (
+        {**hlo_stats("dot", p), "device_ordinal": 0, "run_id": i} for i, p in enumerate(programs)
+    )
+    return [("dot", (i + 1) * 100 * US, 90 * US, each) for i, each in enumerate(stats)]
+
+
+def backlog():
+    """Four steps call jit_f at once, and find two earlier runs still to do."""
+    steps = [("train", i * 10 * US, 9 * US, {"step_num": i}) for i in range(4)]
+    calls = [("PjitFunction(f)", (i * 10 + 1) * US, 5 * US) for i in range(4)]
+    plane = Plane("/host:CPU").line("python", steps + calls)
+    return space(plane.line("tf_XLAEigen/1", _cpu_runs([1] * 6)))
+
+
+def recompiled():
+    """With no annotations, jit_f is compiled for three shapes, and each runs twice."""
+    plane = Plane("/host:CPU").line("python", [("backend_compile", 292 * US, 5 * US)])
+    return space(plane.line("tf_XLAEigen/1", _cpu_runs([1, 1, 2, 2, 3, 3])))
