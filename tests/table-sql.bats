@@ -59,6 +59,27 @@ time_us,x,X_2,n
 END
 }
 
+@test "files share one clock, and a stream with no slices says so" {
+    for rank in 0 1; do
+        echo "{\"baseTimeNanoseconds\": 170000000000${rank}000000,
+            \"distributedInfo\": {\"rank\": $rank}, \"traceEvents\": $(cat t.json)}" >$rank.json
+    done
+    has_rows "trace2msgpack 1.json 0.json | table-sql 'select * from slices
+        where is_device and start_us between 100 and 1120 order by start_us'" start_us,origin_us <<'END'
+120,0
+1120,1000
+END
+    gives "all-analyses t.mp | table-sql 'select count(*) n from slices' | report-csv" <<<$'n\n0'
+    says 'the stream has no slices'
+}
+
+@test "a kernel has the source of its own call" {
+    synth models.training | trace2msgpack | roofline >r.mp
+    report-csv r.mp --table sources --columns source,time_us --sort source |
+        gives "table-sql 'select source, sum(dur_us) as time_us from slices where is_device
+            group by 1 order by 1 nulls last' r.mp | report-csv"
+}
+
 @test "a table that is only joined by USING is filled too" {
     gives "roofline t.mp | table-sql 'select count(*) n from slices join ROOFLINE using (op)' |
         report-csv" <<<$'n\n1'
@@ -123,6 +144,8 @@ selec 1|near "selec": syntax error
 select 1; select 2|give one statement
 select :top|give it with --set top=VALUE
 select 1 where 'a' regexp '('|regexp takes an extended regular expression
+select 1 where '1' regexp '\d'|write [0-9] for a digit
+select table from notes|needs double quotes
 select median(name) from slices|median() takes numbers, not 'ProfilerStep#7'
 select percentile(dur_us, 101) from slices|from 0 to 100
 select busy(1, -1)|0 or more

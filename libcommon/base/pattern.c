@@ -7,6 +7,12 @@
 bool pattern_compile(struct pattern *pattern, const char *taker, const char *text,
                      struct error *error)
 {
+    /* POSIX would take it for the letter. */
+    for (const char *next = text; (next = strchr(next, '\\')) && next[1]; next += 2) {
+        if (next[1] == 'd' || next[1] == 'D')
+            return FAIL_USAGE(error, "%s has no \\%c; write [0-9] for a digit", taker, next[1]);
+    }
+
     int status = regcomp(&pattern->compiled, text, REG_EXTENDED | REG_NOSUB);
     char why[256];
 

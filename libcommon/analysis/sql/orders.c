@@ -41,7 +41,8 @@ bool order_is_cheap(const char *order)
 {
     return !has(order, SLICE_ID) && !has(order, SLICE_PARENT_ID) && !has(order, SLICE_LINK_ID) &&
            !has(order, SLICE_START_US) && !has(order, SLICE_DUR_US) &&
-           !(has(order, SLICE_STEP) && (has(order, SLICE_NAME) || has(order, SLICE_OP)));
+           !(has(order, SLICE_STEP) &&
+             (has(order, SLICE_NAME) || has(order, SLICE_OP) || has(order, SLICE_SCOPE)));
 }
 
 RARE static uint32_t find_bucket(struct sorter *sorter, struct slice_row row)

@@ -109,8 +109,11 @@ bool query_check(const struct query *query, struct error *error)
     bool ok = prepare(query, &statement, error);
 
     sqlite3_finalize(statement);
-    return ok || string_starts_with(error->message, "no such table") ||
-           string_starts_with(error->message, "no such column");
+    if (ok || string_starts_with(error->message, "no such table") ||
+        string_starts_with(error->message, "no such column"))
+        return true;
+    query_suggest(query, error);
+    return false;
 }
 
 static const struct held_table *begin_result(const struct query *query, sqlite3_stmt *statement,

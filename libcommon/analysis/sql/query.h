@@ -18,5 +18,5 @@ MUST_CHECK bool query_check(const struct query *query, struct error *error);
 MUST_CHECK const struct held_table *query_run(const struct query *query, const char *name,
                                               struct error *error);
 
-/* Adds the nearest name to SQLite's message, if that is of a missing table or column. */
+/* Adds to SQLite's message what was meant, if it is about the name of a table or a column. */
 void query_suggest(const struct query *query, struct error *error);

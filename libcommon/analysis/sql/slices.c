@@ -1,6 +1,7 @@
 #include "analysis/sql/slices.h"
 
 #include "dialect/ops.h"
+#include "model/calls/calls.h"
 
 const struct column slice_columns[] = {
     [SLICE_ID] = {"id", CELL_ID},
@@ -17,7 +18,10 @@ const struct column slice_columns[] = {
     [SLICE_DUR_US] = {"dur_us", CELL_REAL, .unit = "us"},
     [SLICE_IS_DEVICE] = {"is_device", CELL_ID},
     [SLICE_OP] = {"op", CELL_TEXT},
+    [SLICE_SCOPE] = {"scope", CELL_TEXT},
+    [SLICE_SOURCE] = {"source", CELL_TEXT},
     [SLICE_FILE] = {"file", CELL_TEXT},
+    [SLICE_ORIGIN_US] = {"origin_us", CELL_REAL, .unit = "us"},
 };
 
 struct device_facts {
@@ -56,8 +60,11 @@ static struct host_facts *host_facts(struct slice_rows *rows, const struct host_
     return facts;
 }
 
-bool slice_rows_start(struct slice_rows *rows, struct timeline *timeline, struct error *error)
+bool slice_rows_start(struct slice_rows *rows, struct timeline *timeline,
+                      const struct profile *profile, struct error *error)
 {
+    uint64_t first_origin_ns = profile_first_origin_ns(profile);
+
     rows->timeline = timeline;
     for (size_t i = 0; i < timeline->store.recordings.count; i++) {
         const struct recording *recording = &timeline->store.recordings.items[i];
@@ -70,6 +77,7 @@ bool slice_rows_start(struct slice_rows *rows, struct timeline *timeline, struct
             if (slices->list.count)
                 VECTOR_PUSH(&rows->strands,
                             (struct strand){recording, recording->source->tracks.items[j], slices,
+                                            profile_offset_ps(first_origin_ns, recording->source),
                                             rows->count + 1});
             rows->count += (uint32_t)slices->list.count;
         }
@@ -209,11 +217,26 @@ static msgpack_object category_cell(struct slice_rows *rows, struct slice_row ro
     return work ? text_cell(work->category) : own.size ? value_from_span(own) : text_cell(NULL);
 }
 
+/* One of PyTorch's ops may be called from many places. */
+static const char *text_of_work(const struct activity *activity, enum slice_column column)
+{
+    if (!activity)
+        return NULL;
+
+    const struct call_site *site = activity->op->site;
+
+    if (column == SLICE_SCOPE)
+        return site ? site->scope : activity->work->scope;
+    if (column == SLICE_SOURCE)
+        return site ? site->source : activity->work->source;
+    return activity->work->key.name;
+}
+
 msgpack_object slice_rows_cell(struct slice_rows *rows, struct slice_row row,
                                enum slice_column column)
 {
     const struct slice *slice = row.slice;
-    const struct activity *work;
+    const struct source *source = row.strand->recording->source;
     const struct step *step;
 
     switch (column) {
@@ -239,15 +262,16 @@ msgpack_object slice_rows_cell(struct slice_rows *rows, struct slice_row row,
         step = step_of(rows, row);
         return number_cell(step ? step->number : COUNT_UNKNOWN);
     case SLICE_START_US:
-        return value_from_real(strand_us(row.strand, slice->start));
+        return value_from_real(strand_start_us(row.strand, slice));
     case SLICE_DUR_US:
-        return value_from_real(strand_us(row.strand, slice->duration));
+        return value_from_real(microseconds_from((picoseconds)slice->duration * source->tick_ps));
     case SLICE_IS_DEVICE:
         return number_cell(work_of(rows, row) != NULL);
-    case SLICE_OP:
-        work = work_of(rows, row);
-        return text_cell(work ? work->work->key.name : NULL);
+    case SLICE_FILE:
+        return text_cell(source->file);
+    case SLICE_ORIGIN_US:
+        return value_from_real(microseconds_from(row.strand->origin_ps));
     default:
-        return text_cell(row.strand->recording->source->file);
+        return text_cell(text_of_work(work_of(rows, row), column));
     }
 }

@@ -19,7 +19,10 @@ enum slice_column {
     SLICE_DUR_US,
     SLICE_IS_DEVICE,
     SLICE_OP,
+    SLICE_SCOPE,
+    SLICE_SOURCE,
     SLICE_FILE,
+    SLICE_ORIGIN_US,
     SLICE_COLUMN_COUNT,
 };
 
@@ -30,6 +33,7 @@ struct strand {
     const struct recording *recording;
     const struct track *track;
     const struct slices *slices;
+    picoseconds origin_ps; /* of its file, from the earliest of all */
     uint32_t first_id;
     struct device_facts *device; /* that of the latest slice that was asked about */
     struct host_facts *host;
@@ -53,7 +57,7 @@ struct slice_rows {
 };
 
 MUST_CHECK bool slice_rows_start(struct slice_rows *rows, struct timeline *timeline,
-                                 struct error *error);
+                                 const struct profile *profile, struct error *error);
 
 /* The id must be a slice's. Quick if it is on that strand, which may be NULL. */
 struct slice_row slice_rows_find(const struct slice_rows *rows, uint32_t id, struct strand *guess);
@@ -63,9 +67,10 @@ static inline uint32_t slice_row_id(struct slice_row row)
     return row.strand->first_id + (uint32_t)(row.slice - row.strand->slices->list.items);
 }
 
-static inline double strand_us(const struct strand *strand, int64_t ticks)
+static inline double strand_start_us(const struct strand *strand, const struct slice *slice)
 {
-    return microseconds_from((picoseconds)ticks * strand->recording->source->tick_ps);
+    return microseconds_from(strand->origin_ps +
+                             (picoseconds)slice->start * strand->recording->source->tick_ps);
 }
 
 /* Its text lasts as long as the rows. */

@@ -207,10 +207,14 @@ static bool run(struct filter *filter, struct error *error)
 {
     const struct sql_settings *settings = filter->settings;
     struct state *state = filter->state;
-    bool ok = slice_rows_start(&state->rows, &filter->models->timeline, error) &&
+    bool ok = slice_rows_start(&state->rows, &filter->models->timeline, filter->profile, error) &&
               (!filter->main_table || answer(filter, error)) &&
               (!settings->database || save(state, settings->database, error));
 
+    if (ok && !state->rows.count && mentions(state, "slices"))
+        stream_note(filter->writer, NOTE_WARNING, filter->main_table,
+                    "the stream has no slices: no event in it lasts, or all-analyses or a summary "
+                    "has dropped them");
     spool_free(&state->held.rows);
     return ok;
 }

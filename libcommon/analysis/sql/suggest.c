@@ -73,10 +73,16 @@ static void consider(struct search *search, const char *table, const struct colu
 
 void query_suggest(const struct query *query, struct error *error)
 {
+    static const char *const near_keywords[] = {"near \"table\": syntax error",
+                                                "near \"group\": syntax error",
+                                                "near \"index\": syntax error", NULL};
     struct error first = *error;
     struct search search = {query->text, strchr(first.message, ':'),
                             string_starts_with(first.message, "no such column:"), INFINITY};
 
+    if (span_is_among(span_from(first.message), near_keywords))
+        error_set(error, ERROR_USAGE, "%s; a column of that name needs double quotes",
+                  first.message);
     if (!search.is_of_column && !string_starts_with(first.message, "no such table:"))
         return;
     search.wrong = strchr(search.wrong, '.') ? strrchr(search.wrong, '.') + 1 : search.wrong + 2;

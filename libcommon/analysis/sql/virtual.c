@@ -59,7 +59,7 @@ struct moment {
 static int compare_to_start(const void *key, const void *slice)
 {
     const struct moment *moment = key;
-    double start_us = strand_us(moment->strand, ((const struct slice *)slice)->start);
+    double start_us = strand_start_us(moment->strand, slice);
 
     return moment->time_us > start_us || (moment->is_past && moment->time_us == start_us);
 }
