@@ -325,9 +325,9 @@ END
     gives "msgpack2trace log.mp | jq '[.traceEvents[] | select(.ph == \"C\")] | length'" <<<20
 }
 
-@test "the man page's logger writes what this reads" {
-    sed -n '/^import threading/,/^threading.Thread/p' "$ROOT/man/telemetry2msgpack.1" >logger.py
-    [ "$(wc -l <logger.py)" -eq 10 ]
+@test "the manual's logger writes what this reads" {
+    sed -n '/^import threading/,/^threading.Thread/p' "$ROOT/docs/recording.md" >logger.py
+    grep -q '^threading.Thread' logger.py
     cat >jax.py <<END
 from types import SimpleNamespace as Device
 stats = dict(bytes_in_use=5, pool_bytes=8, bytes_limit=20, peak_bytes_in_use=7)

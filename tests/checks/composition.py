@@ -45,7 +45,7 @@ def order(rng):
 
 def concatenation(rng):
     for reader, names in FILES.items():
-        chosen = rng.sample(names, rng.randint(2, len(names)))
+        chosen = rng.sample(names, rng.randint(min(2, len(names)), len(names)))
         joined = b"".join(run([reader, name]) for name in chosen)
         whole = run([reader, *chosen])
         assert_same(tables_after(FILTERS, whole), tables_after(FILTERS, joined), chosen)
