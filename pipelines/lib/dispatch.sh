@@ -14,6 +14,9 @@ LONGEST_SLURM_ARRAY=100
 PATH=${PATH:-/usr/bin}:/usr/bin:/bin
 export PATH
 
+# Left to itself, nproc obeys the limits that are set for training.
+cores=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
+
 fail() {
     echo "profile-archive: $1" >&2
     exit 1
@@ -21,7 +24,7 @@ fail() {
 
 # Each line is the numbers of the first task of a batch and of the last.
 print_batches() {
-    size=$((count / (8 * $(nproc)) + 1))
+    size=$((count / (8 * cores) + 1))
     size=$((size < MOST_TASKS_AT_ONCE ? size : MOST_TASKS_AT_ONCE))
     for first in $(seq 1 "$size" "$count"); do
         echo "$first-$((first + size - 1))"
@@ -30,6 +33,8 @@ print_batches() {
 
 spread() {
     if parallel --version 2>/dev/null | grep -q '^GNU parallel'; then
+        # Its own count of the cores complains where there is no /sys.
+        [ -n "$jobs$sshlogin$*" ] || jobs=$cores
         # Killed as it starts, parallel leaves children that sleep for hours. So this shell holds
         # the lock in its place.
         print_batches | HOME=${HOME:-$out/.state} SHELL=/bin/sh parallel --will-cite --quote \
