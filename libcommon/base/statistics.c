@@ -37,11 +37,25 @@ double figures_median(struct figures *figures)
                                : NAN;
 }
 
-double figures_quantile(const struct figures *figures, double share)
+/* Selecting leaves the larger figures after the lower. */
+double figures_quantile(struct figures *figures, double share, bool are_sorted)
 {
-    return figures->list.count ? gsl_stats_quantile_from_sorted_data(figures->list.items, 1,
-                                                                     figures->list.count, share)
-                               : NAN;
+    double *items = figures->list.items;
+    size_t count = figures->list.count;
+
+    if (!count)
+        return NAN;
+
+    double place = share * (double)(count - 1);
+    size_t below = (size_t)place;
+    double lower = are_sorted ? items[below] : gsl_stats_select(items, 1, count, below);
+
+    if (below + 1 == count)
+        return lower;
+
+    double upper = gsl_stats_min(items + below + 1, 1, are_sorted ? 1 : count - below - 1);
+
+    return lower + (place - (double)below) * (upper - lower);
 }
 
 void aggregate_add(struct aggregate *aggregate, double figure)

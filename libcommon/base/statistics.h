@@ -55,8 +55,8 @@ void figures_remove(struct figures *figures, double figure);
 /* Reorders them. NAN if there are none. */
 double figures_median(struct figures *figures);
 
-/* Of sorted figures, and between the nearest two. NAN if there are none. */
-double figures_quantile(const struct figures *figures, double share);
+/* Between the nearest two. It reorders them, unless they are sorted. NAN if there are none. */
+double figures_quantile(struct figures *figures, double share, bool are_sorted);
 
 static inline double rounded(double figure, int decimals)
 {

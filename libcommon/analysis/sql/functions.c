@@ -82,7 +82,7 @@ static void sample_value(sqlite3_context *context)
 {
     struct sample *sample = sorted_sample(context);
 
-    sqlite3_result_double(context, figures_quantile(&sample->figures, sample->percent / 100));
+    sqlite3_result_double(context, figures_quantile(&sample->figures, sample->percent / 100, true));
 }
 
 static void sample_end(sqlite3_context *context)

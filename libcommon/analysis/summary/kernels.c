@@ -1,10 +1,9 @@
 /* Tables kernels, short_kernels, categories and uncategorized: device work, grouped four ways. */
 #include "analysis/summary/parts.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "dialect/names.h"
 #include "model/short_name.h"
-
-#include <gsl/gsl_statistics_double.h>
 
 #define SHARE_COLUMNS                                                                              \
     (COUNT, count), (REAL, total_us, "us"), (REAL, mean_us, "us"), (REAL, time_pct, "%"),          \
@@ -60,7 +59,7 @@ struct group {
     const char *short_name;
     struct share share;
     struct share short_share;
-    VECTOR(double) durations_us;
+    struct figures durations_us;
 };
 
 struct groups {
@@ -125,7 +124,7 @@ static void add_track(struct grouping *grouping, const struct recording *recordi
             groups->placed = find_group(&grouping->placed, name, work->category);
         }
         add_share(&groups->placed->share, one);
-        VECTOR_PUSH(&groups->kernel->durations_us, microseconds_from(one.time_ps));
+        VECTOR_PUSH(&groups->kernel->durations_us.list, microseconds_from(one.time_ps));
         add_share(&grouping->all, one);
         add_share(&groups->kernel->share, one);
         if (work->use != USE_COPY && microseconds_from(one.time_ps) < settings->short_us)
@@ -148,22 +147,11 @@ static void add_all(struct grouping *grouping)
 ORDER_POINTERS(compare_groups, struct group, FALLING(share.time_ps), BY(strcmp, name),
                BY(string_compare, category));
 
-/* Between the two nearest, in proportion. Selecting leaves the larger figures after the lower. */
-static double quantile(double *figures, size_t count, double fraction)
-{
-    double place = fraction * (double)(count - 1);
-    size_t below = (size_t)place;
-    double lower = gsl_stats_select(figures, 1, count, below);
-    double upper =
-        below + 1 < count ? gsl_stats_min(figures + below + 1, 1, count - below - 1) : lower;
-
-    return lower + (place - (double)below) * (upper - lower);
-}
-
 static void write_kernel(struct table *table, const struct group *group, struct share all)
 {
-    size_t count = group->durations_us.count;
-    double *figures = group->durations_us.items;
+    struct figures durations = group->durations_us;
+    size_t count = durations.list.count;
+    const double *figures = durations.list.items;
     double mean = mean_us(group->share);
     double least = INFINITY;
     double most = 0;
@@ -178,8 +166,8 @@ static void write_kernel(struct table *table, const struct group *group, struct 
                          .kernel = group->name,
                          .category = group->category,
                          SHARE_CELLS(group->share, all),
-                         .median_us = quantile(figures, count, 0.5),
-                         .p99_us = quantile(figures, count, 0.99),
+                         .median_us = figures_quantile(&durations, 0.5, false),
+                         .p99_us = figures_quantile(&durations, 0.99, false),
                          .min_us = least,
                          .max_us = most,
                          .stddev_us = count > 1 ? sqrt(squares / (double)(count - 1)) : NAN,
@@ -252,7 +240,7 @@ void summary_write_kernels(const struct filter *filter)
     for (size_t i = 0; i < grouping.kernels.values.count; i++) {
         struct group *group = grouping.kernels.values.items[i];
 
-        vector_free(&group->durations_us);
+        vector_free(&group->durations_us.list);
         group->share = group->short_share;
     }
     write_groups(&grouping, &short_kernels_spec, &grouping.kernels, write_short_kernel);
