@@ -93,7 +93,7 @@ END
 }
 
 @test "--file, --set and --schema" {
-    printf '\xef\xbb\xbf-- typed on Windows\r\nselect :n + 1 as a, typeof(@x) as b, :name as c;\r\n' >q.sql
+    printf '\xef\xbb\xbf-- any line end\rselect :n + 1 as a, typeof(@x) as b, :name as c;\r\n' >q.sql
     gives "table-sql --file q.sql --set n=2 --set x=1.5 --set \"name=007' --\" t.mp | report-csv" <<'END'
 a,b,c
 3,real,007' --

@@ -32,8 +32,10 @@ static bool read_query(struct buffer *text, const char *path, struct error *erro
               input_read_all(&input, LONGEST_QUERY_BYTES, error) &&
               (text_is_clean(input.unread) || FAIL(error, "a query must be text, in UTF-8"));
 
-    if (ok)
-        buffer_append_span(text, input.unread);
+    /* To SQLite, a return alone would not end a comment. */
+    for (size_t i = 0; ok && i < input.unread.size; i++)
+        buffer_append_char(text,
+                           (char)(input.unread.data[i] == '\r' ? '\n' : input.unread.data[i]));
     input_close(&input);
     return ok || FAIL_WITHIN(error, "%s", input_name(path));
 }

@@ -64,13 +64,15 @@ struct group {
 
 struct groups {
     struct group *kernel;
-    struct group *placed;
+    struct group *category; /* that of its op */
+    struct group *family;   /* if no rule places it */
 };
 
 struct grouping {
     const struct filter *filter;
     struct map kernels;
-    struct map placed; /* the same, but in the categories of their ops */
+    struct map categories;
+    struct map uncategorized;
     struct share all;
     VECTOR(struct groups) by_op; /* in the current source */
 };
@@ -121,9 +123,14 @@ static void add_track(struct grouping *grouping, const struct recording *recordi
             groups->kernel = find_group(&grouping->kernels, name, work->own_category);
             groups->kernel->short_name =
                 short_name_of(&grouping->filter->models->short_names, work->op->name);
-            groups->placed = find_group(&grouping->placed, name, work->category);
+            groups->category = find_group(&grouping->categories, span_from(work->category), NULL);
+            if (strcmp(work->category, category_name(CATEGORY_UNCATEGORIZED)) == 0)
+                groups->family =
+                    find_group(&grouping->uncategorized, kernel_family(name.data), NULL);
         }
-        add_share(&groups->placed->share, one);
+        add_share(&groups->category->share, one);
+        if (groups->family)
+            add_share(&groups->family->share, one);
         VECTOR_PUSH(&groups->kernel->durations_us.list, microseconds_from(one.time_ps));
         add_share(&grouping->all, one);
         add_share(&groups->kernel->share, one);
@@ -211,31 +218,15 @@ static void write_groups(const struct grouping *grouping, const struct table_spe
     table_close(&table);
 }
 
-static void write_categories(const struct grouping *grouping)
-{
-    struct map categories SCOPED(map_free) = {0};
-    struct map uncategorized SCOPED(map_free) = {0};
-
-    for (size_t i = 0; i < grouping->placed.values.count; i++) {
-        const struct group *kernel = grouping->placed.values.items[i];
-
-        add_share(&find_group(&categories, span_from(kernel->category), NULL)->share,
-                  kernel->share);
-        if (strcmp(kernel->category, category_name(CATEGORY_UNCATEGORIZED)) == 0)
-            add_share(&find_group(&uncategorized, kernel_family(kernel->name), NULL)->share,
-                      kernel->share);
-    }
-    write_groups(grouping, &categories_spec, &categories, write_category);
-    write_groups(grouping, &uncategorized_spec, &uncategorized, write_uncategorized);
-}
-
 void summary_write_kernels(const struct filter *filter)
 {
     struct grouping grouping = {filter};
 
     add_all(&grouping);
-    write_categories(&grouping);
-    map_free(&grouping.placed);
+    write_groups(&grouping, &categories_spec, &grouping.categories, write_category);
+    write_groups(&grouping, &uncategorized_spec, &grouping.uncategorized, write_uncategorized);
+    map_free(&grouping.categories);
+    map_free(&grouping.uncategorized);
     write_groups(&grouping, &kernels_spec, &grouping.kernels, write_kernel);
     for (size_t i = 0; i < grouping.kernels.values.count; i++) {
         struct group *group = grouping.kernels.values.items[i];
