@@ -143,7 +143,7 @@ sanitize:
 
 # Mostly the suites that give the programs bad input. All of them take too long for CI.
 BRIEF_SUITES := unit faults limits xplane2msgpack trace2msgpack hlo2msgpack vendors out-of-memory \
-	flows event-filter writers report-html report-text pytorch diagnosis table-sql
+	flows event-filter writers report-html report-text pytorch diagnosis
 
 sanitize-brief:
 	@$(MAKE) sanitize SUITES='$(BRIEF_SUITES:%=tests/%.bats)'

@@ -228,7 +228,7 @@ END
         s/"CAUSAL"/&,"sliding_window_length":16/; $s/$/ }/' >m.hlo
     # Half the square, less the triangle that is over 16 keys back.
     lists m.hlo attention direction,flops <<END
-backward,$((2 * 8 * (64 * 64 - 48 * 48) / 2 * 4 * 32 * 5 / 2))
+backward,$((2 * 8 * (64 * 64 - 48 * 48) * 4 * 32 * 5 / 2 / 2))
 forward,$((2 * 8 * 64 * 64 * 4 * 32))
 END
 }

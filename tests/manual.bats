@@ -19,7 +19,7 @@ load lib/helpers
 @test "the README shows the real diagnosis of its trace" {
     needs_corpus
     COLUMNS=96 profile-report "$CORPUS/pytorch/h100_timesformer.json.gz" -o report >out
-    sed -n '/^```text/,/^```$/{/^```/!p}' "$ROOT/README.md" | diff - out
+    sed -n '/^\x60\x60\x60text/,/^\x60\x60\x60$/{/^\x60/!p}' "$ROOT/README.md" | diff - out
 }
 
 @test "the Python reader in profpipe-stream(5) works" {

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "stream/units.h"
 
+#include <assert.h>
+
 struct held_part {
     struct held_table *table;
     uint64_t index;
@@ -251,6 +253,7 @@ static enum next replay_next(struct replay *replay, struct error *error)
         return NEXT_END;
     if (!window_view(&replay->window, replay->offset, sizeof head, &bytes, error))
         return NEXT_ERROR;
+    assert(bytes.data);
     memcpy(&head, bytes.data, sizeof head);
     if (!window_view(&replay->window, replay->offset + sizeof head, head.size, &bytes, error))
         return NEXT_ERROR;

@@ -24,7 +24,7 @@ struct sorter {
     bool is_by_link;
     bool has_step;
     struct map buckets;
-    VECTOR(struct memo) memos;
+    struct memo *memos;
     const struct strand *strand;
     msgpack_object step;
     uint64_t stretch;
@@ -83,7 +83,7 @@ static uint32_t number_of(struct sorter *sorter, struct slice_row row)
     sorter->stretch += row.strand != sorter->strand;
     sorter->strand = row.strand;
 
-    struct memo *memo = &sorter->memos.items[row.slice->op];
+    struct memo *memo = &sorter->memos[row.slice->op];
 
     if (memo->stretch != sorter->stretch)
         *memo = (struct memo){sorter->stretch, find_bucket(sorter, row)};
@@ -142,13 +142,13 @@ const uint32_t *slice_rows_in_order(struct slice_rows *rows, const char *order)
 
     if (!fresh || !rows->count)
         return ids->items;
-    VECTOR_EXTEND(&sorter.memos, rows->timeline->activities.count);
+    sorter.memos = xcalloc(rows->timeline->activities.count, sizeof *sorter.memos);
     pass_over(&sorter, NULL);
     lay_out(&sorter);
     VECTOR_RESERVE(ids, rows->count);
     pass_over(&sorter, ids->items);
     map_free(&sorter.buckets);
-    vector_free(&sorter.memos);
+    free(sorter.memos);
     vector_free(&sorter.next);
     buffer_free(&sorter.key);
     return ids->items;
