@@ -98,7 +98,8 @@ def functions():
 
 def trace():
     """A trace of Kineto's, as its JSON has it."""
-    events = [e for e in json.load(gzip.open(PATH))["traceEvents"] if e["ph"] == "X"]
+    document = json.loads(gzip.decompress(PATH.read_bytes()))
+    events = [e for e in document["traceEvents"] if e["ph"] == "X"]
     work = [e for e in events if e["cat"] in ("kernel", "gpu_memcpy", "gpu_memset")]
     calls = {e["args"]["correlation"]: e for e in events if e["cat"].startswith("cuda_")}
     assert dict(ask("select name, count(*) from slices where is_device group by 1")) == Counter(

@@ -5,6 +5,8 @@
 #include "analysis/sql/slices.h"
 #include "stream/pack.h"
 
+#include <assert.h>
+
 /* The slices that are equal in the order's columns. */
 struct bucket {
     const char *order;
@@ -97,10 +99,11 @@ static void pass_over(struct sorter *sorter, uint32_t *ids)
         struct strand *strand = &sorter->rows->strands.items[i];
 
         for (uint32_t j = 0; j < strand->slices->list.count; j++) {
-            size_t number =
+            uint32_t number =
                 number_of(sorter, (struct slice_row){strand, &strand->slices->list.items[j]});
 
-            VECTOR_EXTEND(&sorter->next, number + 1);
+            VECTOR_EXTEND(&sorter->next, (size_t)number + 1);
+            assert(sorter->next.items);
             if (ids)
                 ids[sorter->next.items[number]] = strand->first_id + j;
             sorter->next.items[number]++;

@@ -244,7 +244,7 @@ static int begin(sqlite3_vtab_cursor *base, int number, const char *plan, int co
     if (is_of_args(cursor) && count && order_column(tests[2 * count - 2]) == (int)ARG_KEY) {
         msgpack_object key = sql_value(values[--count]);
 
-        tests[2 * count] = '\0';
+        tests[2 * (size_t)count] = '\0';
         cursor->has_key = key.type == MSGPACK_OBJECT_STR;
         cursor->key.size = 0;
         buffer_append_span(&cursor->key, value_text(&key));
